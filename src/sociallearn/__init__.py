@@ -1,0 +1,29 @@
+"""Design, simulate, run and fit social-learning experiments."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that `sociallearn --help` imports no numerical library.
+_HOMES = {
+    "CCM": "api.ccm",
+    "EWA": "api.ewa",
+    "Fit": "api.fit",
+    "InputError": "support.errors",
+    "load": "api.fit",
+    "read": "api.read",
+    "simulate": "api.simulate",
+}
+_MODULES = ["designs"]
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+from sociallearn.cli.main import main
+
+main()

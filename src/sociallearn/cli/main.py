@@ -1,0 +1,44 @@
+"""The `sociallearn` command. Commands import the API inside their bodies, to keep --help quick."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from sociallearn.support.errors import InputError
+
+# Each is `command` in the module of that name.
+_COMMANDS = [
+    "demo",
+    "check",
+    "init",
+    "fit",
+    "compare",
+    "export",
+    "simulate",
+    "power",
+    "reproduce",
+    "experiment",
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return import_module(f"sociallearn.cli.{name}").command if name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when its reader has gone
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, epilog="Example: sociallearn demo --out demo")
+@click.version_option(package_name="sociallearn")
+def main() -> None:
+    """Design, simulate, run and fit social-learning experiments."""

@@ -1,0 +1,1 @@
+"""A task's description to a schedule of groups, options and payoffs."""

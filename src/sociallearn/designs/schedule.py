@@ -1,0 +1,30 @@
+"""What a design comes to once its random parts are drawn: the thing that gets played."""
+
+from dataclasses import dataclass
+
+from sociallearn.support.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """Sessions of one design. Indices count from 0.
+
+    A phase that ends at a criterion is laid out at its cap; players skip what is left of it.
+    """
+
+    options: tuple[str, ...]
+    phase: Ints  # (trials,)
+    region: Ints  # (trials, members): whose payoffs apply
+    group: Ints  # (trials, members): who plays together
+    experience: Ints  # (trials, members): 1 on the first trial in a region
+    neighbours: Ints  # (trials, members, boxes): the member in each box, or -1
+    choice_shown: Bools  # (trials, members, boxes): False where the last choice is withheld
+    look_at_choice: float  # the chance that a simulated player opens such a box
+    look_at_experience: float
+    best: Ints  # (sessions, phases, regions)
+    mean: Floats  # (sessions, phases, regions, options); a probability if all_or_nothing
+    sd: Floats  # (sessions, phases)
+    hard: Bools  # (sessions, phases)
+    all_or_nothing: bool
+    criterion: Floats  # (phases,): the share correct that ends the phase early, or NaN
+    criterion_window: Ints  # (phases,)

@@ -1,0 +1,1 @@
+"""The oTree project: writing, serving and exporting it."""

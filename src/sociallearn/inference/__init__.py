@@ -1,0 +1,1 @@
+"""The log density, sampling, diagnostics and predictive scores."""

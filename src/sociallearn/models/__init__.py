@@ -1,0 +1,1 @@
+"""Learning rules, social rules, formulas, priors and the Conspecific Cue Model."""

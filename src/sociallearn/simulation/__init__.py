@@ -1,0 +1,1 @@
+"""Agents playing schedules, and predictive checks."""
