@@ -20,7 +20,7 @@ class Schedule:
     neighbours: Ints  # (trials, members, boxes): the member in each box, or -1
     choice_shown: Bools  # (trials, members, boxes): False where the last choice is withheld
     look_at_choice: float  # the chance that a simulated player opens such a box
-    look_at_experience: float
+    look_at_experience: float  # the same, given that it opened that member's choice box
     best: Ints  # (sessions, phases, regions)
     mean: Floats  # (sessions, phases, regions, options); a probability if all_or_nothing
     sd: Floats  # (sessions, phases)
@@ -28,3 +28,8 @@ class Schedule:
     all_or_nothing: bool
     criterion: Floats  # (phases,): the share correct that ends the phase early, or NaN
     criterion_window: Ints  # (phases,)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Sessions, trials and members."""
+        return len(self.best), len(self.phase), self.region.shape[1]

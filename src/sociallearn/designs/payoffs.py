@@ -1,0 +1,33 @@
+"""What an option pays."""
+
+import numpy as np
+
+from sociallearn.designs.schedule import Schedule
+from sociallearn.support.arrays import Floats
+from sociallearn.support.jit import compiled
+
+
+@compiled
+def draw_payoff(mean: float, sd: float, all_or_nothing: bool, rng: np.random.Generator) -> float:
+    """1 with probability `mean`, else 0; or a normal draw, rounded, and redrawn if negative."""
+    if all_or_nothing:
+        return 1.0 if mean >= 1.0 or (mean > 0.0 and rng.random() < mean) else 0.0
+    while True:
+        payoff: float = np.floor(mean + sd * rng.standard_normal() + 0.5)
+        if payoff >= 0.0:
+            return payoff
+
+
+def draw_payoffs(schedule: Schedule, rng: np.random.Generator) -> Floats:
+    """What every option would pay, as (sessions, trials, members, options)."""
+    mean = schedule.mean[:, schedule.phase[:, None], schedule.region]
+    sd = np.broadcast_to(schedule.sd[:, schedule.phase, None, None], mean.shape)
+    return _draw_each(mean.ravel(), sd.flatten(), schedule.all_or_nothing, rng).reshape(mean.shape)
+
+
+@compiled
+def _draw_each(mean: Floats, sd: Floats, all_or_nothing: bool, rng: np.random.Generator) -> Floats:
+    payoffs = np.empty(len(mean))
+    for i in range(len(mean)):
+        payoffs[i] = draw_payoff(mean[i], sd[i], all_or_nothing, rng)
+    return payoffs

@@ -1,0 +1,140 @@
+"""From sessions that were played, by agents or by people, to the choice table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sociallearn.designs.schedule import Schedule
+from sociallearn.support.arrays import Bools, Floats, Ints
+
+NO_CHOICE = -1
+_RECENT = 5  # trials that count as just after a change or a migration
+
+
+@dataclass(frozen=True, eq=False)
+class Played:
+    """What happened. A box that was empty or withheld is never seen, whatever is said here."""
+
+    choice: Ints  # (sessions, trials, members), fastest as int8; NO_CHOICE if skipped or missed
+    payoff: Floats  # (sessions, trials, members)
+    looked_at_choice: Bools  # broadcastable to (sessions, trials, members, boxes)
+    looked_at_experience: Bools
+    bot: Bools | bool = False  # broadcastable to `choice`: a stand-in played for a person
+
+
+def clocks(schedule: Schedule, skipped: Bools | None = None) -> dict[str, Ints]:
+    """The covariates of each trial, each broadcastable to (sessions, trials, members).
+
+    `trial` and `experience` leave out the trials that `skipped` (sessions, trials) marks.
+    """
+    index = np.arange(len(schedule.phase))
+    lost = 0 if skipped is None else skipped.cumsum(axis=1, dtype=np.int32)[:, :, None]
+    trial = (index + 1).astype(np.int32)[None, :, None] - lost
+    experience = schedule.experience.astype(np.int32)[None] - lost
+    phase_trial = (index - np.searchsorted(schedule.phase, schedule.phase) + 1)[None, :, None]
+    flags = {
+        "hard": schedule.hard[:, schedule.phase, None],
+        "after_change": (phase_trial <= _RECENT) & (trial > _RECENT),
+        "after_migration": (experience <= _RECENT) & (trial > _RECENT),
+        "new_phase": (phase_trial == 1) & (trial > 1),
+        "new_region": (experience == 1) & (trial > 1),
+    }
+    return {
+        "trial": trial,
+        "experience": experience,
+        "phase": (schedule.phase + 1).astype(np.int32)[None, :, None],
+        "phase_trial": phase_trial.astype(np.int32),
+    } | {name: flag.astype(np.int8) for name, flag in flags.items()}
+
+
+def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:
+    """One row for each member and trial played, ordered by session, then trial, then member."""
+    sessions, _, members = schedule.shape
+    skipped = _skipped(schedule, played)
+    rows = _Rows(schedule, skipped)
+    covariates = clocks(schedule, skipped)
+    choice = played.choice.astype(np.int8, copy=False)
+    best = schedule.best.astype(np.int8).reshape(sessions, -1)
+    where = schedule.phase[:, None] * schedule.best.shape[2] + schedule.region
+    individual = np.arange(1, sessions * members + 1, dtype=np.int32)
+    columns = {
+        "session": rows.numbers(np.arange(1, sessions + 1, dtype=np.int32)[:, None, None]),
+        "individual": rows.numbers(individual.reshape(sessions, 1, members)),
+        "trial": rows.numbers(covariates["trial"]),
+        "group": rows.numbers((schedule.group + 1).astype(np.int32)),
+        "choice": rows.labels(choice),
+        "payoff": rows.numbers(played.payoff),
+        "optimal": rows.labels(best.take(where, axis=1)),
+        **{name: rows.numbers(value) for name, value in covariates.items() if name != "trial"},
+        "bot": rows.numbers(np.asarray(played.bot, dtype=np.int8)),
+        "options": pd.Categorical.from_codes(
+            rows.numbers(np.zeros(1, np.int8)), ["|".join(schedule.options)], validate=False
+        ),
+    }
+    last_choice = choice if skipped is None else _carried_over(choice, skipped)
+    for box in range(schedule.neighbours.shape[2]):
+        columns |= _box(schedule, played, box, last_choice, covariates["experience"], rows)
+    return pd.DataFrame(columns, copy=False)
+
+
+class _Rows:
+    """Flattens arrays that broadcast to (sessions, trials, members) into columns."""
+
+    def __init__(self, schedule: Schedule, skipped: Bools | None) -> None:
+        self._shape = schedule.shape
+        self._kept = None if skipped is None else ~skipped
+        self._options = pd.CategoricalDtype(schedule.options)
+
+    def numbers(self, values: NDArray[Any]) -> NDArray[Any]:
+        if self._kept is not None:
+            return np.broadcast_to(values, self._shape)[self._kept].reshape(-1)
+        if values.shape == self._shape:
+            return values.reshape(-1)
+        return np.broadcast_to(values, self._shape).flatten()
+
+    def labels(self, codes: Ints) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.numbers(codes), dtype=self._options, validate=False)
+
+    def counts(self, values: Ints, missing: Bools) -> pd.arrays.IntegerArray:
+        return pd.arrays.IntegerArray(self.numbers(values), self.numbers(missing))
+
+
+def _skipped(schedule: Schedule, played: Played) -> Bools | None:
+    ends_early = ~np.isnan(schedule.criterion)[schedule.phase]
+    if not ends_early.any():
+        return None
+    skipped: Bools = (played.choice == NO_CHOICE).all(axis=2) & ends_early
+    return skipped
+
+
+def _carried_over(choice: Ints, skipped: Bools) -> Ints:
+    """Fill skipped trials with the last choice made, which is what the next phase starts on."""
+    last = np.maximum.accumulate(np.where(skipped, 0, np.arange(skipped.shape[1])), axis=1)
+    return choice[np.arange(len(choice))[:, None], last]
+
+
+def _box(
+    schedule: Schedule, played: Played, box: int, choice: Ints, experience: Ints, rows: _Rows
+) -> dict[str, Any]:
+    sessions, trials, members = schedule.shape
+    trial = np.arange(trials)[:, None]
+    who = schedule.neighbours[:, :, box]
+    empty = (who < 0) | (trial == 0)
+    now = trial * members + np.maximum(who, 0)
+    # NO_CHOICE has every bit set, so `|` blanks a code several times faster than np.where.
+    shown = choice.reshape(sessions, -1).take(np.maximum(now - members, 0), axis=1)
+    shown |= schedule.choice_shown[:, :, box].view(np.int8) - 1
+    looked, read = (
+        np.broadcast_to(looks, (sessions, *schedule.neighbours.shape))[..., box]
+        for looks in (played.looked_at_choice, played.looked_at_experience)
+    )
+    level = experience.reshape(len(experience), -1).take(now, axis=1)
+    return {
+        f"shown_choice{box + 1}": rows.labels(shown),
+        f"shown_experience{box + 1}": rows.counts(level, empty),
+        f"seen_choice{box + 1}": rows.labels(shown | (looked.astype(np.int8) - 1)),
+        f"seen_experience{box + 1}": rows.counts(level.copy(), empty | ~read),
+    }
