@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,16 @@ import pandas as pd
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 MISSED = -1
+ROW_ARRAYS = (
+    *("choice", "payoff", "starts", "position", "fitted", "source_row"),
+    *("counts", "community"),
+)
+
+
+def _freeze(*arrays: Any) -> None:
+    for array in arrays:
+        if array is not None:
+            array.flags.writeable = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,14 +30,17 @@ class Demonstrations:
     choice: Ints
     attributes: Mapping[str, Floats]
 
+    def __post_init__(self) -> None:
+        _freeze(self.start, self.choice, *self.attributes.values())
+
 
 @dataclass(frozen=True, eq=False)
 class Choices:
     """One row for each trial, ordered by individual, then block, then time.
 
     `table` holds the columns that formulas may use, numeric or categorical, and always
-    `individual` (categorical) and `trial`. It holds `session` where individuals interact: those
-    with different sessions never saw each other.
+    `individual` (categorical) and `trial`. It holds `session` where individuals interact: the
+    user's own column of that name, or else `community` as labels.
     """
 
     table: pd.DataFrame
@@ -39,7 +53,18 @@ class Choices:
     source_row: Ints  # the row in the user's file, for messages
     counts: Floats | None = None  # (rows, options); None for data without social information
     cues: Mapping[str, Floats] = field(default_factory=dict)  # each (rows, options)
-    demonstrations: Demonstrations | None = None  # None where only counts are known
+    demonstrations: Demonstrations | None = None  # None without neighbours or attributes
+    community: Ints | None = None  # rows of different communities never saw each other
+    description: Mapping[str, Any] = field(default_factory=dict)  # how it was read, fit for JSON
+
+    def __post_init__(self) -> None:
+        _freeze(*(getattr(self, name) for name in ROW_ARRAYS), *self.cues.values())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Choices: {len(self):,} trials of {len(self.individuals):,} individuals "
+            f"among {len(self.options)} options>"
+        )
 
     def __len__(self) -> int:
         return len(self.choice)

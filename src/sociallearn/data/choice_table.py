@@ -1,0 +1,52 @@
+"""Our own choice table, which needs no study file."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from sociallearn.data.sheet import Sheet
+
+COLUMNS = (
+    *("session", "individual", "trial", "group", "choice", "payoff"),
+    *("optimal", "experience", "phase", "phase_trial", "after_change", "after_migration"),
+)
+_BOX = re.compile(r"(?:seen|shown)_(?:choice|experience)(\d+)")
+_OTHER_WAYS = ("simultaneous", "counts", "neighbours", "audience", "window")
+
+
+def recognises(sheet: Sheet) -> bool:
+    """True also where a column is missing, so that the error can name it."""
+    return len({*COLUMNS} - {*sheet.spelled_as(COLUMNS).columns}) <= 1
+
+
+def spelled(sheet: Sheet) -> Sheet:
+    boxes = [name.casefold() for name in sheet.columns if _BOX.fullmatch(name.casefold())]
+    return sheet.spelled_as([*COLUMNS, *boxes, "hard", "bot", "options", "new_phase", "new_region"])
+
+
+def keys_for(sheet: Sheet, given: Mapping[str, Any], shown: bool) -> dict[str, Any]:
+    """The [data] keys that describe the table, under those that the user gave."""
+    keys: dict[str, Any] = {name: name for name in ("individual", "choice", "payoff", "trial")}
+    boxes = sorted({int(found[1]) for name in sheet.columns if (found := _BOX.fullmatch(name))})
+    if boxes and not any(way in given for way in _OTHER_WAYS):
+        state = "shown" if shown else "seen"
+        keys["neighbours"] = {
+            kind: [f"{state}_{kind}{box}" for box in boxes] for kind in ("choice", "experience")
+        }
+        keys |= {"unseen_attribute": 0, "group": "session"}
+    if "options" in sheet.columns:
+        listed = sheet.labels("options")
+        sheet.refuse(listed.codes != listed.codes[0], "options", "{} differs from the first row's.")
+        keys["options"] = listed[0].split("|")
+    keys |= given
+    if "bot" in sheet.columns and len(set(sheet.numbers("bot") == 0)) == 2:
+        # Bots that fill seats beside people demonstrate, but are no evidence about people.
+        keys["fit_only"] = (
+            f"({given['fit_only']}) and bot == 0" if "fit_only" in given else "bot == 0"
+        )
+    return keys
+
+
+def option_columns(sheet: Sheet) -> list[str]:
+    """The columns, beside the choice, that hold an option's label."""
+    return [name for name in sheet.columns if re.fullmatch(r"optimal|(seen|shown)_choice\d+", name)]

@@ -1,0 +1,144 @@
+"""A sheet and its [data] keys to `Choices`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data.cells import from_codes, to_labels
+from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.derived import condition, kept_rows, with_columns
+from sociallearn.data.labels import option_codes
+from sociallearn.data.seen.build import Seen, what_was_seen
+from sociallearn.data.sheet import Sheet
+from sociallearn.data.spec import DataSpec
+from sociallearn.data.subset import subset
+from sociallearn.data.trials import Trials, changes, order_trials
+from sociallearn.support.arrays import Bools, Ints
+from sociallearn.support.errors import InputError
+
+MISSING_LEVEL = "(missing)"
+
+
+def prepare(
+    sheet: Sheet, spec: DataSpec, folder: Path = Path(), option_columns: Sequence[str] = ()
+) -> Choices:
+    """`option_columns` hold options' labels; `folder` holds any tables of pairs."""
+    kept = kept_rows(sheet, spec)
+    trials = order_trials(with_columns(kept, spec.columns), spec)
+    seen = what_was_seen(trials, folder)
+    made = trials.choice != MISSED
+    fitted = _fitted(trials)
+    scored = np.bincount(trials.individual, fitted & made)
+    stays = (scored >= spec.min_trials)[trials.individual]
+    if not stays.any():
+        raise InputError(f"{sheet.name}: no choice is left to fit. Check fit_only and min_trials.")
+    payoff = trials.sheet.numbers(spec.payoff, needed=made & stays) * spec.payoff_scale
+    community = _communities(trials, seen)
+    table, unreadable = _table(trials, community, option_columns)
+    description = {
+        "source": Path(sheet.name).name,
+        "layout": spec.layout,
+        "data": spec.model_dump(mode="json", by_alias=True, exclude_defaults=True),
+        "rows_read": len(sheet),
+        "rows_dropped": len(sheet) - len(kept),
+        "left_out": list(trials.individuals.categories[scored < spec.min_trials]),
+        "unreadable": unreadable,
+        **_findings(trials, seen),
+    }
+    choices = Choices(
+        table=table,
+        options=trials.options,
+        choice=trials.choice,
+        payoff=np.where(made, payoff, 0.0),
+        starts=trials.starts,
+        position=trials.position,
+        fitted=fitted,
+        source_row=trials.sheet.rows,
+        counts=seen.counts,
+        cues=seen.cues,
+        demonstrations=seen.demonstrations,
+        community=community,
+        description=description,
+    )
+    if stays.all():
+        return choices
+    # A level that only demonstrators have would otherwise be an effect with no data.
+    choices = subset(choices, stays)
+    for name in choices.table.select_dtypes("category"):
+        if name not in (spec.choice, *option_columns):
+            choices.table[name] = choices.table[name].cat.remove_unused_categories()
+    return choices
+
+
+def _fitted(trials: Trials) -> Bools:
+    if trials.spec.fit_only is None:
+        return np.ones(len(trials), dtype=bool)
+    return condition(trials.sheet, trials.spec.fit_only, "fit_only", trials.choice != MISSED)
+
+
+def _communities(trials: Trials, seen: Seen) -> Ints | None:
+    """Individuals are in one community if a chain of shared groups or of watching joins them."""
+    individual, n = trials.individual, len(trials.individuals.categories)
+    if seen.audience:
+        a, b = seen.audience.watcher, individual[seen.audience.event]
+    elif trials.spec.group or trials.spec.layout == "log":
+        if not (changes(trials.group) & ~changes(individual)).any():
+            return trials.group
+        a, b = individual, n + trials.group
+    else:
+        return None
+    # Imported here because it is slow to load and most studies never come this far.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = n + trials.group.max() + 1
+    links = coo_array((np.ones(len(a), dtype=bool), (a, b)), shape=(size, size))
+    return np.asarray(connected_components(links, directed=False)[1][individual], dtype=np.int64)
+
+
+def _table(
+    trials: Trials, community: Ints | None, option_columns: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Every column, typed, and for some the reason why a cell could not be read as a number."""
+    sheet, spec = trials.sheet, trials.spec
+    columns: dict[str, Any] = {spec.choice: from_codes(trials.choice, trials.options)}
+    for name in option_columns:
+        columns[name] = from_codes(option_codes(sheet, name, trials.options, spec), trials.options)
+    if len(spec.time) == 1:
+        columns[spec.time[0]] = trials.clocks["time"] / (1e6 if "time" in trials.dated else 1)
+    if len(spec.individual) == 1:
+        columns[spec.individual[0]] = trials.individuals
+    for name in (*spec.individual, *spec.group, *spec.categorical, *spec.missing_as_level):
+        labels = columns[name] if name in columns else sheet[name]
+        columns[name] = labels = to_labels(pd.Series(labels), keep_order=True)
+        if name in spec.missing_as_level and labels.isna().any():
+            columns[name] = labels.add_categories(MISSING_LEVEL).fillna(MISSING_LEVEL)
+    unreadable = {}
+    for name in sheet.columns.keys() - columns.keys():
+        columns[name], problem = sheet.typed(name)
+        if problem and name not in (*spec.audience, *spec.neighbours.get("choice", ())):
+            unreadable[name] = problem
+    columns = {name: columns[name] for name in sheet.columns}
+    if "individual" in columns and spec.individual != ("individual",):
+        columns["individual_in_file"] = columns["individual"]
+    columns["individual"] = trials.individuals
+    numbered = spec.trial and "trial" not in trials.dated
+    columns.setdefault("trial", columns[str(spec.trial)] if numbered else trials.position)
+    if community is not None and "session" not in columns:
+        columns["session"] = to_labels(pd.Series(community + 1))
+    return pd.DataFrame(columns), dict(sorted(unreadable.items()))
+
+
+def _findings(trials: Trials, seen: Seen) -> dict[str, Any]:
+    """What `check` points out and only the reading itself can know."""
+    tied = ~trials.starts & ~changes(*trials.clocks.values()) if trials.clocks else []
+    moves = changes(trials.group) & ~trials.starts
+    return {
+        "watchers_who_never_act": seen.audience.strangers if seen.audience else [],
+        "tied_rows": int(np.sum(tied)),
+        "group_changes": int(moves.sum()),
+        "dated": "time" in trials.dated,
+    }

@@ -1,0 +1,1 @@
+"""What each individual had seen, in each of the ways that a study can say it."""

@@ -1,0 +1,56 @@
+"""What was seen, where the file spells it out: counts by option, or a column for each neighbour."""
+
+import numpy as np
+
+from sociallearn.data.choices import MISSED, Demonstrations
+from sociallearn.data.labels import column_of_each_option, option_codes
+from sociallearn.data.trials import Trials
+from sociallearn.support.arrays import Floats
+
+
+def ready_counts(trials: Trials) -> Floats:
+    sheet = trials.sheet
+    columns = column_of_each_option(trials.spec.counts, trials.options, "counts")
+    counts = np.column_stack([sheet.numbers(column, needed=False) for column in columns])
+    told = ~np.isnan(counts).all(axis=1)
+    counts = np.nan_to_num(counts, copy=False)
+    own = np.full(len(trials), MISSED)
+    if trials.spec.counts_include_self:
+        steps = trials.steps()
+        follows = told & ~trials.starts & (steps == np.roll(steps, 1) + 1)
+        own[follows] = np.roll(trials.choice, 1)[follows]
+    for option, column in enumerate(columns):
+        sheet.refuse(counts[:, option] < 0, column, "a count cannot be {}.")
+        counts[:, option] -= own == option
+        sheet.refuse(
+            counts[:, option] < 0,
+            column,
+            "the count leaves out this individual's own last choice, against counts_include_self.",
+        )
+    return counts
+
+
+def neighbours(trials: Trials) -> Demonstrations:
+    sheet, spec = trials.sheet, trials.spec
+    boxes = spec.neighbours["choice"]
+    choice = np.column_stack([option_codes(sheet, box, trials.options, spec) for box in boxes])
+    seen = choice != MISSED
+    attributes = {}
+    for name, columns in spec.neighbours.items():
+        if name == "choice":
+            continue
+        values = np.column_stack([sheet.numbers(column, needed=False) for column in columns])
+        if spec.unseen_attribute is not None:
+            values[np.isnan(values)] = spec.unseen_attribute
+        for box, column in enumerate(columns):
+            problem = "it is empty, but the choice was seen. Fill it in, or set unseen_attribute."
+            sheet.refuse(np.isnan(values[:, box]) & seen[:, box], column, problem)
+        attributes[name] = values[seen]
+    return Demonstrations(np.append(0, np.cumsum(seen.sum(axis=1))), choice[seen], attributes)
+
+
+def totals(seen: Demonstrations, n_options: int, values: Floats | None = None) -> Floats:
+    """For each row and option, the number of choices seen or the sum of their `values`."""
+    rows = len(seen.start) - 1
+    cell = np.repeat(np.arange(rows) * n_options, np.diff(seen.start)) + seen.choice
+    return np.bincount(cell, values, rows * n_options).astype(np.float64).reshape(rows, n_options)

@@ -1,0 +1,157 @@
+"""An event log: who watched each event, and for how long it counts."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data.cells import tidy, to_labels
+from sociallearn.data.choices import MISSED
+from sociallearn.data.labels import CASE_ADVICE, find
+from sociallearn.data.seen.sightings import Sightings, arenas
+from sociallearn.data.trials import Trials, changes
+from sociallearn.support.arrays import Ints
+from sociallearn.support.errors import InputError
+
+_SECONDS = {
+    **dict.fromkeys(("s", "sec", "second"), 1),
+    **dict.fromkeys(("min", "minute"), 60),
+    **dict.fromkeys(("h", "hr", "hour"), 3_600),
+    **dict.fromkeys(("d", "day"), 86_400),
+    **dict.fromkeys(("w", "week"), 604_800),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Audience:
+    """Individual `watcher[i]` watched row `event[i]`."""
+
+    event: Ints
+    watcher: Ints
+    strangers: list[str]  # watchers who never act
+
+
+def read_audience(trials: Trials) -> Audience:
+    sheet, spec, actors = trials.sheet, trials.spec, trials.individuals.categories
+    pairs, strangers = [], set()
+    for column in spec.audience:
+        cells = sheet.labels(column, needed=False)
+        lists = cells.categories.to_series(index=range(len(cells.categories)))
+        parts = _split(lists, actors)
+        names = to_labels(tidy(parts.reset_index(drop=True)))
+        found = find(names.categories, actors, any_case=spec.letter_case != "keep")
+        respelled = (found >= 0) & ~names.categories.isin(actors)
+        if spec.letter_case is None and respelled.any():
+            name, actor = names.categories[respelled][0], actors[found[respelled][0]]
+            problem = f"{name!r} and {actor!r} differ only in letter case. {CASE_ADVICE}"
+            sheet.refuse(np.isin(cells.codes, parts.index[names == name]), column, problem)
+        strangers.update(names.categories[found < 0])
+        members = pd.DataFrame({"cell": parts.index, "who": np.append(found, -1)[names.codes]})
+        rows = pd.DataFrame({"cell": cells.codes.astype(np.int64), "row": np.arange(len(cells))})
+        joined = rows.merge(members[members["who"] >= 0], on="cell")
+        pairs.append(joined["who"].to_numpy() * len(trials) + joined["row"].to_numpy())
+    listed = np.sort(np.concatenate(pairs))
+    watcher, event = np.divmod(listed[changes(listed)], len(trials))
+    if strangers and not len(event):
+        raise InputError(
+            f"{sheet.name}: no watcher, such as {min(strangers)!r}, is among the individuals, "
+            f"such as {actors[0]!r}. The audience must use the same names."
+        )
+    return Audience(event, watcher, sorted(strangers))
+
+
+def _split(lists: pd.Series, actors: pd.Index) -> pd.Series:
+    """Each name in each list, under the list's index. Spaces separate unless names hold them."""
+    marks = ",;|" if actors.str.contains(r"\s").any() else r",;|\s"
+    several = lists.str.contains(rf"[{marks}\[]") & ~lists.isin(actors)
+    names = lists[several].str.strip("[]").str.split(f"[{marks}]+", regex=True).explode()
+    return pd.concat([lists[~several], names.astype(lists.dtype).str.strip(" '\"")])
+
+
+def within_window(trials: Trials, audience: Audience | None) -> Sightings:
+    """Each row sees the earlier events in its block that it watched, or else its group's."""
+    moment = _moments(trials)
+    made = trials.choice != MISSED
+    if audience is None:
+        events = np.flatnonzero(made)
+        arena = arenas(trials, trials.group)
+        place = arena[events]
+    else:
+        events, watcher = (
+            audience.event[made[audience.event]],
+            audience.watcher[made[audience.event]],
+        )
+        blocks = trials.block.max() + 1
+        runs, arena = np.unique(trials.individual * blocks + trials.block, return_inverse=True)
+        wanted = watcher * blocks + trials.block[events]
+        place = np.searchsorted(runs, wanted).clip(max=len(runs) - 1)
+        events, place = events[runs[place] == wanted], place[runs[place] == wanted]
+    keys = place * len(trials) + moment[events]
+    order = np.argsort(keys, kind="stable")
+    events, keys, base = events[order], keys[order], arena * len(trials)
+    last = np.searchsorted(keys, base + moment)
+    length, in_events = _window(trials)
+    if not in_events:
+        first = np.searchsorted(keys, base + _oldest_moment(trials, moment, length))
+        return Sightings(trials, events, first, last)
+    first = np.maximum(_back(trials, events, last, int(length)), np.searchsorted(keys, base))
+    # Events that tie with the oldest one stay with it, so that the order of rows never matters.
+    first = np.where(first < last, np.searchsorted(keys, np.append(keys, 0)[first]), last)
+    return Sightings(trials, events, first, last)
+
+
+def _moments(trials: Trials) -> Ints:
+    """The rank in time of each row, equal for simultaneous rows."""
+    clocks = [trials.clocks[key] for key in ("time", "order") if key in trials.clocks]
+    if not clocks:
+        raise InputError("An event log needs time or order in [data], to say what came first.")
+    order = np.lexsort(clocks[::-1])
+    moment = np.empty(len(trials), dtype=np.int64)
+    moment[order] = np.cumsum(changes(*(clock[order] for clock in clocks))) - 1
+    return moment
+
+
+def _oldest_moment(trials: Trials, moment: Ints, length: float) -> Ints:
+    time = trials.clocks["time"]
+    times = np.empty(moment.max() + 1)
+    times[moment] = time
+    slack = (
+        0 if "time" in trials.dated else 4 * np.spacing(np.abs(time) + length)
+    )  # 0.4 - 0.1 > 0.3
+    return np.searchsorted(times, time - length - slack)
+
+
+def _back(trials: Trials, events: Ints, last: Ints, count: int) -> Ints:
+    """The index in `events` that lies `count` events of others before `last`."""
+    n = len(events) + 1
+    base = trials.individual * n
+    own = np.sort(trials.individual[events] * n + np.arange(n - 1))
+    earlier = np.searchsorted(own, base)
+    others_before_own = own - (np.arange(n - 1) - np.searchsorted(own, own - own % n))
+    target = np.maximum(last - (np.searchsorted(own, base + last) - earlier) - count, 0)
+    return target + np.searchsorted(others_before_own, base + target, side="right") - earlier
+
+
+def _window(trials: Trials) -> tuple[float, bool]:
+    """The window's length, and whether that is a number of events."""
+    window = trials.spec.window
+    text = f"{window:f}" if isinstance(window, float) else str(window).strip().lower()
+    if text == "all":
+        return len(trials), True
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]+?)??s?", text)
+    length, unit = (float(found[1]), found[2] or "s" * text.endswith("s")) if found else (0.0, "")
+    timed, dated = "time" in trials.clocks, "time" in trials.dated
+    if length > 0:
+        if (unit == "event" or not (unit or timed)) and length.is_integer():
+            return min(length, len(trials)), True
+        if dated and unit in _SECONDS:
+            return round(length * _SECONDS[unit] * 1e6), False
+        if timed and not dated and not unit:
+            return length, False
+    forms = (
+        '"20min" (or s, h, d, w), ' if dated else "a number in the time column's units, " * timed
+    )
+    raise InputError(
+        f'window = {window!r} does not suit these data. Use {forms}"10 events" or "all".'
+    )

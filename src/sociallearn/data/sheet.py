@@ -1,0 +1,140 @@
+"""A table as the user gave it, which knows the row and column of everything wrong with it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data import limits
+from sociallearn.data.cells import TEXT, from_codes, tidy, to_labels, to_numbers
+from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.support.errors import InputError, unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    columns: Mapping[str, pd.Series]
+    rows: Ints  # as a spreadsheet numbers them; from 1 in a DataFrame or Parquet file
+    name: str
+    decimal: str | None = None
+    semicolons: bool = False
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, name: str = "The data", rows: Ints | None = None) -> Self:
+        """Tidy `frame`, leaving out its empty rows and its columns with no name."""
+        limits.refuse_above(limits.ROWS, len(frame), "rows")
+        limits.refuse_above(limits.COLUMNS, frame.shape[1], "columns")
+        named_index = [each for each in frame.index.names if each and each not in frame]
+        frame = (frame.reset_index(named_index) if named_index else frame).reset_index(drop=True)
+        names = [str(each).strip() for each in frame.columns]
+        if repeated := [each for each, count in Counter(names).items() if each and count > 1]:
+            raise InputError(f"{name} has two columns called {repeated[0]!r}. Rename one.")
+        columns = {
+            each: tidy(cells) for each, (_, cells) in zip(names, frame.items(), strict=True) if each
+        }
+        filled = np.zeros(len(frame), dtype=bool)
+        for cells in columns.values():
+            if not filled.all():
+                filled |= cells.notna().to_numpy()
+        if not filled.any():
+            raise InputError(f"{name} has no rows.")
+        sheet = cls(columns, np.arange(1, len(frame) + 1) if rows is None else rows, name)
+        return sheet.take(np.flatnonzero(filled))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, column: str) -> pd.Series:
+        if column not in self.columns:
+            raise unknown("column", column, self.columns, self.name)
+        return self.columns[column]
+
+    def take(self, index: Ints) -> Self:
+        if np.array_equal(index, np.arange(len(self))):
+            return self
+        columns = {
+            name: pd.Series(cells.array.take(index), copy=False)
+            for name, cells in self.columns.items()
+        }
+        return replace(self, columns=columns, rows=self.rows[index])
+
+    def adding(self, columns: Mapping[str, Any]) -> Self:
+        added = {name: pd.Series(cells) for name, cells in columns.items()}
+        return replace(self, columns={**self.columns, **added})
+
+    def spelled_as(self, words: Iterable[str]) -> Self:
+        """Rename each column that is one of `words` but for letter case, spaces and underscores."""
+        wanted = set(words)
+        spelling = {folded(word): word for word in sorted(wanted - set(self.columns))}
+        alike = Counter(folded(name) for name in self.columns)
+        columns = {}
+        for name, cells in self.columns.items():
+            settled = name in wanted or alike[folded(name)] > 1
+            columns[name if settled else spelling.get(folded(name), name)] = cells
+        return replace(self, columns=columns)
+
+    def error(self, index: int, column: str, problem: str) -> InputError:
+        return InputError(f"{self.name}, row {self.rows[index]}, column {column!r}: {problem}")
+
+    def refuse(self, wrong: Bools, column: str, problem: str) -> None:
+        """Raise for the `wrong` row that is first in the file. `{}` stands for its cell."""
+        if wrong.any():
+            index = int(np.flatnonzero(wrong)[np.argmin(self.rows[wrong])])
+            cell = self.columns[column].iloc[index] if column in self.columns else ""
+            raise self.error(index, column, problem.replace("{}", f"{str(cell)!r:.60}"))
+
+    def numbers(self, column: str, needed: Bools | bool = True) -> Floats:
+        """The column as finite numbers, NaN where blank. A `needed` row may not be blank."""
+        values, bad = to_numbers(self[column], self.decimal, self.semicolons)
+        if bad:
+            raise self.error(bad.index, column, bad.problem)
+        self.refuse(np.isinf(values), column, "{} is not a finite number.")
+        self.refuse(np.isnan(values) & needed, column, "a number is needed, but it is empty or NA.")
+        return values
+
+    def labels(self, column: str, needed: Bools | bool = True) -> pd.Categorical:
+        labels = to_labels(self[column])
+        self.refuse(labels.isna() & needed, column, "a label is needed, but it is empty or NA.")
+        return labels
+
+    def key(self, columns: Sequence[str]) -> pd.Categorical:
+        """One label for each combination of the columns' labels."""
+        if not columns:
+            return from_codes(np.zeros(len(self), dtype=np.int8), ["all"])
+        key = self.labels(columns[0])
+        for column in columns[1:]:
+            part = self.labels(column)
+            size = len(part.categories)
+            codes, pairs = pd.factorize(key.codes.astype(np.int64) * size + part.codes, sort=True)
+            first = key.categories[pairs // size]
+            if column == columns[1]:
+                first = first.str.replace("/", r"\/")
+            key = from_codes(
+                codes, first + "/" + part.categories[pairs % size].str.replace("/", r"\/")
+            )
+        return key
+
+    def typed(self, column: str) -> tuple[pd.Series, str | None]:
+        """Numbers if most cells are, else categories; and why any cell was left missing.
+
+        One mistyped age must not turn ages into categories, so it becomes a missing value,
+        which stops any formula that uses the column.
+        """
+        cells = self[column]
+        if cells.dtype.kind in "iuf":
+            return cells, None
+        if cells.dtype == TEXT or cells.dtype.kind == "b":
+            values, bad = to_numbers(cells, self.decimal, self.semicolons)
+            if not bad:
+                whole = (np.abs(values) < 2**53).all() and (values == np.round(values)).all()
+                return pd.Series(values.astype(np.int64) if whole else values), None
+            if "thousands" in bad.problem or 2 * np.isfinite(values).sum() > cells.count():
+                return pd.Series(values), str(self.error(bad.index, column, bad.problem))
+        return pd.Series(to_labels(cells, keep_order=True)), None
+
+
+def folded(name: str) -> str:
+    return "_".join(name.casefold().split())

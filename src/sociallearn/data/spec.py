@@ -1,0 +1,166 @@
+"""The [data] table of a study file."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from sociallearn.data.cells import label_of
+from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.settings import Settings, read_toml
+
+_TABLES = ("data", "model", "formulas", "links", "priors")
+
+Label = Annotated[str, BeforeValidator(label_of)]
+_ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+Names = Annotated[tuple[str, ...], _ONE_OR_MORE]
+Labels = Annotated[tuple[Label, ...], _ONE_OR_MORE]
+Layout = Literal["none", "group", "counts", "neighbours", "log"]
+
+
+class CueSpec(Settings):
+    column: str | None = Field(None, alias="from")
+    pairs: Annotated[str, BeforeValidator(str)] | None = None
+    same: str | None = None
+    columns: dict[Label, str] | None = None
+    summary: Literal["mean", "sum"] = "mean"
+    unlisted: float | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(bool(each) for each in (self.column, self.pairs, self.same, self.columns)) != 1:
+            raise ValueError("a cue needs exactly one of from, pairs, same and columns.")
+        if self.unlisted is not None and not self.pairs:
+            raise ValueError("unlisted applies only to a cue of pairs.")
+        return self
+
+
+class FileSpec(Settings):
+    """The keys that are needed before any column is known."""
+
+    sheet: str | None = None
+    encoding: str = "utf-8"
+    decimal: Literal[".", ","] | None = None
+
+
+class DataSpec(FileSpec):
+    individual: Annotated[Names, Field(min_length=1)]
+    choice: str
+    payoff: str
+    trial: str | None = None
+    missed: Labels = ()
+    payoff_scale: float = 1.0
+    options: Labels = ()
+    block: Names = ()
+    categorical: Names = ()
+    missing_as_level: Names = ()
+    letter_case: Literal["ignore", "keep"] | None = None
+    keep_rows: str | None = None
+    fit_only: str | None = None
+    min_trials: int = Field(1, ge=1)
+    group: Names = ()
+    simultaneous: bool = False
+    counts: dict[Label, str] = Field(default_factory=dict)
+    counts_include_self: bool = False
+    neighbours: dict[str, Names] = Field(default_factory=dict)
+    unseen_attribute: float | None = None
+    audience: Names = ()
+    time: Names = ()
+    time_format: str | None = None
+    window: str | float | None = None
+    order: str | None = None
+    attributes: Names = ()
+    columns: dict[str, str] = Field(default_factory=dict)
+    cues: dict[str, CueSpec] = Field(default_factory=dict)
+
+    @property
+    def layout(self) -> Layout:
+        return next(iter(self._ways()), "none")
+
+    def _ways(self) -> list[Layout]:
+        given: dict[Layout, object] = {
+            "group": self.simultaneous,
+            "counts": self.counts,
+            "neighbours": self.neighbours,
+            "log": self.audience or self.window is not None,
+        }
+        return [way for way, used in given.items() if used]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        layout, lengths = self.layout, {len(names) for names in self.neighbours.values()}
+        faults = {
+            "say what was seen in one way only: simultaneous, counts, neighbours or a window.": (
+                len(self._ways()) > 1
+            ),
+            "group needs simultaneous = true (a trial number is the same moment for all), "
+            "or a time and a window (an event log).": self.group and layout == "none",
+            "simultaneous needs group and trial.": (
+                layout == "group" and not (self.group and self.trial)
+            ),
+            'an event log needs a window, such as "20min", "10 events" or "all".': (
+                layout == "log" and self.window is None
+            ),
+            "counts_include_self needs counts.": self.counts_include_self and not self.counts,
+            "neighbours needs a list of choice columns, and every other list as long.": (
+                self.neighbours and (not self.neighbours.get("choice") or len(lengths) > 1)
+            ),
+            "cues and attributes need one way of saying what was seen.": (
+                (self.cues or self.attributes) and layout == "none"
+            ),
+            "options lists a label twice.": len(set(self.options)) < len(self.options),
+            "a label is both an option and missed.": (
+                set(self.missed) & {*self.options, *self.counts}
+            ),
+            "payoff_scale must not be 0.": self.payoff_scale == 0,
+        }
+        for message, found in faults.items():
+            if found:
+                raise ValueError(message)
+        return self
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a study file says that bears on reading. Its keys are checked once columns are known."""
+
+    keys: Mapping[str, Any]
+    where: str = "[data]"
+    folder: Path = Path()
+    social: tuple[str, ...] = ()
+    words: frozenset[str] = field(default_factory=frozenset)  # whatever may name a column
+
+    @property
+    def file(self) -> FileSpec:
+        keys = {key: self.keys[key] for key in FileSpec.model_fields if key in self.keys}
+        return FileSpec.parse(keys, self.where)
+
+
+def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
+    tables = read_toml(path) if path is not None else {}
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            raise InputError(f"{path}: {name} must come under a heading such as [data].")
+        if name not in _TABLES:
+            raise unknown("table", name, _TABLES, str(path))
+    keys = {**tables.get("data", {}), **overrides}
+    model = tables.get("model", {})
+    social = tuple(name for name in _texts(model.get("social")) if name != "conformity")
+    expressions = [keys.get(key) for key in ("keep_rows", "fit_only", "columns")]
+    formulas = " ".join(_texts([expressions, tables.get("formulas")]))
+    words = {*_texts([keys, model.get("initial_attractions")]), *social}
+    words.update(re.findall(r"[\w.]+", formulas))
+    if path is None:
+        return Study(keys, words=frozenset(words))
+    return Study(keys, f"{path} [data]", Path(path).parent, social, frozenset(words))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(each)

@@ -1,0 +1,76 @@
+"""`Choices` as an xarray dataset that netCDF can hold.
+
+Users' names and labels may be anything, so they travel as JSON and the variables are numbered.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from sociallearn.data.cells import from_codes
+from sociallearn.data.choices import ROW_ARRAYS, Choices, Demonstrations
+from sociallearn.support.errors import InputError
+
+_FORMAT = 1
+
+
+def to_dataset(choices: Choices) -> xr.Dataset:
+    variables: dict[str, Any] = {}
+
+    def add(name: str, values: Any, *dims: str) -> None:
+        values = np.asarray(values)
+        variables[name] = ((dims or ("row", "option"))[: values.ndim], values)
+
+    for name in ROW_ARRAYS:
+        if getattr(choices, name) is not None:
+            add(name, getattr(choices, name))
+    for index, values in enumerate(choices.cues.values()):
+        add(f"cue_{index}", values)
+    levels: dict[str, list[str] | None] = {}
+    for index, (name, cells) in enumerate(choices.table.items()):
+        labelled = isinstance(cells.dtype, pd.CategoricalDtype)
+        levels[name] = cells.cat.categories.tolist() if labelled else None
+        add(f"column_{index}", cells.cat.codes if labelled else cells)
+    if seen := choices.demonstrations:
+        add("seen_start", seen.start, "row_edge")
+        add("seen_choice", seen.choice, "sighting")
+        for index, values in enumerate(seen.attributes.values()):
+            add(f"attribute_{index}", values, "sighting")
+    names = {
+        "options": choices.options,
+        "columns": levels,
+        "cues": list(choices.cues),
+        "attributes": list(seen.attributes) if seen else None,
+        "description": choices.description,
+    }
+    add("names_json", np.frombuffer(json.dumps(names).encode(), dtype=np.uint8), "json_byte")
+    return xr.Dataset(variables, attrs={"choices_format": _FORMAT})
+
+
+def from_dataset(dataset: xr.Dataset) -> Choices:
+    if dataset.attrs.get("choices_format") != _FORMAT:
+        raise InputError("These data were stored by another version of sociallearn. Upgrade it.")
+    arrays: dict[Any, Any] = {name: np.array(each) for name, each in dataset.data_vars.items()}
+    names = json.loads(arrays["names_json"].tobytes())
+
+    def numbered(kind: str) -> dict[str, Any]:
+        return {name: arrays[f"{kind}_{index}"] for index, name in enumerate(names[f"{kind}s"])}
+
+    columns = numbered("column")
+    for name, levels in names["columns"].items():
+        if levels is not None:
+            columns[name] = from_codes(columns[name], levels)
+    seen = None
+    if names["attributes"] is not None:
+        seen = Demonstrations(arrays["seen_start"], arrays["seen_choice"], numbered("attribute"))
+    return Choices(
+        table=pd.DataFrame(columns),
+        options=tuple(names["options"]),
+        cues=numbered("cue"),
+        demonstrations=seen,
+        description=names["description"],
+        **{name: arrays[name] for name in ROW_ARRAYS if name in arrays},
+    )

@@ -1,0 +1,32 @@
+"""The choices of some individuals, with all that they saw of the others."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sociallearn.data.choices import ROW_ARRAYS, Choices, Demonstrations
+from sociallearn.support.arrays import Bools
+
+
+def subset(choices: Choices, rows: Bools) -> Choices:
+    """`rows` marks whole individuals. Columns other than `individual` keep all their levels."""
+    rows = np.asarray(rows, dtype=bool)
+    if np.isin(choices.individual[~rows], choices.individual[rows]).any():
+        raise ValueError("A subset must hold all of an individual's rows or none.")
+    table = choices.table[rows].reset_index(drop=True)
+    table["individual"] = table["individual"].cat.remove_unused_categories()
+    seen = choices.demonstrations
+    if seen is not None:
+        lengths = np.diff(seen.start)
+        entries = np.repeat(rows, lengths)
+        attributes = {name: values[entries] for name, values in seen.attributes.items()}
+        start = np.append(0, np.cumsum(lengths[rows]))
+        seen = Demonstrations(start, seen.choice[entries], attributes)
+    arrays = {name: getattr(choices, name) for name in ROW_ARRAYS}
+    return replace(
+        choices,
+        table=table,
+        cues={name: values[rows] for name, values in choices.cues.items()},
+        demonstrations=seen,
+        **{name: values[rows] for name, values in arrays.items() if values is not None},
+    )
