@@ -20,6 +20,7 @@ from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings
 
 MOST_ROUNDS = 1_000_000
+MOST_MEMBERS = 1000
 MOST_BOXES = 50_000_000  # rounds × members × members of a group
 NETWORKS = ("everyone", "ring", "star")
 _READ_AS_MISSING = ("", "na", "nan")
@@ -65,7 +66,7 @@ class Design(Settings):
     version: Literal[1] = 1
     options: Annotated[tuple[str, ...], Field(min_length=2, max_length=100)]
     regions: Annotated[int, Field(ge=1, le=100)] = 1
-    group_size: Annotated[int, Field(ge=1, le=1000)] = 1
+    group_size: Count = 1
     alone: bool = False
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)] | None = None
     rounds: Count = Field(default=None, validate_default=True)
@@ -159,6 +160,8 @@ def _stretched(phases: Sequence[dict[str, Any]], rounds: int) -> list[dict[str, 
 def _size_problems(design: Design) -> Iterator[str]:
     if design.alone and design.group_size > 1:
         yield f"group_size: {design.group_size} players cannot play with alone = true."
+    if design.members > MOST_MEMBERS:
+        yield f"group_size: regions × group_size may be at most {MOST_MEMBERS:,}."
     if design.rounds * design.members * design.group_size > MOST_BOXES:
         yield f"rounds × regions × group_size² may be at most {MOST_BOXES:,}."
 

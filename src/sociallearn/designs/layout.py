@@ -1,6 +1,7 @@
 """From a design to a schedule: who sits where, who sees whom, and what pays."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,8 +22,6 @@ def lay_out(design: "Design", sessions: int, rng: np.random.Generator) -> Schedu
     experience = _experience(region)
     neighbours = _neighbours(design, region, seat, sizes)
     resident = experience[np.arange(design.rounds)[:, None, None], neighbours] > 1
-    best = _best(design, sessions, len(phases), rng)
-    sd = _deal(design.sd or (0.0,), sessions, len(phases), rng)
     return Schedule(
         options=design.options,
         phase=phase,
@@ -33,14 +32,22 @@ def lay_out(design: "Design", sessions: int, rng: np.random.Generator) -> Schedu
         choice_shown=resident & (neighbours >= 0),
         look_at_choice=design.look_at_choice,
         look_at_experience=design.look_at_experience,
-        best=best,
-        mean=_means(design, best, rng),
-        sd=sd,
-        hard=sd > min(design.sd or (0.0,)),
         all_or_nothing=design.reliability is not None,
         criterion=np.array([each.criterion or np.nan for each in phases]),
         criterion_window=np.array([each.window for each in phases]),
+        **_draw(design, sessions, len(phases), rng),
     )
+
+
+def redraw(design: "Design", like: Schedule, sessions: int, rng: np.random.Generator) -> Schedule:
+    """Fresh sessions of `design`, reusing the seating of one of its schedules."""
+    return replace(like, **_draw(design, sessions, len(like.criterion), rng))
+
+
+def _draw(design: "Design", sessions: int, phases: int, rng: np.random.Generator) -> dict[str, Any]:
+    best, sds = _best(design, sessions, phases, rng), design.sd or (0.0,)
+    sd = _deal(sds, sessions, phases, rng)
+    return {"best": best, "mean": _means(design, best, rng), "sd": sd, "hard": sd > min(sds)}
 
 
 def _regions(design: "Design", seat: Ints) -> Ints:

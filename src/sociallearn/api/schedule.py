@@ -1,0 +1,14 @@
+"""Looking at a design before playing it."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sociallearn import designs
+from sociallearn.report.schedule import schedule_figure
+
+
+def plot_schedule(design: str | Path | designs.Design, seed: int | None = None) -> Figure:
+    """One session of a design: what pays best where and when, and who plays with whom."""
+    return schedule_figure(designs.load(design).schedule(1, np.random.default_rng(seed)))
