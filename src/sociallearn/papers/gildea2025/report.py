@@ -1,0 +1,188 @@
+"""Run everything, and write the figures and the page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sociallearn.papers.gildea2025 import claims, figures
+from sociallearn.papers.gildea2025.runs import (
+    ACQUISITION,
+    CAP,
+    CRITERION,
+    FIXED,
+    RANDOM,
+    RESPONSES,
+    REVERSAL,
+    WINDOW,
+    Results,
+    Simulations,
+    by_rate,
+)
+from sociallearn.report.heat_map import CLEAR
+from sociallearn.report.page import Page
+from sociallearn.report.style import save_figure
+from sociallearn.support.errors import InputError
+from sociallearn.support.files import claim_folder, write_table
+from sociallearn.support.progress import say
+
+FEWEST_RUNS = 10
+
+_Draw = Callable[[pd.DataFrame, str], Figure]
+
+_SOURCES = pd.DataFrame(
+    [
+        ("Learning", "Rescorla–Wagner, with others' choices as cues",
+         "One error for all cues at the chosen option; strengths may go negative"),
+        ("Choice", "A race that depends on m, ΣV, c and a flag for rejected options",
+         "Simultaneous ticks; ΣV divided by λ; both response functions"),
+        ("Figure 3", "10 agents, 1,000 runs, the rates, λ, m, c, 600 and 1,000 acquisition trials",
+         "The reliabilities, social rate 0.003, 600 reversal trials"),
+        ("Figure 4", "Five fixed or nine random dummies, 10,000 runs",
+         "Reliability [1, 0]; social rate 0 for reference"),
+        ("Figure 5", "The criterion of 0.75 over 50 trials",
+         f"A cap of {CAP:,} trials; reversal both in the group and alone"),
+        ("The map", "Nothing", "All of it"),
+    ],
+    columns=["Part", "From the paper", "Our reconstruction or choice"],
+)  # fmt: skip
+_BANDS = f"Points are means over {WINDOW} trials; bands are two Monte Carlo standard errors."
+
+
+@dataclass(frozen=True, eq=False)
+class _Findings:
+    fixed_length: Results
+    dummies: Results
+    to_criterion: Results
+    benefit: pd.DataFrame
+
+
+def reproduce(
+    out: str | Path, runs: int = 1000, seed: int = 1, overwrite: bool = False
+) -> pd.DataFrame:
+    """Write the figures and `report.html` to the folder `out`, and return the claims' verdicts."""
+    if runs < FEWEST_RUNS:
+        raise InputError(f"runs: at least {FEWEST_RUNS} are needed to judge a claim, not {runs}.")
+    out = claim_folder(out, overwrite)
+    rng = np.random.default_rng(seed)
+    findings = {response: _simulate(response, runs, rng) for response in RESPONSES}
+    verdicts = (
+        pd.concat(
+            {
+                response: claims.judge(found.fixed_length.phases, found.to_criterion.phases)
+                for response, found in findings.items()
+            },
+            names=["response"],
+        )
+        .reset_index("response")
+        .reset_index(drop=True)
+    )
+    page = Page("Gildea et al. (2025), reconstructed", cite=["gildea2025"])
+    _introduce(page, verdicts, runs, seed)
+    for response, found in findings.items():
+        _add_figures(page, found, response, out)
+    page.heading("Every comparison")
+    page.table(verdicts, "Share correct over the phase, and its difference from social rate 0.")
+    write_table(verdicts, out / "claims.csv")
+    page.write(out / "report.html")
+    return verdicts
+
+
+def tally(verdicts: pd.DataFrame) -> list[str]:
+    """A sentence for each claim and response function."""
+    lines = []
+    for (claim, response), rows in verdicts.groupby(["claim", "response"], sort=False):
+        counts = rows["verdict"].value_counts()
+        parts = ", ".join(f"{verdict} in {count}" for verdict, count in counts.items())
+        lines.append(f"{claim} ({response} response): {parts} of {len(rows)} conditions.")
+    return lines
+
+
+def _simulate(response: str, runs: int, rng: np.random.Generator) -> _Findings:
+    simulations = Simulations(response, runs, rng)
+    say(f"Simulating Figures 3, 4 and 5 with the {response} response.")
+    curves = simulations.fixed_length(), simulations.dummies(), simulations.to_criterion()
+    say("Mapping where group training helps.")
+    return _Findings(*curves, simulations.benefit())
+
+
+def _introduce(page: Page, verdicts: pd.DataFrame, runs: int, seed: int) -> None:
+    page.text(
+        "Only the paper's abstract and figure captions were available to us, so its equations are "
+        "reconstructed from them. Every number on this page comes from that reconstruction and "
+        "none from the paper. A claim that fails here may hold under the authors' own equations."
+    )
+    page.heading("The paper's claims")
+    page.text(
+        "The paper claims that training in a group brings no benefit in acquisition, but does "
+        "after reversal. Each condition below sets one social rate against social rate 0, at one "
+        "reliability, by the share of correct choices over the whole phase."
+    )
+    page.verdict(tally(verdicts), good=bool((verdicts["verdict"] == claims.HOLDS).all()))
+    page.text(
+        f"A benefit holds if the difference is more than {CLEAR} standard errors above zero, and "
+        f"fails if it is as far below. No benefit holds if the difference is as far below "
+        f"{claims.NEGLIGIBLE:g}, unless a benefit holds. Anything else is undecided, as is a "
+        f"comparison in which over {claims.MOST_CENSORED:.0%} of either side's runs never met the "
+        f"criterion. Curves are means of {runs:,} runs of ten agents, or {10 * runs:,} of one "
+        f"agent; the seed is {seed}."
+    )
+    page.heading("What is the paper's and what is ours")
+    page.table(
+        _SOURCES, "Reliability is the chance of a reward for the [correct, incorrect] option."
+    )
+
+
+def _add_figures(page: Page, found: _Findings, response: str, out: Path) -> None:
+    def show(name: str, draw: _Draw, numbers: pd.DataFrame, caption: str) -> None:
+        figure = draw(numbers, response)
+        save_figure(figure, numbers, out / f"{name}_{response}")
+        page.figure(figure, caption)
+
+    groups, dummies, criterion = found.fixed_length, found.dummies, found.to_criterion
+    page.heading(f"The {response} response")
+    caption = f"Figure 3. Groups of ten learn A+/B− and then its reversal. {_BANDS}"
+    show("figure3", figures.learning_curves, groups.table, caption)
+
+    compared = groups.table["curve"].isin([by_rate(rate) for rate in (0, 0.001, 0.01)])
+    compared &= groups.table["reliability"].isin(dummies.table["reliability"])
+    caption = f"Figure 4. Lone agents with dummy cues, beside the groups of Figure 3. {_BANDS}"
+    show(
+        "figure4",
+        figures.learning_curves,
+        pd.concat([groups.table[compared], dummies.table]),
+        caption,
+    )
+    page.table(
+        claims.controls(pd.concat([groups.phases, dummies.phases]), [FIXED, RANDOM]),
+        "The control conditions against social rate 0. The captions do not say how they came out.",
+    )
+
+    caption = (
+        f"Figure 5. Reversal after training to {CRITERION:.0%} correct. The correct option is the "
+        f"one that was not rewarded, or less often, in training. {_BANDS}"
+    )
+    show(
+        "figure5",
+        figures.after_criterion,
+        criterion.table[criterion.table["phase"] == REVERSAL],
+        caption,
+    )
+    trained = criterion.phases[criterion.phases["phase"] == ACQUISITION]
+    trials = trained.filter(regex="^(reliability|test|curve|runs|censored)$|_trials")
+    write_table(trials, out / f"trials_to_criterion_{response}.csv")
+    page.table(
+        trials.astype({"censored": int}).rename(columns=lambda name: name.replace("_", " ")),
+        f"Trials to criterion. Censored runs had not met it after {CAP:,} trials; they count as "
+        f"{CAP:,} in the restricted mean, and go on to the reversal like the rest.",
+    )
+
+    caption = (
+        "Beyond the paper: where group training helps (blue) and hurts (red), over 600 trials of "
+        f"each phase, from {found.benefit['runs'].min():,} runs a cell. Differences within {CLEAR} "
+        "standard errors of zero are in brackets."
+    )
+    show("map", figures.benefit_map, found.benefit, caption)
