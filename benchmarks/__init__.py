@@ -1,0 +1,1 @@
+"""Timings and long statistical checks, each run as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""The same models written with other tools, to be timed beside the product."""
