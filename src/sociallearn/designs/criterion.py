@@ -1,12 +1,12 @@
 """When a phase ends early. `correct[t]` is how many of the session's members chose best on t."""
 
+from sociallearn.designs.inline import inlined
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.jit import compiled
 
 
-@compiled
+@inlined
 def criterion_met(
-    trial: int, correct: Ints, members: int, phase: Ints, criterion: Floats, window: Ints
+    trial: int, correct: Ints | Floats, members: int, phase: Ints, criterion: Floats, window: Ints
 ) -> bool:
     """Whether the share correct, over a full window of this phase, exceeds its criterion."""
     now = phase[trial]
@@ -19,9 +19,9 @@ def criterion_met(
     return bool(total / (window[now] * members) > criterion[now])
 
 
-@compiled
+@inlined
 def next_trial(
-    trial: int, correct: Ints, members: int, phase: Ints, criterion: Floats, window: Ints
+    trial: int, correct: Ints | Floats, members: int, phase: Ints, criterion: Floats, window: Ints
 ) -> int:
     """The trial to play after `trial`; `len(phase)` once the session is over."""
     following = trial + 1

@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from sociallearn.designs.inline import inlined
 from sociallearn.designs.schedule import Schedule
 from sociallearn.support.arrays import Floats
 from sociallearn.support.jit import compiled
 
 
-@compiled
+@inlined
 def draw_payoff(mean: float, sd: float, all_or_nothing: bool, rng: np.random.Generator) -> float:
     """1 with probability `mean`, else 0; or a normal draw, rounded, and redrawn if negative."""
     if all_or_nothing:
-        return 1.0 if mean >= 1.0 or (mean > 0.0 and rng.random() < mean) else 0.0
+        return 1.0 if rng.random() < mean else 0.0
     while True:
         payoff: float = np.floor(mean + sd * rng.standard_normal() + 0.5)
         if payoff >= 0.0:

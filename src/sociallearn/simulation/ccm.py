@@ -8,18 +8,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from sociallearn.designs.criterion import criterion_met, next_trial
+from sociallearn.designs.inline import inlined
 from sociallearn.designs.payoffs import draw_payoff
 from sociallearn.designs.schedule import Schedule
-from sociallearn.models.ccm.inline import inlined
-from sociallearn.models.ccm.learning import (
-    Memory,
-    forget,
-    learn,
-    new_memory,
-    option_strength,
-    present_cues,
-    regroup,
-)
+from sociallearn.models.ccm.learning import Memory, learn, new_memory, present_cues, regroup
 from sociallearn.models.ccm.parameters import Parameters, Traits
 from sociallearn.models.ccm.race import Race, new_race, run_race
 from sociallearn.simulation.table import NO_CHOICE, Played
@@ -27,20 +19,21 @@ from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
 
 MEASURES = ("share_correct", "ticks", "strength_best", "strength_other", "strength_social")
-_CHOICES_IN_A_BLOCK = 250_000
-_TRIALS_IN_A_BLOCK = 50_000
+
+# A block's runs are played side by side: enough to fill vectors, few enough to stay in the cache.
+_AGENTS_IN_A_BLOCK, _RUNS_IN_A_BLOCK, _TRIALS_IN_A_BLOCK = 640, 64, 500_000
 
 Result = TypeVar("Result")
 Seed = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
 
 
 class Record(NamedTuple):
-    """What a block of sessions did."""
+    """What a block of runs did."""
 
-    choice: Ints  # (sessions, trials, members)
+    measures: Floats  # (trials, MEASURES, runs): sums over members, once they have learnt
+    met_on: Ints  # (phases, runs): the trial on which the criterion was met, or -1
+    choice: Ints  # (runs, trials, members), or empty if not kept
     payoff: Floats
-    measures: Floats  # (sessions, trials, MEASURES): means over members, once they have learnt
-    met: Bools  # (sessions, phases): the phase's criterion was met
 
 
 class _Task(NamedTuple):
@@ -48,12 +41,18 @@ class _Task(NamedTuple):
     region: Ints
     neighbours: Ints
     grouping: Ints  # (trials,): changes when `neighbours` does
-    best: Ints
-    mean: Floats
-    sd: Floats
-    all_or_nothing: bool
     criterion: Floats
     window: Ints
+    all_or_nothing: bool
+    best: Ints  # these three are the schedule's, with sessions moved to the last axis
+    mean: Floats
+    sd: Floats
+
+
+class _Progress(NamedTuple):
+    next_trial: Ints  # (runs,)
+    playing: Bools  # (runs,): False while a run that met the criterion waits for the next phase
+    rewarded: Bools  # (members, runs)
 
 
 class Players:
@@ -62,8 +61,8 @@ class Players:
     def __init__(self, parameters: Parameters, schedule: Schedule) -> None:
         self._parameters = parameters
         self._traits = parameters.traits(schedule)
-        self._schedule = schedule
-        changes = (schedule.neighbours[1:] != schedule.neighbours[:-1]).any(axis=(1, 2))
+        self._neighbours = np.ascontiguousarray(schedule.neighbours)
+        changes = (self._neighbours[1:] != self._neighbours[:-1]).any(axis=(1, 2))
         self._grouping = np.concatenate([[0], changes.cumsum()])
 
     def in_blocks(
@@ -74,8 +73,9 @@ class Players:
         threads: int | None,
     ) -> Iterator[Result]:
         """Yield `work(some sessions, rng)` in order. The blocks do not depend on `threads`."""
-        _, trials, members = self._schedule.shape
-        size = max(1, min(_CHOICES_IN_A_BLOCK // members, _TRIALS_IN_A_BLOCK) // trials)
+        trials, members, _ = self._neighbours.shape
+        limits = _RUNS_IN_A_BLOCK, _AGENTS_IN_A_BLOCK // members, _TRIALS_IN_A_BLOCK // trials
+        size = max(1, min(limits))
         entropy = np.random.default_rng(seed).integers(2**63, size=2).tolist()
         jobs = (
             delayed(work)(
@@ -86,23 +86,33 @@ class Players:
         workers = 1 if sessions <= size else threads or -1
         yield from Parallel(workers, backend="threading", return_as="generator")(jobs)
 
-    def play(self, block: Schedule, rng: np.random.Generator) -> Record:
-        sessions, trials, members = block.shape
+    def play(self, block: Schedule, rng: np.random.Generator, keep_choices: bool) -> Record:
+        runs, trials, members = block.shape
+        kept = (runs if keep_choices else 0, trials, members)
         record = Record(
-            choice=np.full(block.shape, NO_CHOICE, dtype=np.int8),
-            payoff=np.zeros(block.shape),
-            measures=np.zeros((sessions, trials, len(MEASURES))),
-            met=np.zeros(block.sd.shape, dtype=bool),
+            measures=np.zeros((trials, len(MEASURES), runs)),
+            met_on=np.full((len(block.criterion), runs), -1),
+            choice=np.full(kept, NO_CHOICE, dtype=np.int8),
+            payoff=np.zeros(kept),
         )
         task = _Task(
-            block.phase, block.region, np.ascontiguousarray(block.neighbours),
-            self._grouping, block.best, block.mean, block.sd,
-            block.all_or_nothing, block.criterion, block.criterion_window,
-        )  # fmt: skip
-        memory = new_memory(members, len(block.options), self._parameters)
-        race = new_race(members, len(block.options))
-        correct, rewarded = np.zeros(trials, dtype=np.int64), np.zeros(members, dtype=bool)
-        if not _play(task, self._traits, memory, race, correct, rewarded, record, rng):
+            phase=block.phase,
+            region=block.region,
+            neighbours=self._neighbours,
+            grouping=self._grouping,
+            criterion=block.criterion,
+            window=block.criterion_window,
+            all_or_nothing=block.all_or_nothing,
+            best=np.moveaxis(block.best, 0, -1).copy(),
+            mean=np.moveaxis(block.mean, 0, -1).copy(),
+            sd=block.sd.T.copy(),
+        )
+        memory = new_memory(len(block.options), members, runs, self._parameters)
+        race = new_race(len(block.options), members, runs)
+        progress = _Progress(
+            np.zeros(runs, np.int64), np.ones(runs, bool), np.zeros((members, runs), bool)
+        )
+        if not _play(task, self._traits, memory, race, progress, record, rng):
             raise InputError(
                 "Learning diverged: a strength passed 1,000 times the asymptote. "
                 "Lower social_rate or nonsocial_rate, or their _unrewarded forms."
@@ -119,7 +129,8 @@ def play(
 
     def work(some: slice, rng: np.random.Generator) -> None:
         drawn = {name: getattr(schedule, name)[some] for name in ("best", "mean", "sd", "hard")}
-        choice[some], payoff[some], _, _ = players.play(replace(schedule, **drawn), rng)
+        record = players.play(replace(schedule, **drawn), rng, keep_choices=True)
+        choice[some], payoff[some] = record.choice, record.payoff
 
     for _ in players.in_blocks(work, len(choice), seed, threads):
         pass
@@ -133,58 +144,86 @@ def _play(
     traits: Traits,
     memory: Memory,
     race: Race,
-    correct: Ints,
-    rewarded: Bools,
+    progress: _Progress,
     record: Record,
     rng: np.random.Generator,
 ) -> bool:
-    sessions, trials, members = record.choice.shape
-    for session in range(sessions):
-        forget(memory)
-        trial, grouping = 0, -1
-        while trial < trials:
-            if grouping != task.grouping[trial]:
-                grouping = task.grouping[trial]
-                regroup(memory, task.neighbours[trial])
-            present_cues(memory, race, rng)
-            ticks = run_race(race, memory.social, traits, rng)
-            phase = task.phase[trial]
-            correct[trial] = 0
-            for member in range(members):
-                region, choice = task.region[trial, member], race.choice[member]
-                mean, sd = task.mean[session, phase, region, choice], task.sd[session, phase]
-                payoff = draw_payoff(mean, sd, task.all_or_nothing, rng)
-                rewarded[member] = payoff >= traits.reward_threshold
-                correct[trial] += choice == task.best[session, phase, region]
-                record.choice[session, trial, member] = choice
-                record.payoff[session, trial, member] = payoff
-            if not learn(memory, race, rewarded, traits):
-                return False
-            _measure(task, memory, session, trial, correct[trial], ticks, record.measures)
-            if task.criterion[phase] > 0.0:
-                rule = (trial, correct, members, task.phase, task.criterion, task.window)
-                record.met[session, phase] = criterion_met(*rule)
-                trial = next_trial(*rule)
-            else:
-                trial += 1
+    trial, grouping = 0, -1
+    while trial < len(task.phase):
+        if grouping != task.grouping[trial]:
+            grouping = task.grouping[trial]
+            regroup(memory.social, task.neighbours[trial], traits)
+        present_cues(memory, race, rng)
+        run_race(race, memory.social, progress.playing, traits, rng)
+        _pay(task, trial, race, traits.reward_threshold, progress, record, rng)
+        if not learn(memory, race, progress.rewarded, progress.playing, traits):
+            return False
+        _measure(task, trial, memory, race, record.measures[trial])
+        trial = _advance(task, trial, progress, record)
     return True
 
 
 @inlined
-def _measure(
-    task: _Task, memory: Memory, session: int, trial: int, correct: int, ticks: float, out: Floats
+def _pay(
+    task: _Task,
+    trial: int,
+    race: Race,
+    threshold: float,
+    progress: _Progress,
+    record: Record,
+    rng: np.random.Generator,
 ) -> None:
-    members, options, _ = memory.fixed.shape
-    best = every = social = 0.0
-    for member in range(members):
-        option = task.best[session, task.phase[trial], task.region[trial, member]]
-        best += option_strength(memory, member, option)
-        for option in range(options):
-            every += option_strength(memory, member, option)
-        towards = 0.0
-        for cue in range(members):
-            towards += memory.social[member, cue]
-        social += towards
-    totals = float(correct), ticks, best, (every - best) / (options - 1), social
-    for measure, total in enumerate(totals):
-        out[session, trial, measure] = total / members
+    phase = task.phase[trial]
+    for member, region in enumerate(task.region[trial]):
+        means, sds = task.mean[phase, region], task.sd[phase]
+        for run in range(len(sds)):
+            if progress.playing[run]:
+                choice = race.choice[member, run]
+                payoff = draw_payoff(means[choice, run], sds[run], task.all_or_nothing, rng)
+                progress.rewarded[member, run] = payoff >= threshold
+                if len(record.choice):
+                    record.choice[run, trial, member] = choice
+                    record.payoff[run, trial, member] = payoff
+
+
+@inlined
+def _measure(task: _Task, trial: int, memory: Memory, race: Race, sums: Floats) -> None:
+    cues, options, _, runs = memory.fixed.shape
+    correct, ticks, of_best, of_other, social = sums[0], sums[1], sums[2], sums[3], sums[4]
+    for member, region in enumerate(task.region[trial]):
+        best = task.best[task.phase[trial], region]
+        for run in range(runs):
+            correct[run] += race.choice[member, run] == best[run]
+        for cue in range(cues):
+            for option in range(options):
+                for run in range(runs):
+                    strength = memory.fixed[cue, option, member, run]
+                    of_best[run] += strength * (option == best[run])
+                    of_other[run] += strength * (option != best[run])
+        for seat in range(memory.social.audience_size[member]):
+            learner = memory.social.audience[member, seat]
+            for run in range(runs):
+                social[run] += memory.social.strength[member, learner, run]
+    for run in range(runs):
+        ticks[run] = race.ticks[run]
+        of_other[run] /= options - 1
+
+
+@inlined
+def _advance(task: _Task, trial: int, progress: _Progress, record: Record) -> int:
+    """Return the next trial that any run plays, and mark those that play it."""
+    phase, members = task.phase[trial], task.region.shape[1]
+    for run, playing in enumerate(progress.playing):
+        if playing:
+            progress.next_trial[run] = trial + 1
+            if task.criterion[phase] > 0.0:
+                correct = record.measures[:, 0, run]
+                rule = (trial, correct, members, task.phase, task.criterion, task.window)
+                if criterion_met(*rule):
+                    record.met_on[phase, run], progress.next_trial[run] = trial, next_trial(*rule)
+    following = len(task.phase)
+    for each in progress.next_trial:
+        following = min(following, each)
+    for run, each in enumerate(progress.next_trial):
+        progress.playing[run] = each == following
+    return following

@@ -9,8 +9,7 @@ from sociallearn.designs.design import Design
 from sociallearn.designs.layout import redraw
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.ccm.parameters import Parameters
-from sociallearn.simulation.ccm import MEASURES, Players, Record, Seed
-from sociallearn.simulation.table import NO_CHOICE
+from sociallearn.simulation.ccm import MEASURES, Players, Seed
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled
 
@@ -36,10 +35,15 @@ def summarise(
     window_start = np.append(np.flatnonzero(phase_trial % window == 0), design.rounds)
 
     def work(some: slice, rng: np.random.Generator) -> tuple[Floats, Floats, Ints]:
-        record = players.play(redraw(design, layout, some.stop - some.start, rng), rng)
-        by_window = _moments(record.measures, record.choice, window_start)
-        by_phase = _moments(record.measures, record.choice, phase_start)
-        return by_window, by_phase, _criterion_counts(record, phase_start)
+        block = redraw(design, layout, some.stop - some.start, rng)
+        record = players.play(block, rng, keep_choices=False)
+        met = record.met_on >= 0
+        end = np.where(met, record.met_on + 1, phase_start[1:, None])
+        by_window, by_phase = (
+            _moments(record.measures, starts, layout.phase, end)
+            for starts in (window_start, phase_start)
+        )
+        return by_window, by_phase, np.bincount(record.met_on[met], minlength=design.rounds)
 
     blocks = players.in_blocks(work, runs, seed, threads)
     by_window, by_phase, met_on = totals = next(blocks)
@@ -53,50 +57,45 @@ def summarise(
             "first_trial": phase_trial[window_start[:-1]] + 1,
             "last_trial": phase_trial[window_start[1:] - 1] + 1,
         }
-        | _means(by_window)
+        | _means(by_window, design.members)
     )
-    phases = pd.DataFrame({"phase": np.arange(1, len(phase_start))} | _means(by_phase))
+    phases = pd.DataFrame(
+        {"phase": np.arange(1, len(phase_start))} | _means(by_phase, design.members)
+    )
     if not np.isnan(layout.criterion).all():
         phases = phases.join(_trials_to_criterion(layout, met_on, phase_start, runs))
     return windows[windows["runs"] > 0].reset_index(drop=True), phases
 
 
 @compiled
-def _moments(measures: Floats, choice: Ints, start: Ints) -> Floats:
+def _moments(measures: Floats, start: Ints, phase: Ints, phase_end: Ints) -> Floats:
     """The count, sum and sum of squares of the runs' means over each stretch of trials."""
-    moments = np.zeros((3, len(start) - 1, len(MEASURES)))
-    for run in range(len(measures)):
-        for stretch in range(len(start) - 1):
-            first = end = start[stretch]
-            while end < start[stretch + 1] and choice[run, end, 0] != NO_CHOICE:
-                end += 1
-            for measure in range(len(MEASURES) if end > first else 0):
-                total = 0.0
-                for trial in range(first, end):
-                    total += measures[run, trial, measure]
-                mean = total / (end - first)
-                moments[0, stretch, measure] += 1.0
-                moments[1, stretch, measure] += mean
-                moments[2, stretch, measure] += mean * mean
+    _, kinds, runs = measures.shape
+    moments, totals = np.zeros((3, len(start) - 1, kinds)), np.zeros(runs)
+    for stretch in range(len(start) - 1):
+        first, last, end = start[stretch], start[stretch + 1], phase_end[phase[start[stretch]]]
+        for kind in range(kinds):
+            totals[:] = 0.0
+            for trial in range(first, last):
+                for run in range(runs):
+                    totals[run] += measures[trial, kind, run] * (trial < end[run])
+            count = total = squares = 0.0
+            for run in range(runs):
+                mean = totals[run] / max(min(last, end[run]) - first, 1)
+                count, total, squares = count + (first < end[run]), total + mean, squares + mean**2
+            moments[:, stretch, kind] = count, total, squares
     return moments
 
 
-def _means(moments: Floats) -> dict[str, Floats | Ints]:
+def _means(moments: Floats, members: int) -> dict[str, Floats | Ints]:
     runs, total, squares = moments
     with np.errstate(invalid="ignore", divide="ignore"):  # one run has no standard error
         mean = total / runs
         se = np.sqrt(np.maximum(squares / runs - mean**2, 0.0) / (runs - 1))
     columns: dict[str, Floats | Ints] = {"runs": runs[:, 0].astype(np.int64)}
     for index, name in enumerate(MEASURES):
-        columns |= {name: mean[:, index], f"{name}_se": se[:, index]}
+        columns |= {name: mean[:, index] / members, f"{name}_se": se[:, index] / members}
     return columns
-
-
-def _criterion_counts(record: Record, phase_start: Ints) -> Ints:
-    """For each trial, how many runs met a criterion on it."""
-    played = record.choice[:, :, 0] != NO_CHOICE
-    last = phase_start[:-1] + np.add.reduceat(played, phase_start[:-1], axis=1, dtype=np.int64) - 1
-    return np.bincount(last[record.met], minlength=phase_start[-1])
 
 
 def _trials_to_criterion(

@@ -1,106 +1,107 @@
-"""Rescorla–Wagner learning about options, dummies and other agents."""
+"""Rescorla–Wagner learning about options, dummies and other agents.
+
+Independent runs lie along the last axis of each array, so that the loops over them vectorise.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.models.ccm.inline import inlined
+from sociallearn.designs.inline import inlined
 from sociallearn.models.ccm.parameters import Parameters, Traits
-from sociallearn.models.ccm.race import Race
+from sociallearn.models.ccm.race import Cues, Indices, Race
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 _RUNAWAY = 1000.0  # an error of this many asymptotes means that learning has diverged
 
 
 class Memory(NamedTuple):
-    """Associative strengths. Social arrays are indexed [cue, learner]."""
+    """Associative strengths."""
 
-    fixed: Floats  # (agents, options, cues): the option's own cue, then its fixed dummies
-    roaming: Floats  # (agents, random dummies)
-    placed: Ints  # (agents, random dummies): where each is on this trial
-    social: Floats  # 0 where the cue is out of sight
-    dormant: Floats  # the strengths of cues that are out of sight
-    in_sight: Floats  # 1 or 0
-    step: Floats  # (options, agents): room for this trial's social updates
+    fixed: Floats  # (cues, options, agents, runs): each option's own cue, then its fixed dummies
+    roaming: Floats  # (random dummies, agents, runs)
+    placed: Indices  # like `roaming`: where each is on this trial
+    social: Cues
+    step: Floats  # (agents, runs): room for this trial's non-social changes
+    social_step: Floats
 
 
-def new_memory(agents: int, options: int, parameters: Parameters) -> Memory:
-    social, dormant, in_sight = np.zeros((3, agents, agents))
+def new_memory(options: int, agents: int, runs: int, parameters: Parameters) -> Memory:
+    audience = np.zeros((agents, agents), dtype=np.uint32)
     return Memory(
-        fixed=np.zeros((agents, options, 1 + parameters.fixed_dummies)),
-        roaming=np.zeros((agents, parameters.random_dummies)),
-        placed=np.zeros((agents, parameters.random_dummies), dtype=np.uint32),
-        social=social,
-        dormant=dormant,
-        in_sight=in_sight,
-        step=np.zeros((options, agents)),
+        fixed=np.zeros((1 + parameters.fixed_dummies, options, agents, runs)),
+        roaming=np.zeros((parameters.random_dummies, agents, runs)),
+        placed=np.zeros((parameters.random_dummies, agents, runs), dtype=np.uint32),
+        social=Cues(np.zeros((agents, agents, runs)), audience, np.zeros(agents, dtype=np.uint32)),
+        step=np.zeros((agents, runs)),
+        social_step=np.zeros((agents, runs)),
     )
 
 
 @inlined
-def forget(memory: Memory) -> None:
-    memory.fixed.fill(0.0)
-    memory.roaming.fill(0.0)
-    memory.social.fill(0.0)
-    memory.dormant.fill(0.0)
-
-
-@inlined
-def regroup(memory: Memory, neighbours: Ints) -> None:
+def regroup(cues: Cues, neighbours: Ints, traits: Traits) -> None:
     """Make each agent's `neighbours` its only social cues. What it knows of others is kept."""
-    agents, boxes = neighbours.shape
-    for agent in range(agents):
-        for cue in range(agents):
-            memory.dormant[cue, agent] += memory.social[cue, agent]
-            memory.social[cue, agent] = memory.in_sight[cue, agent] = 0.0
-        for box in range(boxes):
-            cue = neighbours[agent, box]
-            if cue >= 0:
-                memory.social[cue, agent] = memory.dormant[cue, agent]
-                memory.dormant[cue, agent], memory.in_sight[cue, agent] = 0.0, 1.0
+    cues.audience_size.fill(0)
+    for learner in range(len(neighbours)):
+        if traits.social_rate[learner, 0] or traits.social_rate[learner, 1]:
+            for cue in neighbours[learner]:
+                if cue >= 0:
+                    cues.audience[cue, cues.audience_size[cue]] = learner
+                    cues.audience_size[cue] += 1
 
 
 @inlined
 def present_cues(memory: Memory, race: Race, rng: np.random.Generator) -> None:
     """Place the random dummies, and start each option at the sum of its non-social cues."""
-    agents, options, _ = memory.fixed.shape
+    cues, options, agents, runs = memory.fixed.shape
     for agent in range(agents):
         for option in range(options):
-            race.strength[option, agent] = option_strength(memory, agent, option)
-        for dummy in range(memory.roaming.shape[1]):
-            option = int(rng.random() * options)
-            memory.placed[agent, dummy] = option
-            race.strength[option, agent] += memory.roaming[agent, dummy]
+            for run in range(runs):
+                race.strength[option, agent, run] = memory.fixed[0, option, agent, run]
+            for cue in range(1, cues):
+                for run in range(runs):
+                    race.strength[option, agent, run] += memory.fixed[cue, option, agent, run]
+        for dummy in range(len(memory.roaming)):
+            for run in range(runs):
+                place = memory.placed[dummy, agent, run] = np.uint32(rng.random() * options)
+                race.strength[place, agent, run] += memory.roaming[dummy, agent, run]
 
 
 @inlined
-def option_strength(memory: Memory, agent: int, option: int) -> float:
-    """The summed strength of the cues that are always at this option."""
-    total: float = memory.fixed[agent, option, 0]
-    for cue in range(1, memory.fixed.shape[2]):
-        total += memory.fixed[agent, option, cue]
-    return total
-
-
-@inlined
-def learn(memory: Memory, race: Race, rewarded: Bools, traits: Traits) -> bool:
+def learn(memory: Memory, race: Race, rewarded: Bools, playing: Bools, traits: Traits) -> bool:
     """Move the cues at each agent's chosen option by its error. False if learning has diverged."""
-    agents, options, cues = memory.fixed.shape
-    stable = True
+    stable = _set_steps(memory, race, rewarded, playing, traits)
+    cues, options, agents, runs = memory.fixed.shape
     for agent in range(agents):
-        chosen, outcome = race.choice[agent], int(rewarded[agent])
-        error = outcome * traits.asymptote[agent] - race.strength[chosen, agent]
-        stable &= abs(error) < _RUNAWAY * traits.asymptote[agent]
-        step = traits.nonsocial_rate[agent, outcome] * error
+        choice, step = race.choice[agent], memory.step[agent]
         for cue in range(cues):
-            memory.fixed[agent, chosen, cue] += step
-        for dummy in range(memory.roaming.shape[1]):
-            memory.roaming[agent, dummy] += step * (memory.placed[agent, dummy] == chosen)
-        for option in range(options):
-            memory.step[option, agent] = 0.0
-        memory.step[chosen, agent] = traits.social_rate[agent, outcome] * error
-    for cue in range(agents):
-        option = race.choice[cue]
-        for agent in range(agents):
-            memory.social[cue, agent] += memory.step[option, agent] * memory.in_sight[cue, agent]
+            for option in range(options):
+                for run in range(runs):
+                    memory.fixed[cue, option, agent, run] += step[run] * (choice[run] == option)
+        for dummy in range(len(memory.roaming)):
+            for run in range(runs):
+                present = memory.placed[dummy, agent, run] == choice[run]
+                memory.roaming[dummy, agent, run] += step[run] * present
+        for seat in range(memory.social.audience_size[agent]):
+            learner = memory.social.audience[agent, seat]
+            for run in range(runs):
+                change = memory.social_step[learner, run] * (
+                    race.choice[learner, run] == choice[run]
+                )
+                memory.social.strength[agent, learner, run] += change
+    return stable
+
+
+@inlined
+def _set_steps(memory: Memory, race: Race, rewarded: Bools, playing: Bools, traits: Traits) -> bool:
+    stable = True
+    for agent in range(len(race.choice)):
+        asymptote = traits.asymptote[agent]
+        for run in range(len(playing)):
+            reward = np.uint32(rewarded[agent, run])
+            expected = race.strength[race.choice[agent, run], agent, run]
+            error = reward * asymptote - expected if playing[run] else 0.0
+            stable &= abs(error) < _RUNAWAY * asymptote
+            memory.step[agent, run] = traits.nonsocial_rate[agent, reward] * error
+            memory.social_step[agent, run] = traits.social_rate[agent, reward] * error
     return stable

@@ -1,7 +1,8 @@
-"""The horse race by which a group chooses.
+"""The horse race by which groups choose.
 
-A tick changes an agent only if some, but not all, of its remaining options fire. Runs of ticks
-that change nobody are geometric, so they are drawn in one step.
+Many independent runs race on one clock, which keeps the loops long and free of branches. A tick
+changes an agent only if some, but not all, of its remaining options fire. Stretches of ticks that
+change nobody are geometric, so they are drawn in one step.
 """
 
 from typing import NamedTuple
@@ -9,61 +10,73 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sociallearn.models.ccm.inline import inlined
+from sociallearn.designs.inline import inlined
 from sociallearn.models.ccm.parameters import Traits
-from sociallearn.support.arrays import Floats
+from sociallearn.support.arrays import Bools, Floats, Ints
 
-_Indices = NDArray[np.uint32]  # unsigned, so that indexing by them needs no check for negatives
-_UNDECIDED = -1
+Indices = NDArray[np.uint32]  # unsigned, so that indexing by them needs no check for negatives
+
+_UNCHANGED, _NARROWED = -1, -2  # what a tick can do to an agent, other than choose an option
 _REJECTED = -1.0
-_SKIP_BELOW = 0.25  # the chance of a change below which two logarithms beat trying tick by tick
+_SKIP_BELOW = 0.15  # the chance of a change below which two logarithms beat trying tick by tick
+
+
+class Cues(NamedTuple):
+    """Agents as cues for each other."""
+
+    strength: Floats  # (cue, learner, runs): W
+    audience: Indices  # (cue, agents): the learners who see it, in the first `audience_size` places
+    audience_size: Indices
 
 
 class Race(NamedTuple):
     """One trial's choices, and room to work them out."""
 
-    strength: Floats  # (options, agents): ΣV, which grows as others arrive
-    choice: _Indices  # (agents,)
-    firing: Floats  # (agents, options): the chance on this tick, or _REJECTED
-    change: Floats  # (agents,): the chance that this tick changes the agent
-    waiting: _Indices  # (agents,)
-    arrived: _Indices
+    strength: Floats  # (options, agents, runs): ΣV, which grows as others arrive
+    choice: Indices  # (agents, runs)
+    ticks: Floats  # (runs,): the sum of the agents' decision times
+    firing: Floats  # (agents, runs, options): the chance on this tick, or _REJECTED
+    waiting: Indices  # (places, 2): an agent and a run
+    arrived: Indices  # (places, 3): the same, and an option
+    draw: Floats  # (places,)
+    change: Floats  # (places,): the chance that this tick changes the agent
+    outcome: Ints  # (places,)
 
 
-def new_race(agents: int, options: int) -> Race:
-    choice, waiting, arrived = np.zeros((3, agents), dtype=np.uint32)
-    strength, firing = np.zeros((options, agents)), np.zeros((agents, options))
-    return Race(strength, choice, firing, np.zeros(agents), waiting, arrived)
+def new_race(options: int, agents: int, runs: int) -> Race:
+    places = agents * runs
+    return Race(
+        strength=np.zeros((options, agents, runs)),
+        choice=np.zeros((agents, runs), dtype=np.uint32),
+        ticks=np.zeros(runs),
+        firing=np.zeros((agents, runs, options)),
+        waiting=np.zeros((places, 2), dtype=np.uint32),
+        arrived=np.zeros((places, 3), dtype=np.uint32),
+        draw=np.zeros(places),
+        change=np.zeros(places),
+        outcome=np.zeros(places, dtype=np.int32),
+    )
 
 
 @inlined
-def run_race(race: Race, social: Floats, traits: Traits, rng: np.random.Generator) -> float:
-    """Let every agent choose, and return the sum of their decision times in ticks.
+def run_race(
+    race: Race, cues: Cues, playing: Bools, traits: Traits, rng: np.random.Generator
+) -> None:
+    """Let every agent of the runs that are `playing` choose.
 
-    `race.strength` comes in with the non-social cues. `social[k, i]` is agent k's strength as a
-    cue for agent i; it is added to k's option once k is there.
+    `race.strength` comes in with the non-social cues, and leaves with all that are present.
     """
-    waiting = agents = len(race.choice)
-    for agent in range(agents):
-        race.waiting[agent] = agent
-        for option in range(len(race.strength)):
-            race.firing[agent, option] = 0.0
-    ticks = 0.0
+    waiting, tick, quiet = _line_up(race, playing), 0.0, False
     while waiting:
-        any_change = _respond(race, waiting, traits)
-        first = -1
-        ticks += waiting
-        if any_change < _SKIP_BELOW:
-            ticks += waiting * np.floor(np.log(1.0 - rng.random()) / np.log1p(-any_change))
-            first = _first_to_change(race, waiting, any_change * rng.random())
-        remaining = _tick(race, waiting, first, rng)
-        for place in range(waiting - remaining):
-            cue = race.arrived[place]
-            option = race.choice[cue]
-            for agent in range(agents):
-                race.strength[option, agent] += social[cue, agent]
-        waiting = remaining
-    return ticks
+        for place in range(waiting):
+            race.draw[place] = rng.random()
+        tick += 1.0 + (_skip(race, waiting, rng) if quiet else 0.0)
+        if len(race.strength) == 2:
+            quiet = _tick_between_two(race, waiting, traits)
+        else:
+            quiet = _tick(race, waiting, traits, rng)
+        if not quiet:
+            waiting = _arrive(race, waiting, cues, tick)
 
 
 @inlined
@@ -77,101 +90,130 @@ def response(strength: float, agent: int, traits: Traits) -> float:
 
 
 @inlined
-def _respond(race: Race, waiting: int, traits: Traits) -> float:
-    """Set the chances of this tick, and return the chance that it changes anyone."""
+def _line_up(race: Race, playing: Bools) -> int:
+    options, agents, runs = race.strength.shape
+    waiting = 0
+    for agent in range(agents):
+        for run in range(runs):
+            race.waiting[waiting, 0], race.waiting[waiting, 1] = agent, run
+            waiting += playing[run]
+    race.ticks.fill(0.0)
+    if options > 2:
+        race.firing.fill(0.0)
+    return waiting
+
+
+@inlined
+def _skip(race: Race, waiting: int, rng: np.random.Generator) -> float:
+    """Return a number of empty ticks, and alter the draws so that the one after them is not."""
     any_change = 0.0
     for place in range(waiting):
-        agent = race.waiting[place]
-        # Built from positive terms alone, so that a tiny chance keeps its precision.
-        every, none, some = 1.0, 1.0, 0.0
-        started = False
-        for option in range(len(race.strength)):
-            if race.firing[agent, option] != _REJECTED:
-                p = race.firing[agent, option] = response(
-                    race.strength[option, agent], agent, traits
-                )
-                if started:
-                    some += every * (1.0 - p) + none * p
-                every, none, started = every * p, none * (1.0 - p), True
-        race.change[agent] = some if some > 0.0 else 1.0  # certain options get a fair draw
-        any_change += (1.0 - any_change) * race.change[agent]
-    return any_change
-
-
-@inlined
-def _first_to_change(race: Race, waiting: int, target: float) -> int:
-    reached = 0.0
-    for place in range(waiting - 1):
-        reached += (1.0 - reached) * race.change[race.waiting[place]]
+        any_change += (1.0 - any_change) * race.change[place]
+    if any_change >= _SKIP_BELOW:
+        return 0.0
+    target, reached = any_change * rng.random(), 0.0
+    for place in range(waiting):
+        reached += (1.0 - reached) * race.change[place]
         if target < reached:
-            return place
-    return waiting - 1
+            race.draw[place] *= race.change[place]
+            break
+        race.draw[place] = 1.0
+    return float(np.floor(np.log(1.0 - rng.random()) / np.log1p(-any_change)))
 
 
 @inlined
-def _tick(race: Race, waiting: int, first: int, rng: np.random.Generator) -> int:
-    """Play a tick whose first change is known to be at place `first`, unless that is -1."""
-    remaining = max(first, 0)
-    for place in range(remaining, waiting):
-        agent = race.waiting[place]
-        draw = rng.random() * (race.change[agent] if place == first else 1.0)
-        option = _fire(race, agent, draw, rng) if draw < race.change[agent] else _UNDECIDED
-        if option == _UNDECIDED:
-            race.waiting[remaining] = agent
-            remaining += 1
-        else:
-            race.choice[agent] = option
-            race.arrived[place - remaining] = agent
-    return remaining
+def _tick_between_two(race: Race, waiting: int, traits: Traits) -> bool:
+    """`_tick` for the usual two options, neither of which can be rejected."""
+    changes = 0
+    for place in range(waiting):
+        agent, run = race.waiting[place, 0], race.waiting[place, 1]
+        p = response(race.strength[0, agent, run], agent, traits)
+        q = response(race.strength[1, agent, run], agent, traits)
+        first = p * (1.0 - q)
+        either = first + q * (1.0 - p)
+        if either == 0.0:  # both are certain: a fair draw
+            first, either = 0.5, 1.0
+        changed = race.draw[place] < either
+        race.change[place] = either
+        race.outcome[place] = changed * (1 + (race.draw[place] >= first)) + _UNCHANGED
+        changes += changed
+    return changes == 0
 
 
 @inlined
-def _fire(race: Race, agent: int, draw: float, rng: np.random.Generator) -> int:
-    """Reject the options that do not fire, given that some but not all do; return a sole survivor.
+def _tick(race: Race, waiting: int, traits: Traits, rng: np.random.Generator) -> bool:
+    """Set each waiting agent's outcome, and return whether nobody changed."""
+    quiet = True
+    for place in range(waiting):
+        agent, run = race.waiting[place, 0], race.waiting[place, 1]
+        firing = race.firing[agent, run]
+        for option in range(len(firing)):
+            if firing[option] != _REJECTED:
+                firing[option] = response(race.strength[option, agent, run], agent, traits)
+        race.outcome[place], race.change[place] = _fire(firing, race.draw[place], rng)
+        quiet &= race.outcome[place] == _UNCHANGED
+    return quiet
 
-    `draw` picks the first option to differ from those before it. Later ones fire freely.
+
+@inlined
+def _fire(firing: Floats, draw: float, rng: np.random.Generator) -> tuple[int, float]:
+    """One agent's outcome and, if it is unchanged, the chance that it would not have been.
+
+    `draw` picks the first option that differs from all before it. The chance is built from
+    positive terms alone, so that a tiny one keeps its precision.
     """
-    options = len(race.strength)
-    if options == 2 and race.change[agent] < 1.0:  # the usual case, without a branch to mispredict
-        return int(draw >= race.firing[agent, 0] * (1.0 - race.firing[agent, 1]))
-    split, earlier_fire = _first_difference(race, agent, draw)
-    if split < 0:
-        return _fair_draw(race, agent, rng)
-    fired, last = 0, _UNDECIDED
-    for option in range(options):
-        p = race.firing[agent, option]
-        if p != _REJECTED:
-            if rng.random() < p if option > split else earlier_fire == (option < split):
-                fired, last = fired + 1, option
-            else:
-                race.firing[agent, option] = _REJECTED
-    return last if fired == 1 else _UNDECIDED
-
-
-@inlined
-def _first_difference(race: Race, agent: int, draw: float) -> tuple[int, bool]:
-    """That option (-1 if all are certain to fire), and whether those before it fire."""
-    every, none, some = 1.0, 1.0, 0.0
-    started, split = False, -1
-    for option in range(len(race.strength)):
-        p = race.firing[agent, option]
+    every, none, change, started = 1.0, 1.0, 0.0, False
+    for option, p in enumerate(firing):
         if p != _REJECTED:
             if started:
-                stop = some + every * (1.0 - p)
-                some = stop + none * p
-                split = option if some > 0.0 else -1
-                if draw < some:
-                    return option, draw < stop
+                falls_silent = change + every * (1.0 - p)
+                change = falls_silent + none * p
+                if draw < change:
+                    return _reject(firing, option, draw < falls_silent, rng), change
             every, none, started = every * p, none * (1.0 - p), True
-    return split, False
+    return (_UNCHANGED if change > 0.0 else _fair_draw(firing, rng)), change
 
 
 @inlined
-def _fair_draw(race: Race, agent: int, rng: np.random.Generator) -> int:
-    seen, drawn = 0, _UNDECIDED
-    for option in range(len(race.strength)):
-        if race.firing[agent, option] != _REJECTED:
+def _reject(firing: Floats, differs: int, earlier_fire: bool, rng: np.random.Generator) -> int:
+    """Reject the options that do not fire. Those after `differs` fire freely."""
+    fired, last = 0, _NARROWED
+    for option, p in enumerate(firing):
+        if p != _REJECTED:
+            if rng.random() < p if option > differs else earlier_fire == (option < differs):
+                fired, last = fired + 1, option
+            else:
+                firing[option] = _REJECTED
+    return last if fired == 1 else _NARROWED
+
+
+@inlined
+def _fair_draw(firing: Floats, rng: np.random.Generator) -> int:
+    seen, drawn = 0, 0
+    for option, p in enumerate(firing):
+        if p != _REJECTED:
             seen += 1
             if rng.random() * seen < 1.0:
                 drawn = option
     return drawn
+
+
+@inlined
+def _arrive(race: Race, waiting: int, cues: Cues, tick: float) -> int:
+    """Put those who chose at their options, as cues for the rest. Return how many still wait."""
+    remaining = 0
+    for place in range(waiting):
+        # Writing to both lists is quicker than guessing which of them will keep the agent.
+        agent, run, outcome = race.waiting[place, 0], race.waiting[place, 1], race.outcome[place]
+        stay, go = np.uint32(remaining), np.uint32(place - remaining)
+        race.waiting[stay, 0], race.waiting[stay, 1] = agent, run
+        race.arrived[go, 0], race.arrived[go, 1], race.arrived[go, 2] = agent, run, outcome
+        remaining += outcome < 0
+    for place in range(waiting - remaining):
+        agent, run, option = race.arrived[place, 0], race.arrived[place, 1], race.arrived[place, 2]
+        race.choice[agent, run] = option
+        race.ticks[run] += tick
+        for seat in range(cues.audience_size[agent]):
+            learner = cues.audience[agent, seat]
+            race.strength[option, learner, run] += cues.strength[agent, learner, run]
+    return remaining
