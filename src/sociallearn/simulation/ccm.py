@@ -17,6 +17,7 @@ from sociallearn.models.ccm.race import Race, new_race, run_race
 from sociallearn.simulation.table import NO_CHOICE, Played
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
+from sociallearn.support.jit import compiled
 
 MEASURES = ("share_correct", "ticks", "strength_best", "strength_other", "strength_social")
 
@@ -114,7 +115,7 @@ class Players:
         )
         if not _play(task, self._traits, memory, race, progress, record, rng):
             raise InputError(
-                "Learning diverged: a strength passed 1,000 times the asymptote. "
+                "Learning diverged: an error passed 100 times the asymptote. "
                 "Lower social_rate or nonsocial_rate, or their _unrewarded forms."
             )
         return record
@@ -138,7 +139,7 @@ def play(
     return Played(choice, payoff, looks, looks)
 
 
-@inlined
+@compiled  # an `inlined` function that Python calls never releases its generator
 def _play(
     task: _Task,
     traits: Traits,

@@ -1,5 +1,6 @@
 """From sessions that were played, by agents or by people, to the choice table."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,19 +88,33 @@ class _Rows:
         self._shape = schedule.shape
         self._kept = None if skipped is None else ~skipped
         self._options = pd.CategoricalDtype(schedule.options)
+        self._spare: dict[Any, list[NDArray[Any]]] = defaultdict(list)
 
     def numbers(self, values: NDArray[Any]) -> NDArray[Any]:
         if self._kept is not None:
             return np.broadcast_to(values, self._shape)[self._kept].reshape(-1)
         if values.shape == self._shape:
             return values.reshape(-1)
-        return np.broadcast_to(values, self._shape).flatten()
+        sessions, trials, members = self._shape
+        column = self._blank(values.dtype).reshape(sessions, -1)
+        # NumPy broadcasts slowly along a short last axis, so only whole sessions are left to it.
+        if values.ndim < 3 or len(values) == 1:
+            column[:] = np.broadcast_to(values, (1, trials, members)).ravel()
+        else:
+            column.reshape(self._shape)[:] = values
+        return column.reshape(-1)
 
     def labels(self, codes: Ints) -> pd.Categorical:
         return pd.Categorical.from_codes(self.numbers(codes), dtype=self._options, validate=False)
 
     def counts(self, values: Ints, missing: Bools) -> pd.arrays.IntegerArray:
         return pd.arrays.IntegerArray(self.numbers(values), self.numbers(missing))
+
+    def _blank(self, dtype: np.dtype[Any]) -> NDArray[Any]:
+        """Columns are allocated several at once, since large arrays get large, cheaper pages."""
+        if not self._spare[dtype]:
+            self._spare[dtype] = list(np.empty((8, *self._shape), dtype))
+        return self._spare[dtype].pop()
 
 
 def _skipped(schedule: Schedule, played: Played) -> Bools | None:
@@ -132,6 +147,7 @@ def _box(
         for looks in (played.looked_at_choice, played.looked_at_experience)
     )
     level = experience.reshape(len(experience), -1).take(now, axis=1)
+    level = level.astype(np.int16 if trials < 2**15 else np.int32)
     return {
         f"shown_choice{box + 1}": rows.labels(shown),
         f"shown_experience{box + 1}": rows.counts(level, empty),

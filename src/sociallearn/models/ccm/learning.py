@@ -12,7 +12,7 @@ from sociallearn.models.ccm.parameters import Parameters, Traits
 from sociallearn.models.ccm.race import Cues, Indices, Race
 from sociallearn.support.arrays import Bools, Floats, Ints
 
-_RUNAWAY = 1000.0  # an error of this many asymptotes means that learning has diverged
+_RUNAWAY = 100.0  # an error of this many asymptotes means that learning has diverged
 
 
 class Memory(NamedTuple):

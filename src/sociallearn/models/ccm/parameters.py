@@ -112,14 +112,17 @@ class Parameters(Settings):
         return threshold
 
     def _refuse_divergence(self, traits: Traits, schedule: Schedule) -> None:
-        """A trial multiplies the error by 1 minus the summed rates of the cues present."""
+        """A trial multiplies the error by 1 minus the summed rates of the cues present.
+
+        Above 1 it overshoots, and under uncertain rewards swings wildly well before 2.
+        """
         cues = 1 + self.fixed_dummies + self.random_dummies
         others = (schedule.neighbours >= 0).sum(axis=2).max(axis=0)
         summed = cues * traits.nonsocial_rate + others[:, None] * traits.social_rate
         agent, rewarded = np.unravel_index(summed.argmax(), summed.shape)
-        if summed[agent, rewarded] >= 2:
+        if summed[agent, rewarded] > 1 + _SMALLEST:
             ending = "" if rewarded else "_unrewarded"
             raise InputError(
-                f"Learning would diverge: nonsocial_rate{ending} × {cues} + social_rate{ending} × "
-                f"{others[agent]} others is {summed.max():g}, and must be below 2."
+                f"Learning would overshoot or diverge: nonsocial_rate{ending} × {cues} + "
+                f"social_rate{ending} × {others[agent]} others is {summed.max():g}, which is above 1."
             )
