@@ -1,1 +1,7 @@
-"""The oTree project: writing, serving and exporting it."""
+"""The oTree project template, and starting and exporting it."""
+
+from sociallearn.experiment.project import new
+from sociallearn.experiment.records import export
+from sociallearn.experiment.session import run
+
+__all__ = ["export", "new", "run"]

@@ -1,0 +1,84 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sociallearn.cli import options
+
+_folder = click.argument("folder", metavar="DIR", type=options.PATH)
+
+
+@click.group("experiment", epilog="Example: sociallearn experiment new lab --design farming")
+def command() -> None:
+    """Run the task with people, on oTree."""
+
+
+@command.command(epilog="Example: sociallearn experiment new lab --design farming-solo")
+@_folder
+@click.option("--design", default="farming", show_default=True, help="A name or a TOML file.")
+@click.option(
+    "--schedules",
+    type=options.COUNT,
+    default=200,
+    show_default=True,
+    help="How many sessions to draw payoffs for.",
+)
+@click.option("--seed", type=click.IntRange(min=0), help="Random seed.  [default: a fresh one]")
+@options.overwrite
+def new(folder: Path, **settings: Any) -> None:
+    """Write an oTree project that plays a design."""
+    from sociallearn import experiment
+    from sociallearn.support.progress import say
+
+    experiment.new(folder, **settings)
+    say(
+        f"Wrote {folder}. Put your approved consent text in {folder / 'texts'}, then start it with:"
+    )
+    say(f"  sociallearn experiment run {folder}")
+    say("oTree's licence asks publications to cite Chen, Schonger & Wickens (2016).")
+
+
+@command.command(epilog="Example: sociallearn experiment run lab --bots 7")
+@_folder
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other computers join."
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option(
+    "--sessions",
+    type=options.COUNT,
+    default=1,
+    show_default=True,
+    help="Sessions side by side; in a solo design, people.",
+)
+@click.option(
+    "--bots", type=click.IntRange(min=0), default=0, help="Simulated learners in each session."
+)
+@click.option("--agents", type=options.PATH, help="An agents file or a fit's folder, for the bots.")
+@click.option("--language", help="A file in texts/: en or de.  [default: as in settings.py]")
+@click.option(
+    "--deadline",
+    type=click.IntRange(0, 86_400),
+    help="Seconds for each choice; 0 for no limit.  [default: as in settings.py]",
+)
+@click.option("--new", "fresh", is_flag=True, help="Do not resume an unfinished session.")
+@options.seed
+def run(folder: Path, **settings: Any) -> None:
+    """Serve the project, and print the participants' links."""
+    from sociallearn import experiment
+
+    with suppress(KeyboardInterrupt):
+        experiment.run(folder, **settings)
+
+
+@command.command(epilog="Example: sociallearn experiment export lab --out choices.csv")
+@_folder
+@options.out_table
+@click.option("--pilots/--no-pilots", default=True, help="Keep sessions with bots (the default).")
+@options.overwrite
+def export(folder: Path, **settings: Any) -> None:
+    """Write the choice table, and beside it the box events and the answers and pay."""
+    from sociallearn import experiment
+
+    experiment.export(folder, **settings)

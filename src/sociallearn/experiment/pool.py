@@ -1,0 +1,82 @@
+"""Schedules as the JSON files that a project plays, and back again."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sociallearn.designs import Design, Schedule
+from sociallearn.designs.payoffs import draw_payoffs
+from sociallearn.support.errors import InputError
+
+FORMAT = 1
+_MOST_IN_A_SESSION = 1_000_000  # the server holds each schedule in memory
+_MOST_IN_A_POOL = 50_000_000
+_BY_SESSION = ("best", "mean", "sd", "hard")
+
+
+def check_playable(design: Design, schedules: int) -> None:
+    if any(phase.criterion is not None for phase in design.all_phases):
+        raise InputError(
+            "People cannot play a phase that ends at a criterion: they are told the number of "
+            "rounds beforehand. Take `criterion` out of the design."
+        )
+    turns, options = design.rounds * design.members, len(design.options)
+    size = turns * max(options, 1 if design.alone else design.group_size - 1)
+    if size > _MOST_IN_A_SESSION:
+        raise InputError(
+            "The design is too large to play with people: rounds × members × options or boxes is "
+            f"{size:,}, and the limit is {_MOST_IN_A_SESSION:,}."
+        )
+    most = min(_MOST_IN_A_POOL // (turns * options), 10_000)
+    if not 1 <= schedules <= most:
+        raise InputError(f"schedules must be from 1 to {most:,} for this design, not {schedules}.")
+
+
+def write_pool(folder: Path, design: Design, schedules: int, seed: int) -> None:
+    rng = np.random.default_rng(seed)
+    schedule = design.schedule(schedules, rng)
+    payoffs = draw_payoffs(schedule, rng)
+    fingerprint = hashlib.sha256(design.model_dump_json().encode()).hexdigest()[:16]
+    shared = [field.name for field in fields(Schedule) if field.name not in _BY_SESSION]
+    layout = {name: np.asarray(getattr(schedule, name)).tolist() for name in shared}
+    layout["criterion"] = [None] * len(schedule.criterion)  # JSON has no NaN
+    header = {"format": FORMAT, "design": fingerprint, "members": design.members}
+    folder.mkdir()
+    _write(folder / "layout.json", header | {"keys": design.model_dump(exclude_none=True)} | layout)
+    for index in range(schedules):
+        drawn = {name: getattr(schedule, name)[index].tolist() for name in _BY_SESSION}
+        drawn["payoffs"] = payoffs[index].astype(np.int64).tolist()  # designs pay whole points
+        _write(folder / f"{seed}-{index + 1:05}.json", {"design": fingerprint} | drawn)
+
+
+def read_entry(folder: Path, name: str) -> dict[str, Any]:
+    try:
+        entry: dict[str, Any] = json.loads((folder / f"{name}.json").read_bytes())
+    except ValueError as error:
+        raise InputError(f"{folder / name}.json is damaged: {error}.") from None
+    return entry
+
+
+def to_schedule(stored: Mapping[str, Any]) -> Schedule:
+    """The one session in `stored`, which joins the layout and that session's entry."""
+    if stored["format"] != FORMAT:
+        raise InputError(
+            f"The schedules have format {stored['format']}, but this version of sociallearn reads "
+            f"format {FORMAT}. Use the version that wrote the project."
+        )
+    values = {field.name: stored[field.name] for field in fields(Schedule)}
+    values |= {name: np.array(each) for name, each in values.items() if isinstance(each, list)}
+    values |= {name: values[name][None] for name in _BY_SESSION}
+    values["options"] = tuple(stored["options"])
+    for name, kind in ("neighbours", np.int64), ("choice_shown", bool), ("criterion", float):
+        values[name] = np.array(stored[name], dtype=kind)  # empty or null, they show no type
+    return Schedule(**values)
+
+
+def _write(path: Path, content: Mapping[str, Any]) -> None:
+    path.write_text(json.dumps(content, separators=(",", ":")), encoding="utf-8")

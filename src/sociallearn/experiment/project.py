@@ -1,0 +1,132 @@
+"""A project's folder: writing it, its secrets, and its own Python environment."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from sociallearn import designs
+from sociallearn.experiment.pool import check_playable, write_pool
+from sociallearn.support.errors import InputError
+from sociallearn.support.files import atomic, claim_folder
+from sociallearn.support.progress import say
+
+_TEMPLATE = Path(__file__).parent / "template"
+_SECRETS = ("OTREE_ADMIN_PASSWORD", "OTREE_SECRET_KEY", "OTREE_REST_KEY")
+_IGNORED_BY_GIT = ".env\n.venv/\n.*.lock\n__pycache__/\ndb.sqlite3*\n*.otreezip\n"
+
+
+def new(
+    folder: str | Path,
+    design: str | Path | designs.Design = "farming",
+    *,
+    schedules: int = 200,
+    seed: int | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write an oTree project that plays `design`, with schedules for this many sessions.
+
+    Without a seed a fresh one is drawn, so that no two projects share their best options.
+    """
+    design = designs.load(design)
+    check_playable(design, schedules)
+    project = Project(claim_folder(folder, overwrite).resolve())
+    if project.has_sqlite_data:
+        raise InputError(f"{folder} holds an experiment's database. Choose another folder.")
+    with atomic(project.folder / "schedules") as draft:
+        write_pool(draft, design, schedules, secrets.randbelow(10**9) if seed is None else seed)
+        skipped = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(_TEMPLATE, project.folder, ignore=skipped, dirs_exist_ok=True)
+        shutil.rmtree(project.pool, ignore_errors=True)
+    (project.folder / ".gitignore").write_text(_IGNORED_BY_GIT, encoding="utf-8")
+    project.add_missing_secrets()
+    return Path(folder)
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Project":
+        project = cls(Path(folder).resolve())
+        if not (project.pool / "layout.json").is_file():
+            raise InputError(
+                f"{folder} is not an experiment. `sociallearn experiment new` writes one."
+            )
+        project.add_missing_secrets()
+        if project.database_url and not project.database_url.startswith("postgres"):
+            # oTree would take any SQLite address to mean db.sqlite3.
+            raise InputError("DATABASE_URL must start with postgresql://. Unset it to use SQLite.")
+        return project
+
+    @property
+    def pool(self) -> Path:
+        return self.folder / "schedules"
+
+    @property
+    def database_url(self) -> str:
+        return self.variables().get("DATABASE_URL", "")
+
+    @property
+    def database_name(self) -> str:
+        return "PostgreSQL (DATABASE_URL)" if self.database_url else str(self.folder / "db.sqlite3")
+
+    @property
+    def has_sqlite_data(self) -> bool:
+        path = self.folder / "db.sqlite3"
+        return path.is_file() and path.stat().st_size > 0
+
+    def variables(self) -> dict[str, str]:
+        """The environment for oTree: ours, and under it the project's .env."""
+        path = self.folder / ".env"
+        lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
+        pairs = [line.split("=", 1) for line in lines if "=" in line and not line.startswith("#")]
+        stored = {name.strip(): value.strip() for name, value in pairs}
+        given = [*stored.items(), *os.environ.items()]
+        # The first two would show oTree our packages, and the last would keep its data in memory.
+        barred = ("PYTHONPATH", "PYTHONHOME", "OTREE_IN_MEMORY")
+        return {name: value for name, value in given if value and name not in barred}
+
+    def add_missing_secrets(self) -> None:
+        missing = [name for name in _SECRETS if name not in self.variables()]
+        if missing:
+            path = self.folder / ".env"
+            path.touch(mode=0o600)
+            with path.open("a", encoding="utf-8") as file:
+                file.writelines(f"\n{name}={secrets.token_hex(16)}" for name in missing)
+                file.write("\n")
+
+    def control(self, *arguments: object) -> list[str]:
+        """The command that runs control.py, once the environment is set up."""
+        return [str(self.python()), "control.py", *map(str, arguments)]
+
+    def python(self) -> Path:
+        """oTree's pins conflict with ours, so it is installed in the project's own .venv."""
+        venv = self.folder / ".venv"
+        python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+        wanted, installed = self.folder / "requirements.txt", venv / "installed.txt"
+        with FileLock(self.folder / ".install.lock"):
+            if python.exists() and installed.exists():
+                if installed.read_bytes() == wanted.read_bytes():
+                    return python
+            else:
+                say(f"Installing oTree in {venv}. This is done once.")
+                self.call("Making the environment", [sys.executable, "-m", "venv", str(venv)])
+            pip = [str(python), "-m", "pip", "--disable-pip-version-check"]
+            self.call("Installing oTree", [*pip, "install", "--quiet", "-r", str(wanted)])
+            shutil.copyfile(wanted, installed)
+        return python
+
+    def call(self, purpose: str, command: list[str]) -> None:
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.variables(), capture_output=True, check=False
+        )
+        if done.returncode:
+            say((done.stdout + done.stderr).decode(errors="replace").rstrip())
+            raise InputError(f"{purpose} failed, for the reason above.")

@@ -1,0 +1,105 @@
+"""A project's production server, as a child process, and its REST interface."""
+
+import json
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+from filelock import FileLock, Timeout
+
+from sociallearn.experiment.project import Project
+from sociallearn.support.errors import InputError
+
+DIRECT = build_opener(ProxyHandler({}))  # the server is on this machine, and the key is secret
+_START_SECONDS = 120
+_EVERY_INTERFACE = "0.0.0.0"
+
+
+@dataclass(frozen=True)
+class Server:
+    project: Project
+    host: str
+    port: int
+    process: subprocess.Popen[bytes]
+
+    @property
+    def url(self) -> str:
+        """The address from this machine."""
+        return f"http://{'127.0.0.1' if self.host == _EVERY_INTERFACE else self.host}:{self.port}"
+
+    @property
+    def public_url(self) -> str:
+        name = socket.gethostname() if self.host == _EVERY_INTERFACE else self.host
+        return f"http://{name}:{self.port}"
+
+    def rest(self, path: str, **body: Any) -> Any:
+        """GET, or POST if there is a body."""
+        headers = {"otree-rest-key": self.project.variables()["OTREE_REST_KEY"]}
+        data = json.dumps(body).encode() if body else None
+        try:
+            with DIRECT.open(
+                Request(f"{self.url}/api/{path}", data, headers), timeout=120
+            ) as reply:
+                return json.load(reply)
+        except HTTPError as error:
+            cause = error.read().decode() if error.code < 500 else "oTree failed, as shown above."
+            raise InputError(cause) from None
+
+
+@contextmanager
+def serve(project: Project, host: str, port: int) -> Iterator[Server]:
+    """Serve until the block ends. Port 0 takes any free one."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(project.folder / ".server.lock", timeout=0))
+        except Timeout:
+            raise InputError(f"{project.folder} is being served already.") from None
+        project.python()
+        port = _free_port(host, port)
+        process = stack.enter_context(_child(project, "serve", host, port))
+        server = Server(project, host, port, process)
+        _await_start(server)
+        stack.enter_context(_child(project, "timeouts", port))
+        yield server
+
+
+def _free_port(host: str, port: int) -> int:
+    try:
+        with socket.create_server((host, port)) as listener:
+            return int(listener.getsockname()[1])
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from None
+
+
+@contextmanager
+def _child(project: Project, *arguments: object) -> Iterator[subprocess.Popen[bytes]]:
+    """control.py ends when its standard input closes, so it cannot outlive us."""
+    with subprocess.Popen(
+        project.control(*arguments),
+        cwd=project.folder,
+        env=project.variables(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,  # Ctrl-C is for us
+    ) as process:
+        yield process
+
+
+def _await_start(server: Server) -> None:
+    give_up = time.monotonic() + _START_SECONDS
+    while server.process.poll() is None and time.monotonic() < give_up:
+        try:
+            server.rest("otree_version")
+        except OSError:
+            time.sleep(0.05)
+        else:
+            return
+    raise InputError(f"oTree did not start on {server.project.database_name}; see its error above.")

@@ -1,0 +1,57 @@
+"""What `sociallearn experiment` runs in this project's environment. oTree itself never needs it."""
+
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+
+from otree.main import setup
+
+
+def end_with_parent():
+    """Standard input closes when the parent ends, even by `kill -9`."""
+
+    def watch():
+        os.read(0, 1)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def serve(host, port):
+    """As `otree prodserver`, but with no log of participants' addresses."""
+    import uvicorn
+
+    end_with_parent()
+    uvicorn.run(
+        "otree.asgi:app",
+        host=host,
+        port=int(port),
+        ws="websockets",
+        log_level="warning",
+        log_config=None,
+    )
+
+
+def timeouts(port):
+    """The worker behind `timeout_seconds`, for pages that you add."""
+    from otree.database import db
+    from otree.tasks import Worker
+
+    end_with_parent()
+    worker = Worker(int(port))
+    db.commit()
+    worker.listen()
+
+
+def dump(path):
+    from farming.records import everything
+
+    Path(path).write_text(json.dumps(everything()), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    os.environ["USE_TIMEOUT_WORKER"] = "1"
+    setup()
+    {"serve": serve, "timeouts": timeouts, "dump": dump}[sys.argv[1]](*sys.argv[2:])
