@@ -5,8 +5,10 @@ from typing import Any
 
 from sociallearn.data.choices import Choices
 from sociallearn.data.files import Source
-from sociallearn.data.reading import read_choices
-from sociallearn.data.spec import load_study
+from sociallearn.data.reading import open_sheet, read_choices
+from sociallearn.data.review import Review, review
+from sociallearn.data.spec import FileSpec, Study, load_study
+from sociallearn.data.starter import starter
 
 
 def read(
@@ -19,3 +21,27 @@ def read(
     every box that was on screen rather than those that were looked at.
     """
     return read_choices(source, load_study(study, data_keys), shown)
+
+
+def check(
+    source: Source, study: str | Path | None = None, *, shown: bool = False, **data_keys: Any
+) -> Review:
+    """Read as `read` does, and say what was understood and what deserves a second look."""
+    return review(read(source, study, shown=shown, **data_keys))
+
+
+def starter_study(source: Source, **file_keys: Any) -> str:
+    """The text of a commented study file for these columns.
+
+    `file_keys` are `sheet`, `encoding` and `decimal`, where the file needs them.
+    """
+    spec = FileSpec.parse(file_keys)
+    return starter(open_sheet(source, Study(file_keys)), spec)
+
+
+def example_path() -> Path:
+    """A small simulated experiment (person, room, round, choice, payoff, age), as a CSV file.
+
+    Its study file lies beside it, at `example_path().with_suffix(".toml")`.
+    """
+    return Path(__file__).parents[1] / "data" / "example" / "lab.csv"

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from sociallearn.support.arrays import Floats
 
 TEXT = pd.StringDtype("pyarrow")
-_BLANKS = ["", "NA", "NaN", "nan", "N/A", "#N/A"]
+_BLANKS = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A"]
+_GUARDED = r"^'([=+\-@])"  # how our own files keep spreadsheets from running text
 _WHOLE = r"^(-?\d+)\.0$"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _SPACES = " \u00a0\u202f'’"
@@ -52,14 +53,18 @@ def tidy(cells: pd.Series) -> pd.Series:
     return as_text(_trimmed(pa.array(cells.astype(TEXT))))
 
 
+def tidy_names(names: Sequence[object]) -> list[str]:
+    return [re.sub(_GUARDED, r"\1", str(name).strip()) for name in names]
+
+
 def _joined(cell: Any) -> str:
     return ";".join(map(str, cell)) if pd.api.types.is_list_like(cell) else str(cell)
 
 
 def _trimmed(text: Any) -> Any:
     text = pc.utf8_trim_whitespace(text)
-    if pc.any(pc.starts_with(text, "'")).as_py():  # the guard against spreadsheet formulas
-        text = pc.replace_substring_regex(text, r"^'([=+\-@])", r"\1")
+    if pc.any(pc.starts_with(text, "'")).as_py():
+        text = pc.replace_substring_regex(text, _GUARDED, r"\1")
     return pc.if_else(pc.is_in(text, pa.array(_BLANKS, text.type)), None, text)
 
 
@@ -102,7 +107,7 @@ def to_numbers(
     failed = np.isnan(best[:-1])
     problem = "is not a number."
     if not failed.any():
-        failed = (readings[0] != readings[-1])[:-1] & ~np.isnan(sum(readings)[:-1]).any()
+        failed = (readings[0] != readings[-1])[:-1] & ~np.isnan(readings)[:, :-1].any()
         problem = 'could hold decimals or thousands. Set decimal = "." or "," in [data].'
     if not failed.any():
         return best[codes], None

@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from sociallearn.data.expressions import columns_in
 from sociallearn.data.sheet import Sheet
 
 COLUMNS = (
@@ -39,11 +42,11 @@ def keys_for(sheet: Sheet, given: Mapping[str, Any], shown: bool) -> dict[str, A
         sheet.refuse(listed.codes != listed.codes[0], "options", "{} differs from the first row's.")
         keys["options"] = listed[0].split("|")
     keys |= given
-    if "bot" in sheet.columns and len(set(sheet.numbers("bot") == 0)) == 2:
+    rule = str(given.get("fit_only") or "")
+    mixed = "bot" in sheet.columns and 0 < np.count_nonzero(sheet.numbers("bot")) < len(sheet)
+    if mixed and not (rule and "bot" in columns_in(rule)):
         # Bots that fill seats beside people demonstrate, but are no evidence about people.
-        keys["fit_only"] = (
-            f"({given['fit_only']}) and bot == 0" if "fit_only" in given else "bot == 0"
-        )
+        keys["fit_only"] = f"({rule}) and bot == 0" if rule else "bot == 0"
     return keys
 
 

@@ -80,4 +80,4 @@ class Choices:
     @property
     def scored(self) -> Bools:
         """The rows that enter the likelihood."""
-        return self.fitted & (self.choice != MISSED)
+        return np.asarray(self.fitted & (self.choice != MISSED))

@@ -46,6 +46,8 @@ def convert(sheet: Sheet) -> Sheet:
     sheet = sheet.spelled_as(COLUMNS)
     social = any(name in sheet.columns for name in _SOCIAL)
     trial, experience = _whole(sheet, "Round"), _whole(sheet, "ExperienceSelf")
+    repeated = pd.DataFrame({"id": sheet["id"], "round": trial}).duplicated().to_numpy()
+    sheet.refuse(repeated, "Round", "this id already has trial {} in an earlier row.")
     phase, phase_trial = np.divmod(trial - 1, _PHASE_LENGTH)
     choice = _crop(sheet, "ChoiceSelf")
     dwell = traces.dwell_times(sheet)

@@ -156,7 +156,7 @@ class _Walk:
         if len(arguments) != count:
             raise InputError(f"{name}() takes {count} argument{'s' * (count > 1)}.")
         values = map(self.value if name == "missing" else self.number, arguments)
-        return np.zeros(len(self.table)) + function(*values)
+        return np.full(len(self.table), function(*values), dtype=np.float64)
 
     def compare(self, left: ast.expr, operator: ast.cmpop, right: ast.expr) -> Floats:
         if isinstance(operator, ast.In | ast.NotIn):

@@ -3,11 +3,12 @@
 import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from sociallearn.data.sheet import Sheet, folded
 from sociallearn.data.spec import FileSpec
 from sociallearn.support.errors import InputError, unknown
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _FORMATS = "Give a CSV, TSV, Excel or Parquet file"
@@ -104,6 +105,11 @@ def _delimited(path: Path, encoding: str, expected: set[str]) -> Sheet:
     rows = np.arange(header + 2, header + 2 + len(table) + len(skipped))
     frame = table.to_pandas(types_mapper=lambda _: TEXT).set_axis(names, axis=1)
     sheet = Sheet.of(frame, str(path), rows[~np.isin(rows, skipped)])
+    for name, cells in sheet.columns.items():
+        if (lines := cells.str.contains("\n", regex=False, na=False)).any():
+            swallowed = lines & (cells.str.count(re.escape(mark)) >= len(names) - 1)
+            problem = "a quotation mark opens here and swallows the rows below. Remove it."
+            sheet.refuse(swallowed.to_numpy(dtype=bool, na_value=False), name, problem)
     return replace(sheet, semicolons=mark == ";")
 
 
@@ -177,4 +183,5 @@ def _header(rows: list[list[str]], expected: set[str]) -> int:
     if max(hits) >= 3:
         return next(index for index, count in enumerate(hits) if count >= 3)
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    return next(index for index, count in enumerate(filled) if count >= 0.7 * max(filled))
+    enough = min(0.7 * max(filled), max(max(filled) - 1, 2))  # row names have no heading
+    return next(index for index, count in enumerate(filled) if count >= enough)

@@ -4,21 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sociallearn.data import limits
-from sociallearn.data.cells import from_codes
+from sociallearn.data.cells import as_text, from_codes
 from sociallearn.data.choices import MISSED
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError, unknown
 
-CASE_ADVICE = 'Correct one, or set letter_case = "ignore" (the same) or "keep" (not) in [data].'
+_CASE_ADVICE = 'Correct one, or set letter_case = "ignore" (the same) or "keep" (not) in [data].'
+
+
+def _plain(labels: pd.Index) -> pd.Index:
+    """Without letter case, letter width, a final full stop or characters that do not print."""
+    text = pc.utf8_lower(pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC"))
+    return pd.Index(as_text(pc.replace_substring_regex(text, r"\pC|\.$", "")))
 
 
 def case_twins(labels: pd.Index) -> list[str]:
-    """The first labels that differ only in letter case, if any do."""
-    lower = labels.str.lower()
+    """The first labels that differ only in letter case or the like, if any do."""
+    lower = _plain(labels)
     return [] if lower.is_unique else list(labels[lower == lower[lower.duplicated()][0]])
 
 
@@ -29,9 +37,9 @@ def identities(sheet: Sheet, columns: Sequence[str], spec: DataSpec) -> pd.Categ
         return key
     if spec.letter_case is None:
         rare, common = sorted(twins, key=lambda label: (key == label).sum())[:2]
-        problem = f"{rare!r} and {common!r} differ only in letter case. {CASE_ADVICE}"
+        problem = f"{rare!r} and {common!r} differ only in letter case or form. {_CASE_ADVICE}"
         sheet.refuse(key == rare, columns[-1], problem)
-    lower = key.categories.str.lower()
+    lower = _plain(key.categories)
     return from_codes(pd.factorize(lower)[0][key.codes], key.categories[~lower.duplicated()])
 
 
@@ -40,9 +48,9 @@ def find(labels: pd.Index, among: Sequence[str], any_case: bool) -> Ints:
     known = pd.Index(among, dtype=str)
     found = known.get_indexer(labels)
     if any_case and (found < 0).any():
-        lower = known.str.lower()
+        lower = _plain(known)
         single = np.flatnonzero(~lower.duplicated(keep=False))
-        loose = np.append(single, -1)[lower[single].get_indexer(labels.str.lower())]
+        loose = np.append(single, -1)[lower[single].get_indexer(_plain(labels))]
         found = np.where(found < 0, loose, found)
     return np.asarray(found, dtype=np.int64)
 

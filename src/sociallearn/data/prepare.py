@@ -134,11 +134,19 @@ def _table(
 
 def _findings(trials: Trials, seen: Seen) -> dict[str, Any]:
     """What `check` points out and only the reading itself can know."""
-    tied = ~trials.starts & ~changes(*trials.clocks.values()) if trials.clocks else []
+    spec, clocks, crowd = trials.spec, trials.clocks, seen.audience
+    tied = ~trials.starts & ~changes(*clocks.values() or [trials.position])
+    ends = [clocks["time"].min(), clocks["time"].max()] if "time" in trials.dated else []
+    roles = (spec.payoff, spec.trial, spec.order, *spec.block, *spec.counts.values())
     moves = changes(trials.group) & ~trials.starts
     return {
-        "watchers_who_never_act": seen.audience.strangers if seen.audience else [],
-        "tied_rows": int(np.sum(tied)),
+        "watchers_who_never_act": crowd.strangers if crowd else [],
+        "watchers_respelled": crowd.respelled if crowd else {},
+        "watched_self": int((crowd.watcher == trials.individual[crowd.event]).sum())
+        if crowd
+        else 0,
+        "tied_rows": int(tied.sum()),
         "group_changes": int(moves.sum()),
-        "dated": "time" in trials.dated,
+        "dates": [str(pd.Timestamp(int(end), unit="us")) for end in ends],
+        "role_columns": [name for name in roles if name],
     }

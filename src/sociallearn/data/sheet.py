@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data import limits
-from sociallearn.data.cells import TEXT, from_codes, tidy, to_labels, to_numbers
+from sociallearn.data.cells import TEXT, from_codes, tidy, tidy_names, to_labels, to_numbers
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError, unknown
 
@@ -24,21 +24,21 @@ class Sheet:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str = "The data", rows: Ints | None = None) -> Self:
-        """Tidy `frame`, leaving out its empty rows and its columns with no name."""
+        """Tidy `frame`, leaving out its empty rows, and columns with neither a name nor a value."""
         limits.refuse_above(limits.ROWS, len(frame), "rows")
         limits.refuse_above(limits.COLUMNS, frame.shape[1], "columns")
         named_index = [each for each in frame.index.names if each and each not in frame]
         frame = (frame.reset_index(named_index) if named_index else frame).reset_index(drop=True)
-        names = [str(each).strip() for each in frame.columns]
+        names = tidy_names(frame.columns)
         if repeated := [each for each, count in Counter(names).items() if each and count > 1]:
             raise InputError(f"{name} has two columns called {repeated[0]!r}. Rename one.")
-        columns = {
-            each: tidy(cells) for each, (_, cells) in zip(names, frame.items(), strict=True) if each
-        }
-        filled = np.zeros(len(frame), dtype=bool)
-        for cells in columns.values():
-            if not filled.all():
+        columns, filled = {}, np.zeros(len(frame), dtype=bool)
+        for index, each in enumerate(names):
+            cells = tidy(frame.iloc[:, index])
+            if each and not filled.all():
                 filled |= cells.notna().to_numpy()
+            if each or cells.notna().any():
+                columns[each or f"(column {index + 1})"] = cells
         if not filled.any():
             raise InputError(f"{name} has no rows.")
         sheet = cls(columns, np.arange(1, len(frame) + 1) if rows is None else rows, name)

@@ -12,7 +12,7 @@ from sociallearn.data.cells import label_of
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings, read_toml
 
-_TABLES = ("data", "model", "formulas", "links", "priors")
+_TABLES = ("data", "model", "formulas", "links", "priors", "contrasts")
 
 Label = Annotated[str, BeforeValidator(label_of)]
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
@@ -68,6 +68,7 @@ class DataSpec(FileSpec):
     neighbours: dict[str, Names] = Field(default_factory=dict)
     unseen_attribute: float | None = None
     audience: Names = ()
+    sees_self: bool | None = None
     time: Names = ()
     time_format: str | None = None
     window: str | float | None = None
@@ -104,6 +105,7 @@ class DataSpec(FileSpec):
             'an event log needs a window, such as "20min", "10 events" or "all".': (
                 layout == "log" and self.window is None
             ),
+            "sees_self needs audience.": self.sees_self is not None and not self.audience,
             "counts_include_self needs counts.": self.counts_include_self and not self.counts,
             "neighbours needs a list of choice columns, and every other list as long.": (
                 self.neighbours and (not self.neighbours.get("choice") or len(lengths) > 1)

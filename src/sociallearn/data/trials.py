@@ -44,7 +44,7 @@ class Trials:
             str(self.spec.trial),
             "{} is not a whole number, so the trial just before it is unknown.",
         )
-        elapsed = (trial - trial.min()).astype(np.int64)
+        elapsed: Ints = (trial - trial.min()).astype(np.int64)
         return elapsed // max(int(np.gcd.reduce(elapsed)), 1)
 
 
@@ -84,7 +84,7 @@ def order_trials(sheet: Sheet, spec: DataSpec) -> Trials:
 
 def changes(*keys: Ints | Floats) -> Bools:
     """True on the first row, and wherever a key differs from the row above."""
-    changed = np.arange(len(keys[0])) == 0
+    changed: Bools = np.arange(len(keys[0])) == 0
     for key in keys:
         changed[1:] |= key[1:] != key[:-1]
     return changed

@@ -10,8 +10,9 @@ import pandas as pd
 from sociallearn.data import limits
 from sociallearn.data.choices import Demonstrations
 from sociallearn.data.labels import column_of_each_option, identities
+from sociallearn.data.seen.audience import Audience, read_audience
 from sociallearn.data.seen.columns import neighbours, ready_counts, totals
-from sociallearn.data.seen.log import Audience, read_audience, within_window
+from sociallearn.data.seen.log import within_window
 from sociallearn.data.seen.pairs import pair_values
 from sociallearn.data.seen.sightings import PairValue, Sightings, previous_trial
 from sociallearn.data.spec import CueSpec

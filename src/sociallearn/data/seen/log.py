@@ -1,14 +1,11 @@
-"""An event log: who watched each event, and for how long it counts."""
+"""An event log: which of the earlier events are still in the window."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from sociallearn.data.cells import tidy, to_labels
 from sociallearn.data.choices import MISSED
-from sociallearn.data.labels import CASE_ADVICE, find
+from sociallearn.data.seen.audience import Audience
 from sociallearn.data.seen.sightings import Sightings, arenas
 from sociallearn.data.trials import Trials, changes
 from sociallearn.support.arrays import Ints
@@ -21,52 +18,6 @@ _SECONDS = {
     **dict.fromkeys(("d", "day"), 86_400),
     **dict.fromkeys(("w", "week"), 604_800),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Audience:
-    """Individual `watcher[i]` watched row `event[i]`."""
-
-    event: Ints
-    watcher: Ints
-    strangers: list[str]  # watchers who never act
-
-
-def read_audience(trials: Trials) -> Audience:
-    sheet, spec, actors = trials.sheet, trials.spec, trials.individuals.categories
-    pairs, strangers = [], set()
-    for column in spec.audience:
-        cells = sheet.labels(column, needed=False)
-        lists = cells.categories.to_series(index=range(len(cells.categories)))
-        parts = _split(lists, actors)
-        names = to_labels(tidy(parts.reset_index(drop=True)))
-        found = find(names.categories, actors, any_case=spec.letter_case != "keep")
-        respelled = (found >= 0) & ~names.categories.isin(actors)
-        if spec.letter_case is None and respelled.any():
-            name, actor = names.categories[respelled][0], actors[found[respelled][0]]
-            problem = f"{name!r} and {actor!r} differ only in letter case. {CASE_ADVICE}"
-            sheet.refuse(np.isin(cells.codes, parts.index[names == name]), column, problem)
-        strangers.update(names.categories[found < 0])
-        members = pd.DataFrame({"cell": parts.index, "who": np.append(found, -1)[names.codes]})
-        rows = pd.DataFrame({"cell": cells.codes.astype(np.int64), "row": np.arange(len(cells))})
-        joined = rows.merge(members[members["who"] >= 0], on="cell")
-        pairs.append(joined["who"].to_numpy() * len(trials) + joined["row"].to_numpy())
-    listed = np.sort(np.concatenate(pairs))
-    watcher, event = np.divmod(listed[changes(listed)], len(trials))
-    if strangers and not len(event):
-        raise InputError(
-            f"{sheet.name}: no watcher, such as {min(strangers)!r}, is among the individuals, "
-            f"such as {actors[0]!r}. The audience must use the same names."
-        )
-    return Audience(event, watcher, sorted(strangers))
-
-
-def _split(lists: pd.Series, actors: pd.Index) -> pd.Series:
-    """Each name in each list, under the list's index. Spaces separate unless names hold them."""
-    marks = ",;|" if actors.str.contains(r"\s").any() else r",;|\s"
-    several = lists.str.contains(rf"[{marks}\[]") & ~lists.isin(actors)
-    names = lists[several].str.strip("[]").str.split(f"[{marks}]+", regex=True).explode()
-    return pd.concat([lists[~several], names.astype(lists.dtype).str.strip(" '\"")])
 
 
 def within_window(trials: Trials, audience: Audience | None) -> Sightings:
@@ -94,11 +45,12 @@ def within_window(trials: Trials, audience: Audience | None) -> Sightings:
     length, in_events = _window(trials)
     if not in_events:
         first = np.searchsorted(keys, base + _oldest_moment(trials, moment, length))
-        return Sightings(trials, events, first, last)
-    first = np.maximum(_back(trials, events, last, int(length)), np.searchsorted(keys, base))
+        return Sightings(trials, events, first, last, skip_own=not audience)
+    first = last - int(length) if audience else _back(trials, events, last, int(length))
+    first = np.maximum(first, np.searchsorted(keys, base))
     # Events that tie with the oldest one stay with it, so that the order of rows never matters.
     first = np.where(first < last, np.searchsorted(keys, np.append(keys, 0)[first]), last)
-    return Sightings(trials, events, first, last)
+    return Sightings(trials, events, first, last, skip_own=not audience)
 
 
 def _moments(trials: Trials) -> Ints:
@@ -119,7 +71,7 @@ def _oldest_moment(trials: Trials, moment: Ints, length: float) -> Ints:
     slack = (
         0 if "time" in trials.dated else 4 * np.spacing(np.abs(time) + length)
     )  # 0.4 - 0.1 > 0.3
-    return np.searchsorted(times, time - length - slack)
+    return np.asarray(np.searchsorted(times, time - length - slack))
 
 
 def _back(trials: Trials, events: Ints, last: Ints, count: int) -> Ints:
@@ -149,9 +101,12 @@ def _window(trials: Trials) -> tuple[float, bool]:
             return round(length * _SECONDS[unit] * 1e6), False
         if timed and not dated and not unit:
             return length, False
-    forms = (
-        '"20min" (or s, h, d, w), ' if dated else "a number in the time column's units, " * timed
-    )
+    if dated:
+        advice = 'Use a length of time such as "20min" (or s, h, d, w),'
+    elif timed:
+        advice = "The time column holds plain numbers, not dates. Use a number in its units,"
+    else:
+        advice = "No time column is named. Name one, or use"
     raise InputError(
-        f'window = {window!r} does not suit these data. Use {forms}"10 events" or "all".'
+        f'window = {window!r} does not suit these data. {advice} "10 events" or "all".'
     )

@@ -19,7 +19,7 @@ from sociallearn.support.errors import InputError
 def pair_values(trials: Trials, path: Path, unlisted: float | None) -> PairValue:
     """A pair that is listed in one direction only holds for both."""
     spec, names, individual = trials.spec, trials.individuals.categories, trials.individual
-    sheet = load_sheet(path, FileSpec(encoding=spec.encoding, decimal=spec.decimal), names)
+    sheet = load_sheet(path, FileSpec(encoding=spec.encoding, decimal=spec.decimal))
     listed = _listed(sheet, names, spec.letter_case != "keep")
     if listed.empty:
         raise InputError(f"{path} has no pair of the individuals, such as {names[0]!r}.")
@@ -55,14 +55,14 @@ def _listed(sheet: Sheet, names: pd.Index, any_case: bool) -> pd.DataFrame:
         return found
 
     first, *rest = sheet.columns
-    heads = find(pd.Index([label_of(name) for name in rest], dtype=str), names, any_case)
-    if len(rest) == 2 and (heads < 0).any():
+    heads = find(pd.Index([label_of(name) for name in sheet.columns], dtype=str), names, any_case)
+    if len(rest) == 2 and (heads < 0).all():
         parts = [(who(rest[0]), rest[1])]
-    elif (heads >= 0).any():
-        parts = list(zip(heads, rest, strict=True))
+    elif heads[0] < 0 and (heads >= 0).any():
+        parts = list(zip(heads[1:], rest, strict=True))
     else:
         raise InputError(
-            f"{sheet.name} must have three columns (watcher, demonstrator, value), "
+            f"{sheet.name} must have a header and three columns (watcher, demonstrator, value), "
             "or watchers down the first column and demonstrators along the header."
         )
     a = who(first)

@@ -18,12 +18,13 @@ _CHUNK = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Sightings:
-    """Row r saw the rows `events[first[r]:last[r]]`, except for its individual's own."""
+    """Row r saw the rows `events[first[r]:last[r]]`, less its individual's own if `skip_own`."""
 
     trials: Trials
     events: Ints
     first: Ints
     last: Ints
+    skip_own: bool = True
 
     @property
     def size(self) -> int:
@@ -33,6 +34,9 @@ class Sightings:
     @cached_property
     def _own(self) -> tuple[Ints, Ints, Ints]:
         """The events sorted by who acted, and the range of them that each row must leave out."""
+        if not self.skip_own:
+            nothing = np.zeros_like(self.first)
+            return self.events[:0], nothing, nothing
         individual, n = self.trials.individual, len(self.events) + 1
         keys = np.sort(individual[self.events] * n + np.arange(n - 1))
         first, last = (
@@ -71,8 +75,9 @@ class Sightings:
             watcher = np.repeat(rows, lengths[rows])
             shift = np.repeat(self.last[rows] - np.cumsum(lengths[rows]), lengths[rows])
             seen = self.events[np.arange(len(watcher)) + shift]
-            other = individual[watcher] != individual[seen]
-            watcher, seen = watcher[other], seen[other]
+            if self.skip_own:
+                other = individual[watcher] != individual[seen]
+                watcher, seen = watcher[other], seen[other]
             start = np.searchsorted(watcher, np.append(rows, rows[-1] + 1))
             yield watcher, seen, Demonstrations(start, self.trials.choice[seen], {})
 

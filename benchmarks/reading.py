@@ -1,0 +1,105 @@
+"""Time and memory of reading large CSV files: python -m benchmarks.reading"""
+
+import argparse
+import multiprocessing
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from sociallearn.api.read import read
+
+BASICS = {"individual": "person", "choice": "choice", "payoff": "payoff"}
+CUES = {"cues": {"success": {"from": "payoff"}}}
+GROUP = {"trial": "round", "group": "room", "simultaneous": True, **CUES}
+LOG = {"time": "time", "window": "20min", **CUES}
+OPTIONS = np.array(["a", "b", "c", "d"])
+
+
+def experiment(rows, ragged):
+    """Rooms of five, with 100 trials for each person or with 1 to 600."""
+    rng = np.random.default_rng(1)
+    lengths = np.exp(rng.uniform(0, np.log(600), rows)).astype(int) if ragged else [100] * rows
+    ends = np.cumsum(lengths)
+    person = np.searchsorted(ends, np.arange(rows), side="right")
+    return {
+        "person": person,
+        "room": person // 5,
+        "round": np.arange(rows) - np.append(0, ends)[person] + 1,
+        "choice": rng.choice(OPTIONS, rows),
+        "payoff": rng.normal(10, 3, rows).round(2),
+    }
+
+
+def log(rows):
+    """Troops of 20, each with an event every 6 s on average and three watchers an event."""
+    rng = np.random.default_rng(1)
+    troop = rng.integers(50, size=rows)
+    seats = (rng.integers(20, size=rows) + np.array([[0], [1], [7], [12]])) % 20
+    seconds = rng.integers(rows * 6 // 50, size=rows).astype("timedelta64[s]")
+    who = dict(zip(["person", "w1", "w2", "w3"], troop * 20 + seats, strict=True))
+    return who | {
+        "troop": troop,
+        "sex": seats[0] % 2,
+        "time": np.datetime64("2020-01-01") + seconds,
+        "choice": rng.choice(OPTIONS, rows),
+        "payoff": rng.integers(2, size=rows),
+    }
+
+
+def write(make, arguments, path):
+    columns = pd.DataFrame(make(*arguments)).sample(frac=1, random_state=1)
+    pyarrow.csv.write_csv(pa.Table.from_pandas(columns, preserve_index=False), str(path))
+
+
+def peak_megabytes():
+    """NaN on systems without /proc."""
+    status = Path("/proc/self/status")
+    return (
+        int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e3 if status.exists() else np.nan
+    )
+
+
+def measure(path, keys):
+    before, wall, cpu = peak_megabytes(), time.perf_counter(), time.process_time()
+    choices = read(path, **BASICS, **keys)
+    costs = time.perf_counter() - wall, time.process_time() - cpu, peak_megabytes() - before
+    return *costs, choices.counts.sum() / len(choices)
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main():
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    groups = {"groups": GROUP, "groups, an attribute": GROUP | {"attributes": "payoff"}}
+    audience = LOG | {"audience": ["w1", "w2", "w3"]}
+    logs = {"log, audience": audience, "log, whole troop": LOG | {"group": "troop"}}
+    paired = {"log, audience, cue of pairs": audience | {"cues": {"alike": {"same": "sex"}}}}
+    files = [
+        (experiment, (200_000, False), groups),
+        (experiment, (2_000_000, False), groups),
+        (experiment, (2_000_000, True), {"groups, ragged": GROUP}),
+        (log, (200_000,), logs),
+        (log, (1_000_000,), logs | paired),
+        (log, (2_000_000,), logs),
+    ]
+    print(f"{'shuffled CSV':28}{'rows':>10}{'wall s':>8}{'CPU s':>8}{'+MB':>8}{'seen a row':>12}")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "choices.csv"
+        for make, arguments, studies in files:
+            write(make, arguments, path)
+            for name, keys in studies.items():
+                wall, cpu, memory, seen = in_new_process(measure, path, keys)
+                print(f"{name:28}{arguments[0]:10,}{wall:8.2f}{cpu:8.2f}{memory:8.0f}{seen:12.1f}")
+
+
+if __name__ == "__main__":
+    main()
