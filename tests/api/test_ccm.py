@@ -106,7 +106,7 @@ def test_threads_change_nothing():
 
 def test_curves_and_trials_to_criterion_summarise_the_choice_table():
     """This design draws nothing at random, so both routes play the very same runs."""
-    agents, runs = sl.CCM(), 150
+    agents, runs = sl.CCM(nonsocial_rate=0.002), 150
     design = reversal(25, 23, group_size=3, criterion=0.75, window=10)
     table = choice_table(*play(agents, design, runs))
     table["correct"] = table["choice"] == table["optimal"]

@@ -66,4 +66,6 @@ def reversal(
     first = {"rounds": acquisition, "criterion": criterion, "window": window}
     later = {"rounds": reversal, "criterion": reversal_criterion, "window": window}
     later["group_size"] = reversal_group_size
-    return load("reversal").replace(phases=[first, *[later] * int(reversals)], **changes)
+    phases = [first, *[later] * int(reversals)]
+    rounds = {"rounds": changes.pop("rounds")} if "rounds" in changes else {}
+    return load("reversal").replace(**{"phases": phases} | changes).replace(**rounds)

@@ -68,7 +68,7 @@ def _panel(
     ax.tick_params(length=0)
     if max(mean.shape) <= _MOST_LABELLED:
         largest = max(abs(scale.vmin or 0), abs(scale.vmax or 0))
-        digits = 0 if largest >= 100 else 1 if largest >= 10 else 2 if largest >= 0.1 else 3
+        digits = 0 if largest >= 100 else 1 if largest >= 10 else 2 if largest >= 0.2 else 3
         for row, column in np.argwhere(mean.notna().to_numpy()):
             number = mean.iat[row, column]
             text = f"{number:{'+' if signed else ''}.{digits}f}".replace("-", "−")

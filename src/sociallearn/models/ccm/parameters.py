@@ -124,5 +124,5 @@ class Parameters(Settings):
             ending = "" if rewarded else "_unrewarded"
             raise InputError(
                 f"Learning would overshoot or diverge: nonsocial_rate{ending} × {cues} + "
-                f"social_rate{ending} × {others[agent]} others is {summed.max():g}, which is above 1."
+                f"social_rate{ending} × {others[agent]} others is {summed.max():g}, above 1."
             )

@@ -119,16 +119,18 @@ def _introduce(page: Page, verdicts: pd.DataFrame, runs: int, seed: int) -> None
     page.text(
         "The paper claims that training in a group brings no benefit in acquisition, but does "
         "after reversal. Each condition below sets one social rate against social rate 0, at one "
-        "reliability, by the share of correct choices over the whole phase."
+        "reliability, by the share of correct choices over the whole phase. Learning less in "
+        "acquisition itself raises that share after reversal, which is why Figure 5 first trains "
+        "everyone to the same criterion."
     )
     page.verdict(tally(verdicts), good=bool((verdicts["verdict"] == claims.HOLDS).all()))
     page.text(
         f"A benefit holds if the difference is more than {CLEAR} standard errors above zero, and "
-        f"fails if it is as far below. No benefit holds if the difference is as far below "
-        f"{claims.NEGLIGIBLE:g}, unless a benefit holds. Anything else is undecided, as is a "
-        f"comparison in which over {claims.MOST_CENSORED:.0%} of either side's runs never met the "
-        f"criterion. Curves are means of {runs:,} runs of ten agents, or {10 * runs:,} of one "
-        f"agent; the seed is {seed}."
+        f"fails if it is as far below. The claim of no benefit fails where a benefit holds, and "
+        f"otherwise holds if a gain of {claims.NEGLIGIBLE:g} is as clearly ruled out. Anything "
+        f"else is undecided, as is a comparison in which over {claims.MOST_CENSORED:.0%} of either "
+        f"side's runs never met the criterion. Curves are means of {runs:,} runs of ten agents, or "
+        f"{10 * runs:,} of one agent; the seed is {seed}."
     )
     page.heading("What is the paper's and what is ours")
     page.table(
@@ -158,7 +160,8 @@ def _add_figures(page: Page, found: _Findings, response: str, out: Path) -> None
     )
     page.table(
         claims.controls(pd.concat([groups.phases, dummies.phases]), [FIXED, RANDOM]),
-        "The control conditions against social rate 0. The captions do not say how they came out.",
+        "The control conditions against social rate 0. The captions do not say how they came out. "
+        "A condition that stays near chance gains after reversal without learning faster.",
     )
 
     caption = (
