@@ -34,7 +34,7 @@ def test_check_points_out_what_an_analyst_would(lab, basics):
     notes = "\n".join(check(lab, **basics, **keys).notes)
     for expected in (
         "Never chosen: x.",
-        "never act (1; any misspelled?): Ghost",
+        "never act (any misspelled?): Ghost",
         "P5 as p5",
         "North, north",
         "look like codes: diet.",

@@ -132,7 +132,7 @@ def test_own_choice_comes_off_only_if_made_on_the_trial_just_before(basics):
             "person": "p",
             "round": [1, 2, 3, 5, 6],
             "choice": ["a", "miss", "a", "b", "b"],
-            "payoff": [1, None, 1, 1, 1],
+            "payoff": [1, "too slow", 1, 1, 1],
             "na": [None, 2, 2, 2, 2],
             "nb": [None, 1, 1, 1, 1],
         }

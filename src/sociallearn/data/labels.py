@@ -62,7 +62,7 @@ def options_of(sheet: Sheet, spec: DataSpec) -> tuple[str, ...]:
         missed = find(chosen.categories, spec.missed, spec.letter_case != "keep") >= 0
         _refuse_too_many(int((~missed).sum()), spec)
         made = np.flatnonzero(~np.append(missed, True)[chosen.codes])
-        only_choice = Sheet({spec.choice: sheet[spec.choice]}, sheet.rows, sheet.name).take(made)
+        only_choice = sheet.only(spec.choice).take(made)
         options = tuple(identities(only_choice, [spec.choice], spec).categories)
     _refuse_too_many(len(options), spec)
     if len(options) < 2:

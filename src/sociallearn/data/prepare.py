@@ -35,7 +35,7 @@ def prepare(
     stays = (scored >= spec.min_trials)[trials.individual]
     if not stays.any():
         raise InputError(f"{sheet.name}: no choice is left to fit. Check fit_only and min_trials.")
-    payoff = trials.sheet.numbers(spec.payoff, needed=made & stays) * spec.payoff_scale
+    payoff = trials.sheet.numbers_on(made & stays, spec.payoff) * spec.payoff_scale
     community = _communities(trials, seen)
     table, unreadable = _table(trials, community, option_columns)
     description = {
@@ -52,7 +52,7 @@ def prepare(
         table=table,
         options=trials.options,
         choice=trials.choice,
-        payoff=np.where(made, payoff, 0.0),
+        payoff=payoff,
         starts=trials.starts,
         position=trials.position,
         fitted=fitted,

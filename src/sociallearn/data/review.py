@@ -106,7 +106,7 @@ def _choice_notes(choices: Choices) -> Iterator[str]:
 def _social_notes(choices: Choices) -> Iterator[str]:
     read = choices.description
     if strangers := read["watchers_who_never_act"]:
-        yield f"Watchers who never act ({len(strangers):,}; any misspelled?): {_listed(strangers, 40)}."
+        yield f"Watchers who never act (any misspelled?): {_listed(strangers, 40)}."
     if respelled := [f"{name} as {actor}" for name, actor in read["watchers_respelled"].items()]:
         yield f"Watchers read as an actor who differs only in letter case: {_listed(respelled)}."
     if read["watched_self"] and "sees_self" not in read["data"]:
@@ -114,10 +114,10 @@ def _social_notes(choices: Choices) -> Iterator[str]:
             f"In {read['watched_self']:,} rows the actor is in its own audience, so it counts as "
             "having seen its own choice. Set sees_self = false to leave it out."
         )
-    if read["layout"] == "group" and read["group_changes"]:
+    if read["group_changes"]:
         yield (
-            f"Individuals change group {read['group_changes']:,} times. Each sees those who "
-            "were in its new group on the trial before."
+            f"Individuals change group {read['group_changes']:,} times, and then see what was "
+            "done in the new group. If names repeat between groups, add the group to individual."
         )
     if choices.counts is None:
         return
@@ -143,7 +143,7 @@ def _column_notes(choices: Choices) -> Iterator[str]:
     for name, cells in choices.table.items():
         if isinstance(cells.dtype, pd.CategoricalDtype):
             if twins := case_twins(cells.cat.categories):
-                yield f"In {name!r}, these labels differ only in letter case or form: {_listed(twins)}."
+                yield f"Labels of {name!r} differ only in letter case or form: {_listed(twins)}."
         elif name not in roles and _looks_like_codes(name, cells, choices):
             codes.append(name)
     if codes:
@@ -151,7 +151,7 @@ def _column_notes(choices: Choices) -> Iterator[str]:
 
 
 def _looks_like_codes(name: str, cells: pd.Series, choices: Choices) -> bool:
-    """Whole numbers under a telling name, or a few of them from 0 or 1, fixed for each individual."""
+    """Whole numbers under a telling name, or a few from 0 or 1 that no individual changes."""
     values = cells.dropna().unique()
     if len(values) < 2 or (values != np.round(values)).any() or {*values[:3]} == {0, 1}:
         return False

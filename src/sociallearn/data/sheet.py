@@ -61,6 +61,9 @@ class Sheet:
         }
         return replace(self, columns=columns, rows=self.rows[index])
 
+    def only(self, column: str) -> Self:
+        return replace(self, columns={column: self[column]})
+
     def adding(self, columns: Mapping[str, Any]) -> Self:
         added = {name: pd.Series(cells) for name, cells in columns.items()}
         return replace(self, columns={**self.columns, **added})
@@ -93,6 +96,12 @@ class Sheet:
             raise self.error(bad.index, column, bad.problem)
         self.refuse(np.isinf(values), column, "{} is not a finite number.")
         self.refuse(np.isnan(values) & needed, column, "a number is needed, but it is empty or NA.")
+        return values
+
+    def numbers_on(self, rows: Bools, column: str) -> Floats:
+        """The column's numbers on `rows`, and 0 elsewhere, whatever is written there."""
+        values = np.zeros(len(self))
+        values[rows] = self.only(column).take(np.flatnonzero(rows)).numbers(column)
         return values
 
     def labels(self, column: str, needed: Bools | bool = True) -> pd.Categorical:

@@ -55,8 +55,9 @@ def order_trials(sheet: Sheet, spec: DataSpec) -> Trials:
     individuals = identities(sheet, spec.individual, spec)
     block = identities(sheet, spec.block, spec).codes.astype(np.int64)
     named = {"time": spec.time, "order": (spec.order,), "trial": (spec.trial,)}
+    spelled = "time" if spec.time else "trial"
     read = {
-        key: moments(sheet, tuple(map(str, columns)), spec.time_format if key == "time" else None)
+        key: moments(sheet, tuple(map(str, columns)), spec.time_format if key == spelled else None)
         for key, columns in named.items()
         if any(columns)
     }

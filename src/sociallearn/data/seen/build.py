@@ -99,8 +99,7 @@ def _values(sightings: Sightings, column: str) -> Floats:
     sheet, spec = sightings.trials.sheet, sightings.trials.spec
     if column == "payoff" and column not in sheet.columns:
         column = spec.payoff
-    needed = sightings.in_view()
-    return np.where(needed, sheet.numbers(column, needed), 0.0)
+    return sheet.numbers_on(sightings.in_view(), column)
 
 
 def _pair_value(sightings: Sightings, name: str, folder: Path) -> PairValue:
