@@ -9,11 +9,15 @@ _HOMES = {
     "EWA": "api.ewa",
     "Fit": "api.fit",
     "InputError": "support.errors",
+    "check": "api.read",
+    "example_path": "api.read",
     "load": "api.fit",
+    "plot_schedule": "api.schedule",
+    "starter_study": "api.read",
     "read": "api.read",
     "simulate": "api.simulate",
 }
-_MODULES = ["designs"]
+_MODULES = ["designs", "experiment", "rules"]
 __all__ = [*_HOMES, *_MODULES]
 
 

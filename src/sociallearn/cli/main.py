@@ -1,5 +1,7 @@
 """The `sociallearn` command. Commands import the API inside their bodies, to keep --help quick."""
 
+import runpy
+import signal
 from importlib import import_module
 from typing import Any
 
@@ -40,5 +42,14 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, epilog="Example: sociallearn demo --out demo")
 @click.version_option(package_name="sociallearn")
-def main() -> None:
+@click.option(
+    "--rules",
+    type=click.Path(exists=True, dir_okay=False),
+    multiple=True,
+    help="Run this Python file first, for the learning rules that it registers.",
+)
+def main(rules: tuple[str, ...]) -> None:
     """Design, simulate, run and fit social-learning experiments."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # to stop as gently as on Ctrl-C
+    for path in rules:
+        runpy.run_path(path)

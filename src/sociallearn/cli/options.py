@@ -6,6 +6,7 @@ import click
 
 PATH = click.Path(path_type=Path)
 COUNT = click.IntRange(min=1)
+UNTRUSTED = 3  # the exit status for a result that was saved but cannot be relied on
 
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=1, show_default=True, help="Random seed."

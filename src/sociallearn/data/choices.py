@@ -78,6 +78,20 @@ class Choices:
         return np.asarray(self.table["individual"].cat.codes, dtype=np.int64)
 
     @property
+    def first_rows(self) -> Ints:
+        """Of each individual."""
+        return np.flatnonzero(np.diff(self.individual, prepend=-1))
+
+    @property
+    def payoff_scale(self) -> float:
+        return float(self.description.get("data", {}).get("payoff_scale", 1.0))
+
+    def is_trait(self, values: Any) -> bool:
+        """Whether a value for each row never changes within an individual."""
+        values = np.asarray(values)
+        return bool((values == values[self.first_rows][self.individual]).all())
+
+    @property
     def scored(self) -> Bools:
         """The rows that enter the likelihood."""
         return np.asarray(self.fitted & (self.choice != MISSED))

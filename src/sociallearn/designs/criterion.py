@@ -1,7 +1,7 @@
 """When a phase ends early. `correct[t]` is how many of the session's members chose best on t."""
 
-from sociallearn.designs.inline import inlined
 from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.jit import inlined
 
 
 @inlined

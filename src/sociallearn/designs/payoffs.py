@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sociallearn.designs.inline import inlined
 from sociallearn.designs.schedule import Schedule
 from sociallearn.support.arrays import Floats
-from sociallearn.support.jit import compiled
+from sociallearn.support.jit import compiled, inlined
 
 
 @inlined

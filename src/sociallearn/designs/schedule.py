@@ -1,6 +1,6 @@
 """What a design comes to once its random parts are drawn: the thing that gets played."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sociallearn.support.arrays import Bools, Floats, Ints
 
@@ -28,6 +28,12 @@ class Schedule:
     all_or_nothing: bool
     criterion: Floats  # (phases,): the share correct that ends the phase early, or NaN
     criterion_window: Ints  # (phases,)
+
+    def first(self, sessions: int) -> "Schedule":
+        return replace(
+            self,
+            **{name: getattr(self, name)[:sessions] for name in ("best", "mean", "sd", "hard")},
+        )
 
     @property
     def shape(self) -> tuple[int, int, int]:

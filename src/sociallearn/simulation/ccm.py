@@ -8,7 +8,6 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from sociallearn.designs.criterion import criterion_met, next_trial
-from sociallearn.designs.inline import inlined
 from sociallearn.designs.payoffs import draw_payoff
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.ccm.learning import Memory, learn, new_memory, present_cues, regroup
@@ -17,7 +16,7 @@ from sociallearn.models.ccm.race import Race, new_race, run_race
 from sociallearn.simulation.table import NO_CHOICE, Played
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
-from sociallearn.support.jit import compiled
+from sociallearn.support.jit import compiled, inlined
 
 MEASURES = ("share_correct", "ticks", "strength_best", "strength_other", "strength_social")
 

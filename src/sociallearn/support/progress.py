@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -11,6 +12,9 @@ _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 
 def say(message: str) -> None:
     _console.print(message)
+
+
+say_once = cache(say)
 
 
 @contextmanager
@@ -23,3 +27,20 @@ def progress_bar(label: str, show: bool = True) -> Iterator[Callable[..., None]]
     ) as bar:
         task = bar.add_task(label, total=None)
         yield lambda **changes: bar.update(task, **changes)
+
+
+@contextmanager
+def announcing_compilation(show: bool = True) -> Iterator[None]:
+    """Say so, once, if anything in the block has to be compiled."""
+    from numba.core import event  # not every user of this module needs Numba
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if show:
+                say_once("Compiling. This takes up to half a minute, and only the first time.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:run_pass", Announcer()):
+        yield

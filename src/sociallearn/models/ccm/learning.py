@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.designs.inline import inlined
 from sociallearn.models.ccm.parameters import Parameters, Traits
 from sociallearn.models.ccm.race import Cues, Indices, Race
 from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.support.jit import inlined
 
 _RUNAWAY = 100.0  # an error of this many asymptotes means that learning has diverged
 

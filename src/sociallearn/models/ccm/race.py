@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sociallearn.designs.inline import inlined
 from sociallearn.models.ccm.parameters import Traits
 from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.support.jit import inlined
 
 Indices = NDArray[np.uint32]  # unsigned, so that indexing by them needs no check for negatives
 

@@ -1,0 +1,134 @@
+"""Whatever a user gives as `agents`, made ready to play a schedule."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from sociallearn import designs
+from sociallearn.api.ccm import CCM
+from sociallearn.api.ewa import EWA
+from sociallearn.designs import Schedule
+from sociallearn.designs.payoffs import draw_payoffs
+from sociallearn.models.binding import bind
+from sociallearn.models.columns import spread
+from sociallearn.models.population import draw_population
+from sociallearn.simulation.agents import Agents, Columns, Population, flat_table
+from sociallearn.simulation.agents_file import stated_agents
+from sociallearn.simulation.player import Player
+from sociallearn.simulation.table import clocks
+from sociallearn.support.errors import InputError
+from sociallearn.support.progress import say
+from sociallearn.support.settings import read_toml
+
+if TYPE_CHECKING:
+    from sociallearn.api.fit import Fit
+
+Source: TypeAlias = "str | Path | Mapping[str, Any] | EWA | Fit | CCM | Agents | None"
+
+_PRIOR_DRAWS = 4000
+_MOST_BOXES = 1000
+
+
+def resolve(
+    source: Source,
+    schedule: Schedule,
+    columns: Columns,
+    rng: np.random.Generator,
+    same_individuals: bool = False,
+) -> Agents | CCM:
+    """`source` is an agents file or its tables, a fit or its folder, a model (for its priors),
+    a CCM, or None for the population of Table 1. `columns` are the schedule's covariates."""
+    where = "agents"
+    if source is None:
+        source = str(files("sociallearn.simulation") / "table1.toml")
+    if isinstance(source, str | Path):
+        where = str(source)
+        source = (
+            _load_fit(source)
+            if Path(source).is_dir() or where.endswith(".nc")
+            else read_toml(source)
+        )
+    if not isinstance(source, Mapping | EWA | CCM | Agents):
+        return _fitted(source, same_individuals)
+    if same_individuals:
+        raise InputError("Only a fit has individuals that could play again.")
+    if isinstance(source, CCM | Agents):
+        return source
+    if isinstance(source, Mapping) and "ccm" in source:
+        if len(source) > 1:
+            raise InputError(f"{where}: with a [ccm] table there can be no other.")
+        return CCM(**source["ccm"])
+    trials = _one_session(schedule, columns)
+    if isinstance(source, Mapping):
+        return stated_agents(source, trials, where)
+    units = {
+        "payoff": spread(draw_payoffs(schedule.first(20), rng)),
+        "attribute experience": spread(schedule.experience),
+    }
+    structure = bind(source.specification, trials, units)
+    return Agents(
+        [Population(source.specification, structure, draw_population(structure, _PRIOR_DRAWS, rng))]
+    )
+
+
+def design_columns(schedule: Schedule) -> dict[str, Any]:
+    return clocks(schedule) | {"group": schedule.group[None] + 1}
+
+
+def live_player(
+    agents: Source, options: int, seed: int, design: designs.Design | None = None
+) -> Player:
+    rng = np.random.default_rng(seed)
+    schedule = (design or designs.farming()).schedule(1, rng)
+    resolved = resolve(agents, schedule, design_columns(schedule), rng)
+    if isinstance(resolved, CCM):
+        raise InputError(
+            "CCM agents race each other within a trial, so they cannot play beside people."
+        )
+    return Player(resolved, options, _MOST_BOXES, seed)
+
+
+def _load_fit(folder: str | Path) -> Fit:
+    from sociallearn.api.fit import load  # it imports the sampler, which takes seconds
+
+    return load(folder)
+
+
+def _one_session(schedule: Schedule, columns: Columns) -> pd.DataFrame:
+    first = {name: values[:1] for name, values in columns.items()}
+    first |= {"individual": np.arange(schedule.shape[2])[None, None], "session": np.ones((1, 1, 1))}
+    return flat_table(first, first)[0]
+
+
+def _fitted(fit: Fit, same_individuals: bool) -> Agents:
+    if not hasattr(fit, "draws"):
+        raise InputError(
+            f"agents must be a file, a fit, a model or a CCM, not a {type(fit).__name__}."
+        )
+    if not fit.converged:
+        say("These agents come from a fit that did not converge.")
+    structure, data = fit.structure, fit.data
+    first = data.first_rows
+    if data.community is not None:  # so that those who played together do so again
+        order = np.argsort(data.community[first], kind="stable")
+        first = first[order]
+    names = [
+        name for name in structure.columns_of(structure.typical) if data.is_trait(data.table[name])
+    ]
+    people, levels = data.table[names].iloc[first], None
+    if same_individuals:
+        for name, level in fit.likelihood.levels.items():
+            if not data.is_trait(level):
+                raise InputError(
+                    f"Individuals change their {name} in this fit, so only new ones can be simulated."
+                )
+        levels = {name: level[first] for name, level in fit.likelihood.levels.items()}
+    draws = fit.draws.whole if same_individuals else fit.draws.pooled
+    population = Population(fit.model.specification, structure, draws, people=people, levels=levels)
+    return Agents([population], data.payoff_scale)

@@ -1,0 +1,45 @@
+"""A small study from end to end: simulate, fit, and set the truth beside the estimates."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sociallearn import designs
+from sociallearn.api.agents import design_columns, resolve
+from sociallearn.api.ewa import EWA
+from sociallearn.api.fit import Fit
+from sociallearn.api.read import read
+from sociallearn.api.simulate import simulate
+from sociallearn.inference.derived import reported
+from sociallearn.simulation.agents import Agents
+from sociallearn.support.files import claim_folder, write_table
+from sociallearn.support.progress import announcing_compilation, say
+
+_SESSIONS = 5
+
+
+def demo(out: Path | None, seed: int, overwrite: bool) -> tuple[Fit, pd.DataFrame]:
+    if out:
+        claim_folder(out, overwrite)
+    design, rng = designs.farming(), np.random.default_rng(seed)
+    schedule = design.schedule(1, rng)
+    say(f"Simulating {_SESSIONS} sessions of the farming experiment, then fitting them.")
+    with announcing_compilation():
+        agents = resolve(None, schedule, design_columns(schedule), rng)
+        table = simulate(design, agents, _SESSIONS, seed=seed)
+        fit = EWA.named("baseline").fit(read(table), seed=seed)
+    assert isinstance(agents, Agents)
+    population = agents.types[0]
+    truth = reported(population.specification, population.structure, table, population.draws)
+    true = {(key.kind, key.parameter): values[0] for key, values in truth.items()}
+    rows = fit.summary().query("kind in ['typical', 'sd']")
+    rows = rows.assign(true=[true[key] for key in zip(rows.kind, rows.parameter, strict=True)])
+    recovery = rows[["kind", "parameter", "true", "mean", "low", "high"]].assign(
+        covered=rows.true.between(rows.low, rows.high)
+    )
+    if out:
+        fit.save(out, overwrite)
+        write_table(table, out / "choices.csv")
+        write_table(recovery, out / "recovery.csv")
+    return fit, recovery

@@ -1,0 +1,97 @@
+"""An experience-weighted attraction model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sociallearn.data.choices import Choices
+from sociallearn.inference.packing import units
+from sociallearn.models.binding import bind
+from sociallearn.models.description import describe_model
+from sociallearn.models.named import named_tables
+from sociallearn.models.rules import Rules
+from sociallearn.models.specification import Specification
+from sociallearn.models.structure import Structure
+from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.settings import read_toml
+
+if TYPE_CHECKING:
+    from sociallearn.api.fit import Fit
+
+_TABLES = ("formulas", "links", "priors", "contrasts")
+
+
+class EWA:
+    """Keywords are the keys of a study file's [model] table; a formula or a fixed value for any
+    parameter, or `default` for all others; and `links`, `priors` and `contrasts` as dicts.
+
+    >>> model = EWA(social=["conformity"], social_weight="1 + age + (1 | individual)")
+    """
+
+    def __init__(self, **keywords: Any) -> None:
+        tables = {name: keywords.pop(name) for name in _TABLES if name in keywords}
+        rules = Rules.parse(
+            {key: keywords.pop(key) for key in Rules.model_fields if key in keywords}
+        )
+        valid = ["default", *(parameter.name for parameter in rules.parameters)]
+        for key in sorted(set(keywords) - set(valid)):
+            raise unknown("parameter or setting", key, [*valid, *Rules.model_fields, *_TABLES])
+        formulas = tables.get("formulas", {}) | keywords
+        self.specification = Specification.parse(tables | {"model": rules, "formulas": formulas})
+        self._structure: Structure | None = None
+
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, Any], where: str = "") -> EWA:
+        model = cls()
+        model.specification = Specification.parse(tables, where)
+        return model
+
+    @classmethod
+    def named(cls, name: str) -> EWA:
+        return cls.from_tables(named_tables(name), name)
+
+    @classmethod
+    def from_study(cls, study: str | Path | None, name: str | None = None) -> EWA:
+        """The model of a study file, or the named one if the file only describes the data."""
+        tables = read_toml(study) if study else {}
+        tables = {key: table for key, table in tables.items() if key != "data" and table}
+        if name and tables:
+            raise InputError(
+                f"{study} has a [{next(iter(tables))}] table, so leave out --model {name}."
+            )
+        return cls.named(name) if name else cls.from_tables(tables, str(study))
+
+    def tables(self) -> dict[str, Any]:
+        """The model as the tables of a study file."""
+        return self.specification.model_dump(mode="json", exclude_unset=True)
+
+    def on(self, data: Choices) -> EWA:
+        """This model with its default priors worked out for `data`; printing it lists them."""
+        if not isinstance(data, Choices):
+            raise InputError("A model needs data from sl.read(), not a bare table or a path.")
+        tables = self.tables()
+        if data.counts is None:  # data without demonstrators make the default model asocial
+            tables["model"] = {"social": []} | tables.get("model", {})
+        model = EWA.from_tables(tables)
+        scales = units(data, model.specification.model)
+        model._structure = bind(model.specification, data, scales)
+        return model
+
+    @property
+    def structure(self) -> Structure:
+        assert self._structure is not None, "call on(data) first"
+        return self._structure
+
+    def fit(
+        self, data: Choices, *, interval: float = 0.89, progress: bool = True, **sampling: Any
+    ) -> Fit:
+        """Sample until converged, with `seed`, `chains`, `cores` and `max_draws`; or for a fixed
+        number of `draws` a chain. Ctrl-C returns the draws so far, and `fit.complete` is False."""
+        from sociallearn.api.fit import fit_model  # a fit holds its model
+
+        return fit_model(self.on(data), data, interval, progress, sampling)
+
+    def __repr__(self) -> str:
+        return describe_model(self.specification, self._structure)

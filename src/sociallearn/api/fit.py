@@ -1,0 +1,210 @@
+"""A fitted model, and what can be asked of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.api.ewa import EWA
+from sociallearn.data.choices import Choices
+from sociallearn.inference import derived, summary
+from sociallearn.inference.curves import individual_curves, population_curves
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.diagnostics import Verdict, judge, mixing
+from sociallearn.inference.draws import Draws
+from sociallearn.inference.likelihood import Likelihood
+from sociallearn.inference.sampling import Sampling, sample
+from sociallearn.inference.store import StoredFit, write_fit
+from sociallearn.inference.trials import trials_table
+from sociallearn.models.specification import Setting
+from sociallearn.models.structure import Quantity, Structure
+from sociallearn.support.arrays import Floats
+from sociallearn.support.errors import InputError
+from sociallearn.support.files import claim_folder, write_table
+from sociallearn.support.progress import announcing_compilation, say
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FILES = ("fit.nc", "summary.csv", "individuals.csv", "report.html")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    model: EWA
+    data: Choices
+    draws: Draws
+    sampling: Sampling
+    interval: float
+
+    @property
+    def structure(self) -> Structure:
+        return self.model.structure
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        return Likelihood(self.data, self.model.specification.model, self.structure)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Whether the chains converged, in plain words."""
+        return judge(self.structure.quantities, self.draws, *mixing(self.draws.population))
+
+    @property
+    def converged(self) -> bool:
+        return self.verdict.converged
+
+    @property
+    def complete(self) -> bool:
+        return self.draws.ending != "interrupted"
+
+    @cached_property
+    def quantities(self) -> dict[Quantity, Floats]:
+        """(chains, draws) of each row of the summary, but for the correlations with payoff."""
+        found = derived.reported(
+            self.model.specification, self.structure, self.data.table, self.draws.pooled
+        )
+        return {key: draws.reshape(self.draws.population.shape[:2]) for key, draws in found.items()}
+
+    def summary(self) -> pd.DataFrame:
+        return self._summary.copy()
+
+    def individuals(self) -> pd.DataFrame:
+        """Each individual's parameters on the natural scale, averaged over their trials."""
+        return summary.individuals_table(
+            self.data.individuals, self._individual_values, self.interval
+        )
+
+    def contrast(self, one: Setting, other: Setting) -> pd.DataFrame:
+        """Typical values at one setting of the covariates minus those at another.
+
+        >>> fit.contrast({"experience": 1}, {"experience": 20})
+        """
+        differences = derived.contrast(
+            self.structure, self.data.table, self.draws.pooled, one, other
+        )
+        return summary.contrast_table(differences, self.interval)
+
+    def curves(self, x: str, individuals: bool = False) -> pd.DataFrame:
+        """Each parameter that depends on `x`, over its values: typical, or for each individual."""
+        if individuals:
+            return individual_curves(self.likelihood, x, self.draws.whole, self.interval)
+        return population_curves(
+            self.structure, self.data.table, x, self.draws.pooled, self.interval
+        )
+
+    def trials(self) -> pd.DataFrame:
+        """For each trial: attractions, own and social probabilities, and the chance it was copied."""
+        return trials_table(self.likelihood, self.draws.whole)
+
+    def plot(self, x: str | None = None) -> Figure:
+        """Each parameter's typical value and its individuals, or its curve over `x`."""
+        from sociallearn.report import estimates  # Matplotlib is slow to import
+
+        if x:
+            each = (
+                self.curves(x, individuals=True)
+                if "individual" in self.structure.groupings
+                else None
+            )
+            return estimates.curves_figure(self.curves(x), each, x)
+        return estimates.estimates_figure(self._summary, self.individuals())
+
+    def save(self, folder: str | Path, overwrite: bool = False) -> None:
+        from sociallearn.api.fit_report import fit_page
+
+        folder = claim_folder(folder, overwrite)
+        about = {
+            "model": self.model.tables(),
+            "sampling": self.sampling.model_dump(),
+            "interval": self.interval,
+            "description": str(self.model),
+        }
+        write_fit(folder / "fit.nc", self.structure, self.draws, self.data, about)
+        for name in _FILES[1:]:  # so that new draws never stand beside an older fit's tables
+            (folder / name).unlink(missing_ok=True)
+        write_table(self._summary, folder / "summary.csv")
+        write_table(self.individuals(), folder / "individuals.csv")
+        fit_page(self).write(folder / "report.html")
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}\n\n{self._headline.to_string(index=False, float_format='{:.3g}'.format)}"
+
+    def _repr_html_(self) -> str:
+        verdict = pd.DataFrame({"verdict": self.verdict.lines})
+        tables = (
+            each.to_html(index=False, float_format="{:.3g}".format)
+            for each in (verdict, self._headline)
+        )
+        return "".join(tables)
+
+    @property
+    def _headline(self) -> pd.DataFrame:
+        table = self._summary
+        by_level = (table.kind == "typical") & ~table.term.isin(["Intercept", "first", "last"])
+        shown = table[table.kind.isin(["typical", "contrast", "effect", "sd"]) & ~by_level]
+        diagnostics = {
+            "ess_bulk": shown.ess_bulk.map("{:.0f}".format),
+            "r_hat": shown.r_hat.map("{:.3f}".format),
+        }
+        return shown[["kind", "parameter", "term", "grouping", "mean", "low", "high"]].assign(
+            **diagnostics
+        )
+
+    @cached_property
+    def _individual_values(self) -> dict[str, Floats]:
+        return {
+            name: derived.individual_values(self.likelihood, name, self.draws.whole)
+            for name in self.structure.recipes
+        }
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        quantities = dict(self.quantities)
+        for name, recipe in self.structure.recipes.items():
+            if recipe.varies_by("individual"):
+                draws = derived.payoff_correlation(self.likelihood, self._individual_values[name])
+                if np.isfinite(draws).all():
+                    quantity = Quantity("payoff_correlation", name, "Intercept", "individual")
+                    quantities[quantity] = draws.reshape(len(self.draws.population), -1)
+        return summary.summary_table(quantities, self.interval)
+
+
+def fit_model(
+    model: EWA, data: Choices, interval: float, progress: bool, settings: Mapping[str, Any]
+) -> Fit:
+    sampling = Sampling.parse(settings)
+    if not 0 < interval < 1:
+        raise InputError(f"interval must lie between 0 and 1, as 0.89 does, not {interval:g}.")
+    if not model.structure.quantities:
+        raise InputError("Every parameter is fixed, so there is nothing to fit.")
+    # A contrast that cannot be made should fail now, not after the sampling.
+    derived.reported(
+        model.specification,
+        model.structure,
+        data.table,
+        np.zeros((1, len(model.structure.quantities))),
+    )
+    with announcing_compilation(progress):
+        posterior = Posterior(Likelihood(data, model.specification.model, model.structure))
+        fit = Fit(model, data, sample(posterior, sampling, progress), sampling, interval)
+    if progress and not fit.converged:
+        say(str(fit.verdict))
+    return fit
+
+
+def load(folder: str | Path) -> Fit:
+    """A saved fit, from its folder or its fit.nc."""
+    path = Path(folder)
+    stored = StoredFit(path if path.suffix == ".nc" and not path.is_dir() else path / "fit.nc")
+    model = EWA.from_tables(stored.about["model"], str(folder)).on(stored.choices)
+    sampling = Sampling.parse(stored.about["sampling"])
+    return Fit(
+        model, stored.choices, stored.draws(model.structure), sampling, stored.about["interval"]
+    )

@@ -1,0 +1,117 @@
+"""A fit's report.html."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from sociallearn.report.chains import chains_figure
+from sociallearn.report.page import Page
+
+if TYPE_CHECKING:
+    from sociallearn.api.fit import Fit
+
+_MOST_TRACES = 12
+_MOST_CURVES = 4
+_CAPTIONS = {
+    "effect": "Population effects, on the link scale.",
+    "sd": "Standard deviations of varying effects, on the link scale.",
+    "gp": "Settings of the Gaussian processes.",
+    "correlation": "Correlations between varying effects.",
+}
+
+
+def fit_page(fit: Fit) -> Page:
+    data = fit.data
+    page = Page("A social-learning fit", cite=["deffner2020"])
+    page.verdict(fit.verdict.lines, fit.converged)
+    page.text(
+        f"{data.scored.sum():,} choices by {len(data.individuals):,} individuals among "
+        f"{len(data.options)} options, with seed {fit.sampling.seed}. Estimates are posterior means "
+        f"with {fit.interval * 100:g}% highest-density intervals."
+    )
+    _estimates(page, fit)
+    if fit.complete:  # someone who interrupts wants their terminal back
+        _figures(page, fit)
+    page.heading("The model")
+    page.code(str(fit.model))
+    _details(page, fit)
+    return page
+
+
+def overview(summary: pd.DataFrame) -> pd.DataFrame:
+    """The layout of Table 1 in Deffner et al. (2020)."""
+    rows = summary[
+        summary.term.isin(["Intercept", "first", "last"])
+        & summary.grouping.isin(["", "individual"])
+    ]
+    rows = rows.assign(
+        text=[f"{each.mean:.3g} [{each.low:.3g}, {each.high:.3g}]" for each in rows.itertuples()]
+    )
+    titles = {
+        "typical": "typical value",
+        "sd": "SD across individuals",
+        "payoff_correlation": "correlation with payoff",
+    }
+    cells: dict[str, dict[str, str]] = {}
+    for row in rows[rows.kind.isin(titles)].itertuples():
+        name = row.parameter if row.term == "Intercept" else f"{row.parameter}, {row.term}"
+        cells.setdefault(name, {"parameter": name})[titles[row.kind]] = row.text
+    return pd.DataFrame(cells.values())
+
+
+def _estimates(page: Page, fit: Fit) -> None:
+    page.heading("Estimates")
+    page.table(
+        overview(fit.summary()),
+        "Typical values are on the natural scale, with varying effects at zero and covariates at "
+        "their mean or first level. SDs are on the link scale. The correlation is between "
+        "individuals' values and their mean payoff.",
+    )
+    for name, settings in fit.model.specification.contrasts.items():
+        page.table(fit.contrast(*settings), f"The contrast {name}, on the natural scale.")
+
+
+def _figures(page: Page, fit: Fit) -> None:
+    page.figure(fit.plot(), "Each individual's median and interval, and the typical value.")
+    clocks = (x for recipe in fit.structure.recipes.values() for x in recipe.clocks)
+    numeric = (
+        x
+        for x in fit.structure.typical.select_dtypes(float)
+        if x in fit.data.table and fit.data.table[x].nunique() > 2
+    )
+    for x in list(dict.fromkeys([*clocks, *numeric]))[:_MOST_CURVES]:
+        page.figure(fit.plot(x), f"Parameters over {x}.")
+
+
+def _details(page: Page, fit: Fit) -> None:
+    page.heading("Every estimate")
+    summary = fit.summary()
+    for kind, caption in _CAPTIONS.items():
+        rows = summary[summary.kind == kind].assign(
+            r_hat=lambda table: table.r_hat.map("{:.3f}".format)
+        )
+        if len(rows):
+            names = ["parameter", "term", "parameter2", "term2", "grouping"]
+            shown = [name for name in names if (rows[name] != "").any()]
+            page.table(rows[[*shown, "mean", "sd", "low", "high", "ess_bulk", "r_hat"]], caption)
+    if fit.complete:
+        page.heading("The chains")
+        slowest = summary[summary.kind.isin(["effect", "sd", "gp"])].sort_values("ess_bulk")[
+            :_MOST_TRACES
+        ]
+        wanted = set(
+            zip(slowest.kind, slowest.parameter, slowest.term, slowest.grouping, strict=True)
+        )
+        page.figure(
+            chains_figure(
+                {
+                    f"{key.kind}: {key.name}": draws
+                    for key, draws in fit.quantities.items()
+                    if key[:4] in wanted
+                }
+            ),
+            f"Traces and ranks of the {len(wanted)} slowest-mixing effects and SDs, a colour for each "
+            "chain. Chains that agree overlap, and their ranks stay near the dotted line.",
+        )

@@ -1,0 +1,79 @@
+"""Agents playing a design."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from sociallearn import designs
+from sociallearn.api.agents import Source, design_columns, resolve
+from sociallearn.api.ccm import CCM
+from sociallearn.data.expressions import columns_in, evaluate
+from sociallearn.designs import Design, Schedule
+from sociallearn.simulation.agents import Agents, flat_table
+from sociallearn.simulation.ewa import play
+from sociallearn.simulation.table import choice_table
+from sociallearn.support.errors import InputError
+from sociallearn.support.settings import Settings
+
+MOST_ROWS = 100_000_000
+
+
+class _Run(Settings):
+    sessions: int = Field(ge=1)
+    seed: int | None = Field(ge=0)
+
+
+def simulate(
+    design: str | Path | Design,
+    agents: Source = None,
+    sessions: int = 1,
+    *,
+    seed: int | None = None,
+    same_individuals: bool = False,
+    one_population: bool = False,
+    covariates: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """The choice table of `sessions` simulated sessions.
+
+    `agents` is an agents file, a fit, a model (drawn from its priors) or a CCM. Each session takes
+    its own draw from a posterior or prior, unless `one_population`. `covariates` are expressions
+    that the agents' formulas read in place of, or besides, the design's columns.
+    """
+    _Run.parse({"sessions": sessions, "seed": seed})
+    design, rng = designs.load(design), np.random.default_rng(seed)
+    if sessions * design.rounds * design.members > MOST_ROWS:
+        raise InputError(f"sessions: a choice table can have at most {MOST_ROWS:,} rows.")
+    schedule = design.schedule(sessions, rng)
+    columns = design_columns(schedule)
+    columns |= {name: _worked_out(text, columns) for name, text in (covariates or {}).items()}
+    players = resolve(agents, schedule, columns, rng, same_individuals)
+    if isinstance(players, CCM):
+        return choice_table(schedule, players.play(schedule, rng))
+    _refuse_unknown_clocks(players, schedule)
+    cast = (players.one_population(rng) if one_population else players).cast(
+        columns, schedule.shape, rng
+    )
+    table = choice_table(schedule, play(players, cast, schedule, rng))
+    for name, values in cast.traits.items():
+        table[name] = values.ravel()[table["individual"] - 1]
+    return table
+
+
+def _worked_out(expression: str, columns: Mapping[str, Any]) -> Any:
+    table, shape = flat_table(columns, columns_in(expression))
+    return evaluate(expression, table).to_numpy().reshape(shape)
+
+
+def _refuse_unknown_clocks(agents: Agents, schedule: Schedule) -> None:
+    used = {
+        name for each in agents.types for name in each.structure.columns_of(each.structure.typical)
+    }
+    if not np.isnan(schedule.criterion[:-1]).all():
+        for name in sorted(used & {"trial", "experience"}):
+            raise InputError(
+                f"Where phases end at a criterion, formulas cannot use {name}. Use phase_trial."
+            )

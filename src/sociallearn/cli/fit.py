@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sociallearn.cli import options
+
+
+@click.command("fit", epilog="Example: sociallearn fit data.csv --model baseline --out run")
+@click.argument("data", type=options.PATH)
+@options.study
+@click.option("--model", help="baseline, contrasts, monotonic, gp, asocial or best-option.")
+@options.out_folder
+@click.option("--shown", is_flag=True, help="Use every box that was shown, not just those seen.")
+@click.option("--chains", type=options.COUNT, default=4, show_default=True, help="Chains to run.")
+@click.option("--cores", type=options.COUNT, help="The most cores to use.  [default: all]")
+@click.option("--draws", type=options.COUNT, help="A fixed, quick run of so many draws a chain.")
+@click.option(
+    "--max-draws",
+    type=options.COUNT,
+    default=10_000,
+    show_default=True,
+    help="The cap on draws a chain.",
+)
+@click.option("--interval", default=0.89, show_default=True, help="Probability in each interval.")
+@options.seed
+@options.overwrite
+def command(
+    data: Path,
+    study: Path | None,
+    model: str | None,
+    out: Path,
+    shown: bool,
+    overwrite: bool,
+    **settings: Any,
+) -> None:
+    """Fit a model, sampling until it has converged.
+
+    The exit status is 3 if the fit was saved but cannot be trusted.
+    """
+    import sociallearn as sl
+    from sociallearn.support.files import claim_folder
+    from sociallearn.support.progress import say
+
+    claim_folder(out, overwrite)
+    fit = sl.EWA.from_study(study, model).fit(sl.read(data, study, shown=shown), **settings)
+    fit.save(out, overwrite)
+    click.echo(fit)
+    say(f"Saved. The report is {out / 'report.html'}")
+    if fit.verdict.failed:
+        raise SystemExit(options.UNTRUSTED)

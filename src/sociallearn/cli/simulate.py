@@ -1,0 +1,67 @@
+from pathlib import Path
+
+import click
+
+from sociallearn.cli import options
+
+
+@click.command(
+    "simulate", epilog="Example: sociallearn simulate farming --sessions 25 --out choices.csv"
+)
+@click.argument("design")
+@click.option(
+    "--agents",
+    type=options.PATH,
+    help="An agents file or a fit's folder.  [default: the population of Table 1 in Deffner et al.]",
+)
+@click.option(
+    "--priors",
+    metavar="MODEL",
+    help="Draw the agents from the priors of a named model or a study file.",
+)
+@click.option(
+    "--sessions", type=options.COUNT, default=25, show_default=True, help="Sessions to play."
+)
+@click.option("--same-individuals", is_flag=True, help="The fitted individuals, not new ones.")
+@click.option(
+    "--one-population", is_flag=True, help="One posterior or prior draw for all sessions."
+)
+@options.out_table
+@options.seed
+@options.overwrite
+def command(
+    design: str,
+    agents: Path | None,
+    priors: str | None,
+    sessions: int,
+    same_individuals: bool,
+    one_population: bool,
+    out: Path,
+    seed: int,
+    overwrite: bool,
+) -> None:
+    """Let agents play a design, and write the choice table.
+
+    DESIGN is farming, farming-solo, reversal or a TOML file.
+    """
+    import sociallearn as sl
+    from sociallearn.support.files import claim_table, write_table
+    from sociallearn.support.progress import announcing_compilation, say
+
+    if agents and priors:
+        raise click.UsageError("Give --agents or --priors, not both.")
+    claim_table(out, overwrite)
+    source = agents
+    if priors:
+        source = sl.EWA.from_study(priors) if Path(priors).suffix else sl.EWA.named(priors)
+    with announcing_compilation():
+        table = sl.simulate(
+            design,
+            source,
+            sessions,
+            seed=seed,
+            same_individuals=same_individuals,
+            one_population=one_population,
+        )
+    write_table(table, out)
+    say(f"Wrote {len(table):,} choices to {out}")

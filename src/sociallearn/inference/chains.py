@@ -1,0 +1,140 @@
+"""Running nutpie's chains in the background, and keeping their draws as they come."""
+
+import math
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import nutpie
+from joblib import cpu_count
+from numpy.typing import NDArray
+from nutpie.compiled_pyfunc import from_pyfunc
+
+from sociallearn.inference.density import LogDensity, Posterior
+from sociallearn.inference.draws import Draws, Ending
+from sociallearn.support.arrays import Floats
+
+_MOST_KEPT = 2000  # draws of the varying effects, over all chains
+_STATISTICS = {  # nutpie's names and ArviZ's
+    "diverging": "diverging", "energy": "energy", "logp": "lp",
+    "n_steps": "n_steps", "step_size": "step_size",
+}  # fmt: skip
+
+
+@dataclass
+class _Record:
+    made: int = 0  # with warm-up
+    population: list[Floats] = field(default_factory=list)
+    varying: dict[int, NDArray[np.float32]] = field(default_factory=dict)
+
+
+class Chains:
+    """nutpie cannot extend a run, so all chains start at once, with the cap as their length.
+
+    Whatever is read from the first n draws is then the same however far they have run on.
+    """
+
+    def __init__(
+        self,
+        posterior: Posterior,
+        chains: int,
+        cores: int | None,
+        tune: int,
+        cap: int,
+        seed: int,
+        **settings: Any,
+    ) -> None:
+        self._posterior, self._chains, self._tune = posterior, chains, tune
+        self._records: dict[float, _Record] = {}
+        self._stopping = False
+        self._trace: Any = None
+        limited = cores is not None and cores < min(chains, cpu_count())
+        self._turn = threading.Semaphore(cores or 1) if limited else nullcontext()
+        model = from_pyfunc(
+            posterior.structure.size,
+            self._log_density,
+            self._recorder,
+            [np.dtype(float)],
+            [(1,)],
+            ["record"],
+            make_initial_point_fn=posterior.starting_point,
+        )
+        self._sampler = nutpie.sample(
+            model, tune=tune, draws=cap, chains=chains, cores=chains, seed=seed,
+            blocking=False, progress_bar=False, return_raw_trace=True, **settings,
+        )  # fmt: skip
+
+    @property
+    def available(self) -> int:
+        """Draws that every chain has made; negative during warm-up."""
+        made = [record.made for record in list(self._records.values())] + [0] * self._chains
+        return sorted(made)[-self._chains] - self._tune
+
+    def wait(self, seconds: float) -> None:
+        """Raises if a chain has failed."""
+        if self._trace is None:
+            with suppress(TimeoutError):
+                self._trace = self._sampler.wait(timeout=seconds).get_arrow_trace()
+
+    def stop(self) -> None:
+        self._stopping = True
+        if self._trace is None:
+            self._sampler.cancel()
+
+    def draws(self, length: int, ending: Ending) -> Draws:
+        """The first `length` draws. Frees the varying effects that no longer run would keep."""
+        names, batches = self._stored(length)
+        records = [self._records[batch.column("record")[0].as_py()[0]] for batch in names]
+        kept = np.arange(0, length, self._stride(length))
+        for record in records:
+            for draw in [draw for draw in list(record.varying) if draw % self._stride(length)]:
+                del record.varying[draw]
+        statistics = {
+            name: np.array(
+                [np.asarray(batch.column(column))[self._tune :][:length] for batch in batches]
+            )
+            for column, name in _STATISTICS.items()
+        }
+        population = np.array([record.population[:length] for record in records])
+        varying = np.array([[record.varying[draw] for draw in kept] for record in records])
+        return Draws(population, statistics, kept, varying, ending)
+
+    def _stored(self, length: int) -> Any:
+        while True:  # nutpie stores a draw a moment after we have
+            trace = self._trace or self._sampler.inspect().get_arrow_trace()
+            if self._trace or min(batch.num_rows for batch in trace[1]) >= self._tune + length:
+                return trace
+
+    def _stride(self, draws: int) -> int:
+        return int(2 ** max(0, math.ceil(math.log2(draws * self._chains / _MOST_KEPT))))
+
+    def _log_density(self) -> LogDensity:
+        log_density = self._posterior.log_density()
+
+        def in_turn(position: Floats) -> tuple[float, Floats]:
+            if self._stopping:
+                return -math.inf, position  # ends a long trajectory at once
+            with self._turn:
+                return log_density(position)
+
+        return in_turn
+
+    def _recorder(self, *_: int) -> Callable[[Floats], Any]:
+        """nutpie does not say which chain is asking, so its trace holds the name of our record."""
+        record, quantities = _Record(), len(self._posterior.structure.quantities)
+        self._records[float(id(record))] = record
+        name = {"record": np.array([id(record)], float)}
+
+        def keep(position: Floats) -> dict[str, Floats]:
+            if (draw := record.made - self._tune) >= 0:
+                values = self._posterior.values(position)
+                record.population.append(values[:quantities].copy())
+                if draw % self._stride(draw + 1) == 0:
+                    record.varying[draw] = values[quantities:].astype(np.float32)
+            record.made += 1
+            return name
+
+        return keep

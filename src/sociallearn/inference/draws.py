@@ -1,0 +1,34 @@
+"""What sampling leaves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sociallearn.support.arrays import Floats, Ints
+
+# "judged": it stopped once the diagnostics had passed, or could not pass.
+Ending = Literal["judged", "cap", "fixed", "interrupted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    population: Floats  # (chains, draws, quantities)
+    statistics: Mapping[str, NDArray[Any]]  # the sampler's, each (chains, draws)
+    kept: Ints  # the evenly spaced draws for which varying effects were stored
+    varying: NDArray[np.float32]  # (chains, kept, effects)
+    ending: Ending
+
+    @property
+    def pooled(self) -> Floats:
+        """(all draws, quantities)"""
+        return self.population.reshape(-1, self.population.shape[2])
+
+    @cached_property
+    def whole(self) -> Floats:
+        """(all kept draws, unknowns)"""
+        joined = np.concatenate([self.population[:, self.kept], self.varying], axis=2)
+        return joined.reshape(-1, joined.shape[2])

@@ -1,0 +1,161 @@
+"""Laying the data out on a tape, with several individuals side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data.choices import MISSED, Choices
+from sociallearn.models.columns import read_factor, spread
+from sociallearn.models.rules import Rules
+from sociallearn.models.tape import Tape, log_counts, uses_social
+from sociallearn.models.tracing.lanes import LANES
+from sociallearn.models.trial import Trial
+from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.errors import InputError, unknown
+
+EMPTY = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Packing:
+    row: Ints  # (steps, LANES): the data's row in each place, or EMPTY
+    step: Ints  # (rows,): the place of each row
+    lane: Ints
+    stretches: Ints  # where each run of steps starts, and the last one ends
+
+    def unpack(self, results: Floats) -> Floats:
+        """From (steps, columns, LANES) to (rows, columns)."""
+        return results[self.step, :, self.lane]
+
+
+def pack(choices: Choices, pattern: Ints) -> Packing:
+    """Long sequences go side by side, and short ones fill what is left of a lane.
+
+    Those whose rows have the same run of `pattern` become neighbours, and can share parameters.
+    """
+    first = np.flatnonzero(choices.starts)
+    length = np.diff(first, append=len(choices))
+    signature = np.add.reduceat(
+        pd.util.hash_array(pattern * len(choices) + choices.position), first
+    )
+    order = np.lexsort((signature, -length))
+    lengths, place = length[order].tolist(), np.empty((len(first), 2), np.int64)
+    longest, shortest, stretches = 0, len(first) - 1, [0]
+    while longest <= shortest:
+        start, end = stretches[-1], stretches[-1] + lengths[longest]
+        for lane in range(LANES):
+            step = start
+            if longest <= shortest:
+                place[order[longest]] = step, lane
+                step, longest = step + lengths[longest], longest + 1
+            while longest <= shortest and step + lengths[shortest] <= end:
+                place[order[shortest]] = step, lane
+                step, shortest = step + lengths[shortest], shortest - 1
+        stretches.append(end)
+    rows = np.arange(len(choices))
+    row = np.full((stretches[-1], LANES), EMPTY)
+    steps, lanes = np.repeat(place[:, 0] - first, length) + rows, np.repeat(place[:, 1], length)
+    row[steps, lanes] = rows
+    return Packing(row, steps, lanes, np.array(stretches))
+
+
+def record(choices: Choices, trial: Trial, packing: Packing) -> Tape:
+    rules, row = trial.rules, packing.row
+    seen = choices.demonstrations if rules.attributes else None
+    demonstrators = np.diff(seen.start) if seen else np.zeros(len(choices), np.int64)
+    tape = Tape(trial, np.append(demonstrators, 0)[row].max(axis=1))
+    codes, numbers = _codes(choices, rules), _numbers(choices, rules)
+    for name in trial.codes:
+        tape.code(name)[:] = np.append(codes[name], {"choice": MISSED, "starts": 1}.get(name, 0))[
+            row
+        ]
+    for name in trial.numbers:
+        tape.number(name)[:] = numbers[name][row].swapaxes(1, 2)
+    if seen:
+        slot = np.repeat(tape.slot_start[packing.step] - seen.start[:-1], demonstrators)
+        slot, lane = slot + np.arange(len(slot)), np.repeat(packing.lane, demonstrators)
+        tape.slot_choice[slot, lane] = seen.choice
+        for column, name in enumerate(rules.attributes):
+            tape.slot_attributes[slot, column, lane] = seen.attributes[name]
+    return tape
+
+
+def units(choices: Choices, rules: Rules) -> dict[str, float]:
+    """The standard scale of payoffs and of each cue and attribute that `rules` use."""
+    if rules.social and choices.counts is None:
+        raise InputError(
+            "These data do not say what anyone saw, so they fit only an asocial model "
+            "(--model asocial, or social = []). Or describe what was seen in a study file."
+        )
+    attributes = choices.demonstrations.attributes if choices.demonstrations else {}
+    found = {"payoff": spread(choices.payoff[choices.choice != MISSED])}
+    for name in rules.option_cues:
+        if name not in choices.cues:
+            raise unknown("cue", name, choices.cues, "option_cues")
+        assert choices.counts is not None
+        found[f"cue {name}"] = spread(choices.cues[name][choices.counts.any(axis=1)])
+    for name in rules.attributes:
+        if name not in attributes:
+            valid = ["conformity", "cues", "value-shaping", *attributes]
+            raise InputError(
+                f"{unknown('social rule or attribute', name, valid, 'social')} A demonstrator's "
+                "attribute must be listed in `attributes` when the data are read, and counts have none."
+            )
+        found[f"attribute {name}"] = spread(attributes[name])
+    return found
+
+
+def _codes(choices: Choices, rules: Rules) -> dict[str, np.ndarray]:
+    acted = choices.choice != MISSED
+    before = np.cumsum(acted) - acted
+    codes = {
+        "choice": choices.choice,
+        "starts": choices.starts,
+        "scored": choices.scored,
+        "first_payoff": before == np.maximum.accumulate(before * choices.starts),
+    }
+    if choices.counts is not None:
+        codes["social"] = uses_social(rules, choices.counts.any(axis=1), choices.position)
+    for column in rules.forget_at:
+        values = _numeric(choices, column, "forget_at")
+        if not np.isin(values, (0, 1)).all():
+            raise InputError(f"forget_at: {column} must be 1 on the trial after a change, else 0.")
+        codes[f"at {column}"] = values
+    return codes
+
+
+def _numbers(choices: Choices, rules: Rules) -> dict[str, Floats]:
+    numbers = {"payoff": choices.payoff[:, None]}
+    numbers |= {f"cue {name}": cue for name, cue in choices.cues.items()}
+    if choices.counts is not None:
+        numbers |= {"counts": choices.counts, "log_counts": log_counts(rules, choices.counts)}
+    if not isinstance(initial := rules.initial_attractions, float):
+        named = (
+            initial
+            if isinstance(initial, dict)
+            else dict(zip(choices.options, initial, strict=False))
+        )
+        if set(named) != set(choices.options) or len(initial) != len(named):
+            raise InputError(
+                f"initial_attractions needs a column for each of {', '.join(choices.options)}."
+            )
+        columns = [
+            _numeric(choices, named[each], "initial_attractions") for each in choices.options
+        ]
+        numbers["initial_attractions"] = np.column_stack(columns)
+    return numbers
+
+
+def _numeric(choices: Choices, column: str, key: str) -> Floats:
+    try:
+        values: Floats = pd.to_numeric(
+            read_factor(column, choices.table), errors="coerce"
+        ).to_numpy(float)
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
+    # Initial attractions matter only on a first trial, so later rows may be blank.
+    needed = choices.starts | (key != "initial_attractions")
+    for row in choices.source_row[needed & ~np.isfinite(values)]:
+        raise InputError(f"{key}: row {row}, column {column} is not a number.")
+    return np.nan_to_num(values)

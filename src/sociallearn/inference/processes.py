@@ -1,0 +1,95 @@
+"""The offsets of a Gaussian process.
+
+They are half centred: offset = position·√s. Levels with much data want the centred form and those
+with little the non-centred one, and most studies have both.
+"""
+
+import math
+
+import numpy as np
+
+from sociallearn.models.tracing.lanes import vector_exp
+from sociallearn.support.arrays import Floats
+from sociallearn.support.jit import compiled_sums
+
+_POWER = 0.25  # of s²
+
+
+@compiled_sums
+def process_prior(
+    row: Floats,
+    scalars: Floats,
+    coordinates: Floats,
+    position: Floats,
+    values: Floats,
+    gradient: Floats,
+) -> float:
+    first, size, settings = int(row[0]), int(row[1]), int(row[2])
+    eta2, rho2, s2 = (
+        math.exp(values[settings]),
+        math.exp(values[settings + 1]),
+        math.exp(values[settings + 2]),
+    )
+    stretch = math.exp(_POWER * values[settings + 2])
+    x, offsets = coordinates[first:], values[first:]
+    smooth, precision = np.empty((size, size)), np.empty((size, size))
+    for i in range(size):
+        offsets[i] = stretch * position[first + i]
+        for j in range(size):
+            smooth[i, j] = precision[i, j] = eta2 * vector_exp(
+                -rho2 * (x[i] - x[j]) * (x[i] - x[j])
+            )
+        precision[i, i] += s2
+    total = size * _POWER * values[settings + 2] - 0.5 * _invert(precision)
+    pull = np.zeros(size)
+    for i in range(size):
+        for j in range(size):
+            pull[i] += precision[i, j] * offsets[j]
+    by_eta2, by_rho2, by_s2 = 0.0, 0.0, size * _POWER
+    for i in range(size):
+        total -= 0.5 * pull[i] * offsets[i]
+        gradient[first + i] = -stretch * pull[i]
+        by_s2 += 0.5 * s2 * (pull[i] * pull[i] - precision[i, i]) - _POWER * pull[i] * offsets[i]
+        for j in range(size):
+            share = 0.5 * (pull[i] * pull[j] - precision[i, j]) * smooth[i, j]
+            by_eta2 += share
+            by_rho2 -= share * rho2 * (x[i] - x[j]) * (x[i] - x[j])
+    for scalar in scalars:
+        if 0 <= scalar[0] - settings < 3:
+            gradient[int(scalar[0])] += (
+                scalar[3] * (by_eta2, by_rho2, by_s2)[int(scalar[0]) - settings]
+            )
+    return total
+
+
+@compiled_sums
+def pull_back_process(row: Floats, values: Floats, adjoint: Floats, gradient: Floats) -> None:
+    log_s2 = int(row[2]) + 2
+    stretch = math.exp(_POWER * values[log_s2])
+    for index in range(int(row[0]), int(row[0] + row[1])):
+        gradient[index] += stretch * adjoint[index]
+        adjoint[log_s2] += _POWER * values[index] * adjoint[index]
+
+
+@compiled_sums
+def _invert(matrix: Floats) -> float:
+    """Invert a covariance in place by the sweep operator, and return its log determinant.
+
+    LAPACK would raise where this gives NaN, which a sampler can step back from.
+    """
+    size, log_determinant = len(matrix), 0.0
+    pivot_row = np.empty(size)
+    for k in range(size):
+        pivot = matrix[k, k]
+        log_determinant += math.log(pivot)
+        matrix[k, k] = 1.0
+        for j in range(size):
+            pivot_row[j] = matrix[k, j] / pivot
+        for i in range(size):
+            factor = matrix[i, k]
+            matrix[i, k] = 0.0
+            for j in range(size):
+                matrix[i, j] -= factor * pivot_row[j]
+        for j in range(size):
+            matrix[k, j] = pivot_row[j]
+    return log_determinant

@@ -1,0 +1,52 @@
+"""Tables of estimates."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+
+from sociallearn.inference.diagnostics import mixing
+from sociallearn.models.structure import Quantity
+from sociallearn.support.arrays import Floats
+
+SUMMARY_KINDS = ("typical", "contrast", "effect", "sd", "gp", "correlation", "payoff_correlation")
+
+
+def describe(draws: Floats, interval: float) -> dict[str, Any]:
+    """Of (draws, ...). `low` and `high` bound the highest-density interval."""
+    low, high = np.moveaxis(array_stats.hdi(draws, interval, axis=0), -1, 0)
+    return {"mean": draws.mean(axis=0), "sd": draws.std(axis=0, ddof=1), "low": low, "high": high}
+
+
+def summary_table(quantities: Mapping[Quantity, Floats], interval: float) -> pd.DataFrame:
+    """A row for each quantity's (chains, draws)."""
+    rows = []
+    for quantity in sorted(quantities, key=lambda each: SUMMARY_KINDS.index(each.kind)):
+        draws = quantities[quantity]
+        (ess,), (r_hat,) = mixing(draws[..., None])
+        numbers = {name: float(value) for name, value in describe(draws.ravel(), interval).items()}
+        rows.append(quantity._asdict() | numbers | {"ess_bulk": ess, "r_hat": r_hat})
+    names = "parameter term kind grouping mean sd low high ess_bulk r_hat parameter2 term2"
+    return pd.DataFrame(rows, columns=names.split())
+
+
+def individuals_table(
+    individuals: tuple[str, ...], values: Mapping[str, Floats], interval: float
+) -> pd.DataFrame:
+    tables = [
+        pd.DataFrame(
+            {"individual": individuals, "parameter": name, "median": np.median(draws, axis=0)}
+            | describe(draws, interval)
+        )
+        for name, draws in values.items()
+    ]
+    table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+    return table[["individual", "parameter", "mean", "median", "low", "high"]]
+
+
+def contrast_table(differences: Mapping[str, Floats], interval: float) -> pd.DataFrame:
+    draws = np.column_stack(list(differences.values()))
+    signs = {"p_positive": (draws > 0).mean(axis=0), "p_negative": (draws < 0).mean(axis=0)}
+    return pd.DataFrame({"parameter": list(differences)} | describe(draws, interval) | signs)

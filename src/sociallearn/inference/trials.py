@@ -1,0 +1,34 @@
+"""What the model says about each trial."""
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data.choices import MISSED, Choices
+from sociallearn.inference.likelihood import Likelihood
+from sociallearn.support.arrays import Floats
+
+_PER_OPTION = ("attraction", "own", "social", "probability")
+
+
+def row_labels(choices: Choices) -> pd.DataFrame:
+    return choices.table[["individual", "trial"]].assign(row=choices.source_row)
+
+
+def trials_table(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
+    """Posterior means. `copied` is the share of the choice's probability that is social."""
+    choices, options = likelihood.choices, len(likelihood.choices.options)
+    rows, choice = np.arange(len(choices)), np.maximum(choices.choice, 0)
+    total, copied = np.zeros((len(choices), 4 * options + 1)), np.zeros(len(choices))
+    for details in likelihood.details(whole):
+        total += details
+        social, overall = (details[rows, part * options + choice] for part in (2, 3))
+        copied += details[:, -1] * social / np.maximum(overall, np.finfo(float).tiny)
+    mean = total / len(whole)
+    mean[mean[:, -1] == 0, 2 * options : 3 * options] = np.nan  # there was nothing to copy
+    names = [f"{part}[{option}]" for part in _PER_OPTION for option in choices.options]
+    labels = row_labels(choices).assign(
+        choice=pd.Categorical.from_codes(choices.choice, choices.options)
+    )
+    numbers = pd.DataFrame(mean, columns=[*names, "social_weight"])
+    numbers["copied"] = np.where(choices.choice == MISSED, np.nan, copied / len(whole))
+    return pd.concat([labels, numbers], axis=1)

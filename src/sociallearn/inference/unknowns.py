@@ -1,0 +1,157 @@
+"""From an unconstrained position to the unknowns and their log prior, and the gradient back.
+
+Position and unknowns have the same layout. `constrain` writes the unknowns, returns the log prior
+with its Jacobian (up to a constant), and starts the gradient. `pull_back` then adds what the
+likelihood's gradient with respect to the unknowns implies, and uses that gradient up.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sociallearn.inference.processes import process_prior, pull_back_process
+from sociallearn.inference.varying import constrain_block, drop_signs, pull_back_block
+from sociallearn.models.structure import Structure
+from sociallearn.support.arrays import Floats
+from sociallearn.support.jit import compiled
+
+_NORMAL, _STUDENT, _EXPONENTIAL = range(3)
+_FORMS = {"normal": _NORMAL, "student": _STUDENT, "exponential": _EXPONENTIAL}
+
+
+class Priors(NamedTuple):
+    """Each field is a table with a row for each thing of its kind."""
+
+    scalars: Floats  # index, form, location, scale, degrees of freedom
+    centring: Floats  # intercept, slope, centre
+    blocks: Floats  # first SD, terms, first correlation, first effect, levels, LKJ eta, df or 0
+    progresses: Floats  # first, steps, concentration
+    processes: Floats  # first offset, levels, first setting
+    coordinates: Floats  # at each offset of a Gaussian process, its level
+
+
+def tabulate(structure: Structure) -> Priors:
+    def table(rows: list, width: int) -> Floats:  # type: ignore[type-arg]
+        return np.array(rows, float).reshape(-1, width)
+
+    scalars = [
+        (index, _FORMS[prior.standard[0]], prior.location, prior.scale, prior.standard[1])
+        for index, prior in structure.priors.items()
+    ]
+    blocks = [
+        (
+            grouping.sds[block.terms[0]],
+            len(block.terms),
+            block.first_correlation,
+            structure.varying_slices[name].start + block.terms[0] * len(grouping.labels),
+            len(grouping.labels),
+            block.correlation.arguments.get("eta", 1.0),
+            grouping.distribution.arguments.get("df", 0.0),
+        )
+        for name, grouping in structure.groupings.items()
+        for block in grouping.blocks
+    ]
+    progresses = [
+        (each.levels.first, len(each.levels.values) - 1, each.prior.arguments["concentration"])
+        for each in structure.progresses
+    ]
+    processes = [
+        (each.levels.first, len(each.levels.values), each.settings) for each in structure.processes
+    ]
+    coordinates = np.zeros(len(structure.quantities))
+    for each in structure.processes:
+        coordinates[each.levels.first :][: len(each.levels.values)] = each.levels.values
+    return Priors(
+        table(scalars, 5),
+        table(structure.centring, 3),
+        table(blocks, 7),
+        table(progresses, 3),
+        table(processes, 3),
+        coordinates,
+    )
+
+
+@compiled
+def constrain(priors: Priors, position: Floats, values: Floats, gradient: Floats) -> float:
+    total = 0.0
+    for row in priors.scalars:
+        total += _constrain_scalar(row, position, values, gradient)
+    for row in priors.centring:
+        values[int(row[0])] -= row[2] * values[int(row[1])]
+    for row in priors.blocks:
+        total += constrain_block(row, position, values, gradient)
+    for row in priors.progresses:
+        total += _constrain_progress(row, position, values, gradient)
+    for row in priors.processes:
+        total += process_prior(row, priors.scalars, priors.coordinates, position, values, gradient)
+    return total
+
+
+@compiled
+def unknowns(priors: Priors, position: Floats) -> Floats:
+    values = np.empty(len(position))
+    constrain(priors, position, values, np.empty(len(position)))
+    for row in priors.blocks:
+        drop_signs(row, values)
+    return values
+
+
+@compiled
+def pull_back(
+    priors: Priors, position: Floats, values: Floats, adjoint: Floats, gradient: Floats
+) -> None:
+    for row in priors.processes:
+        pull_back_process(row, values, adjoint, gradient)
+    for row in priors.progresses:
+        _pull_back_progress(row, values, adjoint, gradient)
+    for row in priors.blocks:
+        pull_back_block(row, position, values, adjoint, gradient)
+    for row in priors.centring:
+        adjoint[int(row[1])] -= row[2] * adjoint[int(row[0])]
+    for row in priors.scalars:
+        index = int(row[0])
+        gradient[index] += adjoint[index] * row[3]
+
+
+@compiled
+def _constrain_scalar(row: Floats, position: Floats, values: Floats, gradient: Floats) -> float:
+    index, form, df = int(row[0]), row[1], row[4]
+    free = position[index]
+    values[index] = row[2] + row[3] * free
+    if form == _EXPONENTIAL:
+        gradient[index] = -math.copysign(1.0, free)
+        return float(-abs(free))
+    if form == _STUDENT:
+        gradient[index] = -(df + 1) * free / (df + free * free)
+        return float(-0.5 * (df + 1) * math.log1p(free * free / df))
+    gradient[index] = -free
+    return float(-0.5 * free * free)
+
+
+@compiled
+def _constrain_progress(row: Floats, position: Floats, values: Floats, gradient: Floats) -> float:
+    """Dirichlet steps as normalised gamma variables, whose priors are independent."""
+    first, end, concentration = int(row[0]), int(row[0] + row[1]), row[2]
+    total, reached = 0.0, 0.0
+    for index in range(first, end):
+        step = math.exp(position[index])
+        total += concentration * position[index] - step
+        gradient[index] = concentration - step
+        reached += step
+        values[index] = reached
+    for index in range(first, end):
+        values[index] /= reached
+    return total
+
+
+@compiled
+def _pull_back_progress(row: Floats, values: Floats, adjoint: Floats, gradient: Floats) -> None:
+    first, end = int(row[0]), int(row[0] + row[1])
+    average, later = 0.0, 0.0
+    for index in range(first, end):
+        average += adjoint[index] * values[index]
+    for index in range(end - 1, first - 1, -1):
+        later += adjoint[index]
+        step = values[index] - (values[index - 1] if index > first else 0.0)
+        gradient[index] += step * (later - average)

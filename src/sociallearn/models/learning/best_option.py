@@ -1,0 +1,50 @@
+"""A Bayesian belief about which one option is best.
+
+The learner supposes that every option pays an unknown base plus normal noise, and that one pays
+`payoff_gap` more. With a flat prior the base integrates out: under each hypothesis its posterior
+is normal, around the mean payoff less the gap times the share of trials spent on that option.
+"""
+
+import numpy as np
+
+from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
+from sociallearn.models.parameters import Parameter
+from sociallearn.models.tracing.graph import softmax
+
+
+class BestOption(LearningRule):
+    name = "best-option"
+    parameters = (
+        Parameter("sensitivity", ("log", "identity")),
+        Parameter("payoff_gap", ("log",), unit="payoff"),
+        Parameter("payoff_noise", ("log",), unit="payoff"),
+        Parameter("doubt", ("logit",)),
+    )
+    equations = (
+        "belief = softmax(A);  own[k] = softmax(sensitivity·belief)[k]",
+        "expected[k] = mean payoff so far + payoff_gap·([k chosen] − share of n trials on k)",
+        "A[k] ← A[k] − (payoff − expected[k])² / (2·payoff_noise²·(1 + 1/n))",
+        "A[k] ← log((1 − doubt)·softmax(A)[k] + doubt/K)",
+    )
+    attraction_unit = None  # attractions are log beliefs
+
+    def start(self, attractions: Numbers, parameters: Parameters) -> State:
+        return {"attractions": attractions, "sum": 0.0, "visits": np.zeros(len(attractions))}
+
+    def logits(self, state: State, parameters: Parameters) -> Numbers:
+        return parameters["sensitivity"] * softmax(state["attractions"])
+
+    def learn(
+        self, state: State, chosen: Numbers, payoff: Numbers, parameters: Parameters
+    ) -> State:
+        gap, doubt = parameters["payoff_gap"], parameters["doubt"]
+        trials = state["visits"].sum()
+        # n times the prediction error, which stays finite when nothing is known yet.
+        error = trials * (payoff - gap * chosen) - (state["sum"] - gap * state["visits"])
+        spread = 2 * parameters["payoff_noise"] ** 2 * (trials + 1e-12) * (trials + 1)
+        belief = softmax(state["attractions"] - error**2 / spread)
+        return {
+            "attractions": np.log((1 - doubt) * belief + doubt / len(belief) + 1e-300),
+            "sum": state["sum"] + payoff,
+            "visits": state["visits"] + chosen,
+        }

@@ -1,0 +1,20 @@
+"""Rescorla–Wagner learning: only the chosen option moves."""
+
+from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
+from sociallearn.models.parameters import LEARNING_RATE, SENSITIVITY
+
+
+class Delta(LearningRule):
+    name = "delta"
+    parameters = (SENSITIVITY, LEARNING_RATE)
+    equations = (
+        "own[k] = softmax(sensitivity·A)[k]",
+        "A[chosen] ← A[chosen] + learning_rate·(payoff − A[chosen])",
+    )
+    can_update_all = True
+
+    def learn(
+        self, state: State, chosen: Numbers, payoff: Numbers, parameters: Parameters
+    ) -> State:
+        before = state["attractions"]
+        return {"attractions": before + chosen * (parameters["learning_rate"] * (payoff - before))}

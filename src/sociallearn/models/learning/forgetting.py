@@ -1,0 +1,16 @@
+"""Forgetting at announced changes, on top of any learning rule."""
+
+from sociallearn.models.learning.rule import Numbers, State
+from sociallearn.models.parameters import Parameter
+
+
+def parameter(column: str) -> Parameter:
+    return Parameter(f"{column}_forgetting", ("logit",))
+
+
+def equation(column: str) -> str:
+    return f"where {column} is 1, the state first moves {parameter(column).name} of the way back"
+
+
+def forget(state: State, start: State, share: Numbers) -> State:
+    return {name: known + share * (start[name] - known) for name, known in state.items()}

@@ -1,0 +1,27 @@
+"""Learning whether an option pays more than one has come to expect."""
+
+from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
+from sociallearn.models.parameters import LEARNING_RATE, SENSITIVITY, Parameter
+
+
+class Relative(LearningRule):
+    name = "relative"
+    parameters = (SENSITIVITY, LEARNING_RATE, Parameter("reference_rate", ("logit",)))
+    equations = (
+        "own[k] = softmax(sensitivity·A)[k]",
+        "R ← mean of the payoffs so far, each older one weighted by 1 − reference_rate more",
+        "A[chosen] ← A[chosen] + learning_rate·(payoff − R − A[chosen])",
+    )
+
+    def start(self, attractions: Numbers, parameters: Parameters) -> State:
+        # The mean is kept as a sum and a weight, so that forgetting does not pull it towards 0.
+        return {"attractions": attractions, "sum": 0.0, "weight": 0.0}
+
+    def learn(
+        self, state: State, chosen: Numbers, payoff: Numbers, parameters: Parameters
+    ) -> State:
+        kept = 1 - parameters["reference_rate"]
+        total, weight = kept * state["sum"] + payoff, kept * state["weight"] + 1
+        error = payoff - total / weight - state["attractions"]
+        attractions = state["attractions"] + chosen * (parameters["learning_rate"] * error)
+        return {"attractions": attractions, "sum": total, "weight": weight}

@@ -1,0 +1,1 @@
+"""Social rules, one to a file."""

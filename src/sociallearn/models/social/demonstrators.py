@@ -1,0 +1,42 @@
+"""Copying one demonstrator, picked by attributes such as experience, age or rank."""
+
+from collections.abc import Sequence
+
+from sociallearn.models.learning.rule import Numbers, Parameters
+from sociallearn.models.parameters import Parameter
+from sociallearn.models.tracing.graph import Value, record, where
+from sociallearn.models.tracing.loops import ANY_OPTION, NEVER
+
+DEMONSTRATOR_WEIGHT = Parameter("demonstrator_weight", ("logit",))
+
+
+def attribute_bias(attribute: str) -> Parameter:
+    return Parameter(f"{attribute}_bias", unit=f"attribute {attribute}", power=-1)
+
+
+def equation(attributes: Sequence[str]) -> str:
+    logit = " + ".join(f"{name}_bias·{name}[d]" for name in attributes)
+    return f"demonstrator[k] ∝ Σ over the d who chose k of exp({logit})"
+
+
+class DemonstratorWeights:
+    def __init__(self, attributes: Sequence[str], parameters: Parameters) -> None:
+        self._biases = [parameters[attribute_bias(name).name] for name in attributes]
+        self.anyone = self._peak(ANY_OPTION) > NEVER
+
+    def share(self, option: Numbers) -> Numbers:
+        shift = self._peak(ANY_OPTION)
+        return self._sum(option, shift) / where(self.anyone, self._sum(ANY_OPTION, shift), 1.0)
+
+    def log_share(self, option: Numbers) -> Numbers:
+        return self._log_sum(option) - self._log_sum(ANY_OPTION)
+
+    def _log_sum(self, option: Numbers) -> Numbers:
+        shift = self._peak(option)
+        return where(shift > NEVER, self._sum(option, shift), 1.0).log() + shift
+
+    def _peak(self, option: Numbers) -> Value:
+        return record("demonstrator_peak", option, *self._biases)
+
+    def _sum(self, option: Numbers, shift: Value) -> Value:
+        return record("demonstrator_sum", option, shift, *self._biases)

@@ -1,0 +1,36 @@
+"""Turning weights on options into the probability of one option."""
+
+from typing import Protocol
+
+import numpy as np
+
+from sociallearn.models.learning.rule import Numbers
+from sociallearn.models.tracing.graph import log_sum_exp, peak, where
+
+
+class Weights(Protocol):
+    def share(self, option: Numbers) -> Numbers: ...
+
+    def log_share(self, option: Numbers) -> Numbers:
+        """Slower than `share`, but right where that underflows."""
+
+
+class OptionWeights:
+    """The softmax of a logit for each option."""
+
+    def __init__(self, logits: Numbers) -> None:
+        self.logits = logits
+
+    def share(self, option: Numbers) -> Numbers:
+        weights = np.exp(self.logits - peak(self.logits))
+        return _pick(weights, option) / weights.sum()
+
+    def log_share(self, option: Numbers) -> Numbers:
+        return _pick(self.logits, option) - log_sum_exp(self.logits)
+
+
+def _pick(values: Numbers, option: Numbers) -> Numbers:
+    picked = values[0]
+    for index in range(1, len(values)):
+        picked = where(option == index, values[index], picked)
+    return picked

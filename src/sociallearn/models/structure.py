@@ -1,0 +1,212 @@
+"""A model that has met a table: its unknowns, and how they make each parameter on each row.
+
+All unknowns lie in one vector, in the user's own units. The population's come first, one for each
+`Quantity`. Each grouping's varying effects follow, as a (terms, levels) matrix.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.models.columns import Column, group_levels, read_factor
+from sociallearn.models.formula import Term
+from sociallearn.models.parameters import LINKS
+from sociallearn.models.priors import Prior
+from sociallearn.support.arrays import Floats, Ints
+
+
+class Quantity(NamedTuple):
+    kind: str  # effect, sd, correlation, progress, gp or offset
+    parameter: str
+    term: str
+    grouping: str = ""
+    parameter2: str = ""
+    term2: str = ""
+
+    @property
+    def name(self) -> str:
+        name = ".".join(filter(None, (self.grouping, self.parameter, self.term)))
+        return f"{name}, {self.parameter2}.{self.term2}" if self.parameter2 else name
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The sorted values of a covariate, each with an unknown of its own from `first` on."""
+
+    factor: str
+    values: Floats
+    first: int
+
+    def nearest(self, table: pd.DataFrame) -> Ints:
+        between = (self.values[1:] + self.values[:-1]) / 2
+        return np.searchsorted(between, read_factor(self.factor, table).to_numpy())
+
+
+@dataclass(frozen=True, eq=False)
+class Process:
+    """Offsets with covariance η²·exp(−ρ²·distance²) + s²·I. From `settings` on: their three logs."""
+
+    levels: Levels
+    settings: int
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """How far a monotonic term has come at each level but the first."""
+
+    levels: Levels
+    prior: Prior
+
+    def loading(self, table: pd.DataFrame) -> "Loading":
+        level = self.levels.nearest(table)
+        return Loading((level > 0) * 1.0, self.levels.first + np.maximum(level - 1, 0))
+
+
+@dataclass(frozen=True)
+class Block:
+    """Varying terms of one grouping that are correlated with each other and with no others."""
+
+    terms: range  # rows of the grouping's matrix; their SDs are adjacent too
+    first_correlation: int  # the lower triangle, row by row
+    correlation: Prior
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    factors: Term
+    labels: list[str]
+    sds: range
+    blocks: list[Block]
+    distribution: Prior
+
+    def level_of(self, table: pd.DataFrame) -> Ints:
+        codes, labels = group_levels(self.factors, table)
+        place = {label: index for index, label in enumerate(self.labels)}
+        return np.array([place[label] for label in labels])[codes]
+
+
+class Loading(NamedTuple):
+    """`weight` times unknown `index`, or times row `index` of a grouping's varying effects."""
+
+    weight: Floats
+    index: Any
+    grouping: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    effects: list[tuple[Column, int]]
+    varying: list[tuple[Column, str, int]]
+    processes: list[Process]
+
+    def loadings(self, table: pd.DataFrame) -> Iterator[Loading]:
+        for column, index in self.effects:
+            yield Loading(column.values(table), index)
+        for column, grouping, row in self.varying:
+            yield Loading(column.values(table), row, grouping)
+        for process in self.processes:
+            yield Loading(np.ones(len(table)), process.levels.first + process.levels.nearest(table))
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """How one parameter is made: fixed, from one predictor, or moving between two."""
+
+    link: str
+    predictors: list[Predictor]
+    covariates: list[str]
+    fixed: float = 0.0
+    progress: Progress | None = None
+
+    @property
+    def clocks(self) -> dict[str, Floats]:
+        """The levels of each covariate in gp() or monotonic()."""
+        levels = [process.levels for each in self.predictors for process in each.processes]
+        levels += [self.progress.levels] if self.progress else []
+        return {each.factor: each.values for each in levels}
+
+    def varies_by(self, grouping: str) -> bool:
+        return any(name == grouping for each in self.predictors for _, name, _ in each.varying)
+
+    def natural(self, table: pd.DataFrame, contribution: Callable[[Loading], Any]) -> Any:
+        """The parameter on each row, given what each loading adds on the link scale."""
+        if not self.predictors:
+            return np.float64(self.fixed)
+        first, *last = (
+            LINKS[self.link].inverse(sum(map(contribution, predictor.loadings(table))))
+            for predictor in self.predictors
+        )
+        if self.progress is None:
+            return first
+        return first + (last[0] - first) * contribution(self.progress.loading(table))
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    recipes: Mapping[str, Recipe]
+    quantities: list[Quantity]
+    priors: Mapping[int, Prior]  # of effects, SDs and the settings of Gaussian processes
+    # (intercept, slope, x): the intercept's prior is on its value where that slope's column is x.
+    centring: list[tuple[int, int, float]]
+    groupings: Mapping[str, Grouping]
+    typical: pd.DataFrame  # one row: covariates at their mean or first level
+    sources: Mapping[str, list[str]]  # the columns inside each covariate such as log(x)
+
+    @cached_property
+    def varying_slices(self) -> dict[str, slice]:
+        sizes = [len(each.sds) * len(each.labels) for each in self.groupings.values()]
+        ends = np.cumsum([len(self.quantities), *sizes]).tolist()
+        return dict(zip(self.groupings, map(slice, ends, ends[1:]), strict=True))
+
+    @property
+    def size(self) -> int:
+        return max(
+            [len(self.quantities), *(int(each.stop) for each in self.varying_slices.values())]
+        )
+
+    @property
+    def processes(self) -> list[Process]:
+        predictors = (each for recipe in self.recipes.values() for each in recipe.predictors)
+        return [process for predictor in predictors for process in predictor.processes]
+
+    @property
+    def progresses(self) -> list[Progress]:
+        return [recipe.progress for recipe in self.recipes.values() if recipe.progress]
+
+    def columns_of(self, covariates: Iterable[str]) -> list[str]:
+        return list(
+            dict.fromkeys(name for each in covariates for name in self.sources.get(each, [each]))
+        )
+
+    def indices(self, *kinds: str) -> list[int]:
+        return [index for index, each in enumerate(self.quantities) if each.kind in kinds]
+
+    def varying_effects(self, values: Floats, grouping: str) -> Floats:
+        """(..., terms, levels)"""
+        shape = (*values.shape[:-1], len(self.groupings[grouping].sds), -1)
+        return values[..., self.varying_slices[grouping]].reshape(shape)
+
+    def varying_index(self, loading: Loading, level: Ints) -> Ints:
+        levels = len(self.groupings[loading.grouping].labels)
+        index: Ints = self.varying_slices[loading.grouping].start + loading.index * levels + level
+        return index
+
+    def natural(
+        self, parameter: str, table: pd.DataFrame, values: Floats, levels: Mapping[str, Ints]
+    ) -> Floats:
+        """(draws, rows). Groupings that `levels` leaves out have their effects at zero."""
+
+        def contribution(loading: Loading) -> Any:
+            index = loading.index
+            if loading.grouping in levels:
+                index = self.varying_index(loading, levels[loading.grouping])
+            elif loading.grouping:
+                return 0.0
+            return loading.weight * values[:, np.atleast_1d(index)]
+
+        natural = self.recipes[parameter].natural(table, contribution)
+        return np.broadcast_to(natural, (len(values), len(table)))

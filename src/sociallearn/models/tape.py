@@ -1,0 +1,62 @@
+"""The arrays that a compiled trial reads and writes: a row for each step, a lane for each learner."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from sociallearn.models.rules import Rules
+from sociallearn.models.tracing.lanes import LANES
+from sociallearn.models.tracing.loops import ARRAYS, NEVER
+from sociallearn.models.trial import Trial
+from sociallearn.support.arrays import Bools, Floats, Ints
+
+_CACHE_LINE = 64
+
+
+def lanes_of(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Zeros of shape (*shape, LANES), placed so that no vector straddles two cache lines."""
+    size = math.prod(shape) * LANES * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(*shape, LANES)
+
+
+class Tape:
+    """What each learner met at each step. `slots` is how many demonstrators each step can hold."""
+
+    def __init__(self, trial: Trial, slots: Ints) -> None:
+        self.trial, self.steps = trial, len(slots)
+        self.codes = lanes_of(self.steps, trial.widths.codes, dtype=np.int8)
+        self.numbers = lanes_of(self.steps, trial.widths.numbers)
+        self.slot_start = np.concatenate([[0], np.cumsum(slots)]).astype(np.int64)
+        self.slot_choice = lanes_of(self.slot_start[-1], dtype=np.int8)
+        self.slot_choice[:] = -1
+        self.slot_attributes = lanes_of(self.slot_start[-1], trial.widths.attributes)
+        # Parameter p of step s is row cells[s, p] of the table, so constant ones are stored once.
+        self.cells = np.zeros((self.steps, trial.widths.parameters), np.int32)
+
+    def code(self, name: str) -> NDArray[np.int8]:
+        return self.codes[:, self.trial.codes[name]]
+
+    def number(self, name: str) -> Floats:
+        return self.numbers[:, self.trial.numbers[name]]
+
+    def addresses(self, **scratch: Floats) -> Ints:
+        """What a kernel takes as its arrays. The caller keeps `scratch` alive."""
+        arrays = vars(self) | scratch
+        return np.array(
+            [arrays[name].ctypes.data if name in arrays else 0 for name in ARRAYS], np.int64
+        )
+
+
+def log_counts(rules: Rules, counts: Floats) -> Floats:
+    weights = counts + rules.count_offset
+    logs: Floats = np.log(weights, out=np.full(weights.shape, NEVER), where=weights > 0)
+    return logs
+
+
+def uses_social(rules: Rules, anyone_seen: Bools, position: Ints) -> Bools:
+    by_offset = (position > 1) & (rules.count_offset > 0)
+    return (anyone_seen | by_offset) & (position >= rules.social_from_trial)

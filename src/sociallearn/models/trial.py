@@ -1,0 +1,213 @@
+"""One trial of experience-weighted attraction: the step that fitting and simulation both run."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sociallearn.models.learning import forgetting
+from sociallearn.models.learning.rule import LearningRule, Numbers, State
+from sociallearn.models.rules import Rules
+from sociallearn.models.social import conformity, value_shaping
+from sociallearn.models.social.demonstrators import DemonstratorWeights
+from sociallearn.models.social.weights import OptionWeights, Weights
+from sociallearn.models.tracing.adjoint import adjoints
+from sociallearn.models.tracing.graph import Value, as_value, log_sum_exp, record, where
+from sociallearn.models.tracing.kernel import Kernel, backward_kernel, forward_kernel
+from sociallearn.models.tracing.loops import NEVER, Widths
+from sociallearn.support.errors import InputError
+
+
+class Trial:
+    """Records the step, notes what it reads from a tape, and compiles it when first needed."""
+
+    def __init__(self, rules: Rules, options: int) -> None:
+        self.rules, self.options = rules, options
+        self.codes: dict[str, int] = {}  # small whole numbers: name to column
+        self.numbers: dict[str, slice] = {}
+        self._parameters = {
+            parameter.name: record("parameter", detail=place)
+            for place, parameter in enumerate(rules.parameters)
+        }
+        self._choice = self._code("choice")
+        self._stored: list[Value] = []
+        remembered = self._recall()
+        self._state = self._watch(remembered)
+        self._own = OptionWeights(
+            sum(learner.logits(self._state, self._parameters) for learner in rules.learners)
+        )
+        self._social_weight, self._social = self._copying()
+        self._scored = self._code("scored")
+        self._next_state = self._learn(remembered)
+        self.widths = Widths(
+            codes=len(self.codes),
+            numbers=self._number_width(),
+            attributes=len(rules.attributes),
+            parameters=len(self._parameters),
+            state=len(self._stored),
+        )
+
+    @cached_property
+    def advance(self) -> Kernel:
+        return forward_kernel(self.widths, self._next_state, [])
+
+    @cached_property
+    def update(self) -> Kernel:
+        """`advance` for a tape whose steps are different learners, each with a state of its own."""
+        return forward_kernel(self.widths, self._next_state, [], in_place=True)
+
+    @cached_property
+    def choose(self) -> Kernel:
+        """Writes each option's probability and leaves the state as it is."""
+        return forward_kernel(self.widths, [], self._for_each_option(self._mixture()))
+
+    @cached_property
+    def score(self) -> Kernel:
+        """Advances, writing the log-likelihood of each trial."""
+        return forward_kernel(self.widths, self._next_state, [self._log_likelihood()])
+
+    @cached_property
+    def describe(self) -> Kernel:
+        """Advances, writing attractions and own, social and overall probabilities for each
+        option, and then the weight of the social ones."""
+        results = [
+            *self._state["attractions"],
+            *self._for_each_option([(1.0, self._own)]),
+            *self._for_each_option(self._social),
+            *self._for_each_option(self._mixture()),
+            self._social_weight * (1 - self.rules.lapse),
+        ]
+        return forward_kernel(self.widths, self._next_state, list(map(as_value, results)))
+
+    @cached_property
+    def retreat(self) -> Kernel:
+        likelihood = where(self._scored, _probability(self._mixture(), self._choice), 1.0)
+        return backward_kernel(self.widths, likelihood, self._adjoints(likelihood.log()), False)
+
+    @cached_property
+    def retreat_in_logs(self) -> Kernel:
+        """`retreat` for parameters so extreme that a probability underflows."""
+        log_likelihood = self._log_likelihood()
+        return backward_kernel(self.widths, log_likelihood, self._adjoints(log_likelihood), True)
+
+    def _recall(self) -> State:
+        """The stored state, started afresh or partly forgotten where the tape says so."""
+        initial = self.rules.initial_attractions
+        if isinstance(initial, float):
+            attractions = np.array([as_value(initial)] * self.options)
+        else:
+            attractions = self._numbers("initial_attractions", self.options)
+        start: State = {}
+        for learner in self.rules.learners:
+            start |= learner.start(attractions, self._parameters)
+        state = {
+            name: where(self._code("starts"), first, self._store(first))
+            for name, first in start.items()
+        }
+        for column in self.rules.forget_at:
+            share = self._parameters[forgetting.parameter(column).name]
+            state = forgetting.forget(state, start, where(self._code(f"at {column}"), share, 0.0))
+        return state
+
+    def _watch(self, state: State) -> State:
+        if not self.rules.shapes_values:
+            return state
+        counts = where(self._code("social"), self._numbers("counts", self.options), 0.0)
+        return value_shaping.shape(state, counts, self._parameters)
+
+    def _copying(self) -> tuple[Numbers, list[tuple[Numbers, Weights]]]:
+        """The weight of social information, and the weighted parts that it is made of."""
+        rules, parameters = self.rules, self._parameters
+        if not rules.copies:
+            return 0.0, []
+        parts: list[tuple[Numbers, Weights]] = []
+        by_demonstrator = 0.0
+        if rules.attributes:
+            demonstrators = DemonstratorWeights(rules.attributes, parameters)
+            by_demonstrator = demonstrators.anyone * parameters.get("demonstrator_weight", 1.0)
+            parts.append((by_demonstrator, demonstrators))
+        if rules.by_option:
+            log_counts = self._numbers("log_counts", self.options) if rules.by_count else None
+            cues = {cue: self._numbers(f"cue {cue}", self.options) for cue in rules.option_cues}
+            parts.append((1 - by_demonstrator, conformity.frequency(log_counts, cues, parameters)))
+        return where(self._code("social"), parameters["social_weight"], 0.0), parts
+
+    def _learn(self, remembered: State) -> list[Value]:
+        chosen = np.array([self._choice == option for option in range(self.options)])
+        updated = chosen
+        if self.rules.first_payoff_updates_all:
+            updated = where(self._code("first_payoff"), 1.0, chosen)
+        payoff = self._numbers("payoff", 1)[0]
+        rule, *extras = self.rules.learners
+        learnt = rule.learn(self._state, updated, payoff, self._parameters)
+        for extra in extras:
+            learnt = learnt | extra.learn(self._state, chosen, payoff, self._parameters)
+        if _shapes(learnt) != _shapes(remembered):
+            raise InputError(f"The {rule.name} rule's learn must return what its start returns.")
+        acted = self._choice > -1
+        return _flat(where(acted, learnt[name], kept) for name, kept in remembered.items())
+
+    def _mixture(self) -> list[tuple[Numbers, Weights]]:
+        parts = [(1 - self._social_weight, self._own)]
+        parts += [(self._social_weight * weight, part) for weight, part in self._social]
+        lapse = self.rules.lapse
+        guess = [(lapse, OptionWeights(np.array([as_value(0)] * self.options)))] * bool(lapse)
+        return [((1 - lapse) * weight, part) for weight, part in parts] + guess
+
+    def _log_likelihood(self) -> Value:
+        terms = []
+        for weight, part in self._mixture():
+            present = as_value(weight) > 0
+            log_term = where(present, weight, 1.0).log() + part.log_share(self._choice)
+            terms.append(where(present, log_term, NEVER))
+        total = log_sum_exp(np.array(terms))
+        return as_value(where(self._scored, where(total < NEVER / 2, -np.inf, total), 0.0))
+
+    def _for_each_option(self, parts: list[tuple[Numbers, Any]]) -> list[Value]:
+        return [as_value(_probability(parts, option)) for option in range(self.options)]
+
+    def _adjoints(self, log_likelihood: Value) -> list[Value]:
+        later = [(state, record("carried", detail=n)) for n, state in enumerate(self._next_state)]
+        return adjoints(
+            [(log_likelihood, 1.0), *later], [*self._stored, *self._parameters.values()]
+        )
+
+    def _store(self, like: Numbers) -> Numbers:
+        first = len(self._stored)
+        self._stored += [record("state", detail=first + n) for n in range(np.size(like))]
+        return np.array(self._stored[first:]) if np.ndim(like) else self._stored[first]
+
+    def _code(self, name: str) -> Value:
+        return record("code", detail=self.codes.setdefault(name, len(self.codes)))
+
+    def _numbers(self, name: str, count: int) -> Numbers:
+        first = self._number_width()
+        self.numbers[name] = slice(first, first + count)
+        return np.array([record("number", detail=first + n) for n in range(count)])
+
+    def _number_width(self) -> int:
+        return max((columns.stop for columns in self.numbers.values()), default=0)
+
+
+def trial_for(rules: Rules, options: int) -> Trial:
+    """Recording takes a while, and a power analysis asks for the same trial many times."""
+    key = rules.model_dump_json(), rules.learners[0], options
+    if key not in _recorded:
+        _recorded[key] = Trial(rules, options)
+    return _recorded[key]
+
+
+_recorded: dict[tuple[str, LearningRule, int], Trial] = {}
+
+
+def _probability(parts: list[tuple[Numbers, Weights]], option: Numbers) -> Numbers:
+    return sum(weight * part.share(option) for weight, part in parts)
+
+
+def _shapes(state: State) -> dict[str, tuple[int, ...]]:
+    return {name: np.shape(value) for name, value in state.items()}
+
+
+def _flat(values: Iterable[Numbers]) -> list[Value]:
+    return [as_value(each) for value in values for each in np.ravel(value)]

@@ -1,0 +1,153 @@
+"""EWA agents: populations of parameter values, cast into the seats of a schedule."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.inference.cells import distinct
+from sociallearn.models.columns import read_factor
+from sociallearn.models.population import draw_varying
+from sociallearn.models.rules import Rules
+from sociallearn.models.specification import Specification
+from sociallearn.models.structure import Loading, Structure
+from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.progress import say_once
+
+Columns = Mapping[str, Any]  # arrays that broadcast to (sessions, trials, members)
+
+
+def flat_table(columns: Columns, names: Iterable[str]) -> tuple[pd.DataFrame, tuple[int, ...]]:
+    """The named columns as a table with no more rows than they need, and the shape of its rows."""
+    names = list(dict.fromkeys(names))
+    for name in names:
+        if name not in columns:
+            raise InputError(
+                f"{unknown('covariate', name, columns, 'This design')} "
+                "To work it out from others, pass it in `covariates`."
+            )
+    shape = np.broadcast_shapes((1, 1, 1), *(columns[name].shape for name in names))
+    flat = {name: np.broadcast_to(columns[name], shape).ravel() for name in names}
+    return pd.DataFrame(flat, index=range(np.prod(shape))), shape
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    specification: Specification
+    structure: Structure
+    draws: Floats  # a row for each population that it might be; each session picks one
+    name: str = ""
+    share: float = 1.0
+    people: pd.DataFrame = field(default_factory=pd.DataFrame)  # covariates of fitted individuals
+    # To play the fitted individuals themselves: their levels, with their effects in `draws`.
+    levels: Mapping[str, Ints] | None = None
+
+    def seat(self, seats: Ints, rng: np.random.Generator) -> tuple[Ints, Columns]:
+        """Which fitted individual each agent takes after, and the covariates that it inherits."""
+        count = max(len(self.people), 1)
+        person = seats % count if self.levels is not None else rng.integers(count, size=seats.shape)
+        return person, {name: values.to_numpy()[person] for name, values in self.people.items()}
+
+    def parameters(self, columns: Columns, person: Ints, rng: np.random.Generator) -> list[Floats]:
+        structure = self.structure
+        picked = rng.integers(len(self.draws), size=(len(person), 1, 1))
+        varying = {
+            name: self._varying(name, columns, picked, person, rng) for name in structure.groupings
+        }
+
+        def contribution(shape: tuple[int, ...], loading: Loading) -> Any:
+            if loading.grouping:
+                return loading.weight.reshape(shape) * varying[loading.grouping][:, loading.index]
+            index = np.reshape(loading.index, shape) if np.ndim(loading.index) else loading.index
+            return loading.weight.reshape(shape) * self.draws[picked, index]
+
+        values = []
+        for recipe in structure.recipes.values():
+            table, shape = flat_table(columns, structure.columns_of(recipe.covariates))
+            for factor, levels in recipe.clocks.items():
+                if not np.isin(read_factor(factor, table).unique(), levels).all():
+                    say_once(
+                        f"The agents know nothing of some values of {factor}, and take the nearest."
+                    )
+            values.append(recipe.natural(table, partial(contribution, shape)))
+        return values
+
+    def _varying(
+        self, name: str, columns: Columns, picked: Ints, person: Ints, rng: np.random.Generator
+    ) -> Floats:
+        """(sessions, terms, trials or 1, members or 1)"""
+        grouping = self.structure.groupings[name]
+        if self.levels is not None:
+            effects = self.structure.varying_effects(self.draws, name)
+            return np.moveaxis(effects[picked, :, self.levels[name][person]], -1, 1)
+        # A grouping that the design lacks, such as a room, is new in every session.
+        table, shape = flat_table(
+            columns, (each if each in columns else "session" for each in grouping.factors)
+        )
+        level = distinct((table[each].to_numpy() for each in table), len(table))[0].reshape(shape)
+        level = np.broadcast_to(level, (len(person), *shape[1:])).reshape(len(person), -1)
+        population = self.draws[picked.ravel(), : len(self.structure.quantities)]
+        return draw_varying(grouping, population, level, rng).reshape(len(person), -1, *shape[1:])
+
+
+class Cast(NamedTuple):
+    parameters: Floats  # (parameters, sessions, trials or 1, members)
+    announced: Ints  # (forget_at flags, sessions, trials, members)
+    traits: Columns  # what the choice table should say of each agent
+
+
+@dataclass(frozen=True, eq=False)
+class Agents:
+    types: list[Population]
+    payoff_scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        rules = self.rules
+        hidden = [*rules.option_cues, *(name for name in rules.attributes if name != "experience")]
+        if hidden:
+            raise InputError(
+                f"These agents attend to {hidden[0]}, but designs show only others' choices and experience."
+            )
+        if not isinstance(rules.initial_attractions, float):
+            raise InputError("Simulated agents need one number as their initial_attractions.")
+
+    @property
+    def rules(self) -> Rules:
+        return self.types[0].specification.model
+
+    def one_population(self, rng: np.random.Generator) -> "Agents":
+        """With one draw of the posterior or prior for all sessions, as in a real study."""
+        types = [
+            replace(each, draws=each.draws[rng.integers(len(each.draws), size=1)])
+            for each in self.types
+        ]
+        return replace(self, types=types)
+
+    def cast(self, columns: Columns, shape: tuple[int, int, int], rng: np.random.Generator) -> Cast:
+        sessions, _, members = shape
+        seats = np.arange(sessions * members).reshape(sessions, 1, members)
+        person, traits = self.types[0].seat(seats, rng)
+        traits = {name: values for name, values in traits.items() if name not in columns}
+        columns = {**columns, **traits, "individual": seats, "session": seats[..., :1]}
+        values = self.types[0].parameters(columns, person, rng)
+        if len(self.types) > 1:
+            kind = rng.choice(len(self.types), seats.shape, p=[each.share for each in self.types])
+            traits["type"] = np.array([each.name for each in self.types], object)[kind]
+            for place, each in enumerate(self.types[1:], start=1):
+                pairs = zip(each.parameters(columns, person, rng), values, strict=True)
+                values = [np.where(kind == place, theirs, others) for theirs, others in pairs]
+        parameters = np.stack(np.broadcast_arrays(seats, *values)[1:])
+        for parameter, taken in zip(self.rules.parameters, parameters, strict=True):
+            if not (np.abs(taken) < 1e100).all():
+                raise InputError(
+                    f"Some agents' {parameter.name} is too large to compute with. Check its effects and SDs."
+                )
+        announced = np.empty((len(self.rules.forget_at), *shape), np.int8)
+        for flags, name in zip(announced, self.rules.forget_at, strict=True):
+            table, rows = flat_table(columns, [name])
+            flags[:] = table[name].to_numpy().reshape(rows) != 0
+        return Cast(parameters, announced, traits)

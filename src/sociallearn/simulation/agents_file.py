@@ -1,0 +1,146 @@
+"""The agents file: a population, or a mixture of types, stated value by value."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from sociallearn.models.binding import bind
+from sociallearn.models.parameters import LINKS
+from sociallearn.models.specification import Specification, flatten
+from sociallearn.models.structure import Quantity, Structure
+from sociallearn.simulation.agents import Agents, Population
+from sociallearn.support.arrays import Floats
+from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.settings import Settings
+
+_Values = Annotated[dict[str, float], BeforeValidator(flatten), Field(default_factory=dict)]
+_NotNegative = Annotated[float, Field(ge=0)]
+
+
+class _Tables(Settings):
+    formulas: dict[str, Any] = Field(default_factory=dict)
+    links: dict[str, Any] = Field(default_factory=dict)
+    typical: _Values
+    effects: _Values
+    sd: Annotated[dict[str, _NotNegative], BeforeValidator(flatten)] = Field(default_factory=dict)
+    steps: dict[str, list[_NotNegative]] = Field(default_factory=dict)
+
+
+class _Type(_Tables):
+    name: str = ""
+    share: float = Field(gt=0, le=1)
+
+
+class _AgentsFile(_Tables):
+    model: dict[str, Any] = Field(default_factory=dict)
+    types: list[_Type] = Field(default_factory=list)
+
+
+def stated_agents(tables: Mapping[str, Any], trials: pd.DataFrame, where: str) -> Agents:
+    """`trials` holds a design's covariates for one session."""
+    file = _AgentsFile.parse(tables, where)
+    types = file.types or [_Type(share=1)]
+    if not np.isclose(total := sum(each.share for each in types), 1, atol=0.011):
+        raise InputError(f"{where}: the shares of the types add up to {total:g}, not 1.")
+    populations = []
+    for place, own in enumerate(types, start=1):
+        name = own.name or str(place)
+        try:
+            stated = {
+                "model": file.model,
+                "formulas": file.formulas | own.formulas,
+                "links": file.links | own.links,
+            }
+            specification = Specification.parse(stated)
+            structure = bind(specification, trials, {})
+            values = _values(structure, _merged(file, own))
+        except InputError as error:
+            raise InputError(f"{where}: {f'type {name}: ' * bool(file.types)}{error}") from None
+        populations.append(
+            Population(specification, structure, values[None], name, own.share / total)
+        )
+    return Agents(populations)
+
+
+def _merged(shared: _Tables, own: _Tables) -> _Tables:
+    """A type inherits the shared values of every parameter that keeps the shared formula."""
+
+    def inherited(table: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            key: value
+            for key, value in table.items()
+            if not set(key.split(".")) & set(own.formulas)
+        }
+
+    names = ("typical", "effects", "sd", "steps")
+    return _Tables(
+        **{name: inherited(getattr(shared, name)) | getattr(own, name) for name in names}
+    )
+
+
+def _values(structure: Structure, tables: _Tables) -> Floats:
+    values = np.zeros(len(structure.quantities))
+    effects = _place(structure, tables.effects, "effects", "effect", "offset")
+    typical = _place(structure, tables.typical, "typical", "effect")
+    for index, value in (effects | _place(structure, tables.sd, "sd", "sd")).items():
+        values[index] = value
+    for index in structure.indices("effect"):
+        quantity = structure.quantities[index]
+        is_level = quantity.term in ("Intercept", "first", "last")
+        if index in typical and (index in effects or not is_level):
+            raise InputError(f"typical: {quantity.name} belongs in [effects] alone.")
+        if index not in typical and index not in effects:
+            raise InputError(
+                f"{'typical' if is_level else 'effects'}: {_keys(quantity)[-1]} is missing."
+            )
+    for name, recipe in structure.recipes.items():
+        link = LINKS[recipe.link]
+        for predictor in recipe.predictors:
+            offset = sum(
+                column.values(structure.typical)[0] * values[n] for column, n in predictor.effects
+            )
+            for index in (index for _, index in predictor.effects if index in typical):
+                if not link.lowest < typical[index] < link.highest:
+                    raise InputError(
+                        f"typical: {name} must lie between {link.lowest:g} and {link.highest:g}. "
+                        "To put it on a bound, fix it in [formulas]."
+                    )
+                values[index] = link.forward(typical[index]) - offset
+    _fill_progress(structure, tables.steps, values)
+    return values
+
+
+def _fill_progress(structure: Structure, stated: Mapping[str, list[float]], values: Floats) -> None:
+    moving = {
+        name: each.progress.levels for name, each in structure.recipes.items() if each.progress
+    }
+    for name in set(stated) - set(moving):
+        raise unknown("monotonic parameter", name, moving, "steps")
+    for name, levels in moving.items():
+        count = len(levels.values) - 1
+        steps = np.array(stated.get(name, [1.0] * count))
+        if len(steps) != count or not steps.any():
+            raise InputError(f"steps: {name} needs {count} numbers, not all 0.")
+        values[levels.first :][:count] = steps.cumsum() / steps.sum()
+
+
+def _place(
+    structure: Structure, table: Mapping[str, float], where: str, *kinds: str
+) -> dict[int, float]:
+    known = {
+        key: index
+        for index in structure.indices(*kinds)
+        for key in _keys(structure.quantities[index])
+    }
+    for key in sorted(set(table) - set(known)):
+        raise unknown("name", key, known, where)
+    return {known[key]: value for key, value in table.items()}
+
+
+def _keys(quantity: Quantity) -> list[str]:
+    """Its full name, then the short ones: "individual." and ".Intercept" may be left out."""
+    names = [quantity.name, quantity.name.removeprefix("individual.")]
+    return names + [name.removesuffix(".Intercept") for name in names]

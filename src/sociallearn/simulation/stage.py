@@ -1,0 +1,119 @@
+"""EWA agents choosing and learning, through the very trial that the likelihood runs.
+
+The tape has a step for each member and a lane for each of several sessions.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sociallearn.models.tape import Tape, lanes_of, log_counts
+from sociallearn.models.tracing.kernel import Kernel
+from sociallearn.models.tracing.lanes import LANES
+from sociallearn.models.trial import Trial
+from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.jit import inlined
+
+_UNUSED = -1
+
+
+class Stage(NamedTuple):
+    """Before `choose`, fill in `seen`, `experience`, `parameters` and the codes of `announced`."""
+
+    seen: Ints  # (members, boxes, LANES): the option in each box, or -1
+    experience: Floats  # (members, boxes, 1 or 0 attributes, LANES)
+    parameters: Floats  # (members, parameters, LANES)
+    announced: Ints  # the column in `codes` of each forget_at flag
+    codes: Ints
+    numbers: Floats
+    probabilities: Floats
+    states: Floats
+    log_count: Floats  # by count
+    addresses: Ints
+    slot_start: Ints
+    cells: Ints
+    # Where the trial reads each thing, or _UNUSED.
+    choice: int
+    starts: int
+    social: int
+    first_payoff: int
+    payoff: int
+    counts: int
+    log_counts: int
+
+
+def make_stage(trial: Trial, members: int, boxes: int) -> Stage:
+    tape, widths = Tape(trial, np.full(members, boxes)), trial.widths
+    tape.cells[:] = np.arange(tape.cells.size).reshape(tape.cells.shape)
+    parameters, probabilities = (
+        lanes_of(members, widths.parameters),
+        lanes_of(members, trial.options),
+    )
+    first = {name: columns.start for name, columns in trial.numbers.items()}
+    return Stage(
+        tape.slot_choice.reshape(members, boxes, LANES),
+        tape.slot_attributes.reshape(members, boxes, widths.attributes, LANES),
+        parameters,
+        np.array([trial.codes[f"at {name}"] for name in trial.rules.forget_at], np.int64),
+        tape.codes,
+        tape.numbers,
+        probabilities,
+        lanes_of(members, widths.state),
+        log_counts(trial.rules, np.arange(boxes + 1.0)),
+        tape.addresses(table=parameters, results=probabilities),
+        tape.slot_start,
+        tape.cells,
+        *(
+            trial.codes.get(name, _UNUSED)
+            for name in ("choice", "starts", "social", "first_payoff")
+        ),
+        *(first.get(name, _UNUSED) for name in ("payoff", "counts", "log_counts")),
+    )
+
+
+@inlined
+def choose(stage: Stage, kernel: Kernel, first: bool, social: Ints, chance: Floats) -> None:
+    """Write everyone's choice into the codes, given a uniform `chance` for each.
+
+    `social[anyone seen, lane]` says whether social information applies.
+    """
+    members, options, _ = stage.probabilities.shape
+    for member in range(members):
+        _tally(stage, member, social)
+        for lane in range(LANES):
+            stage.codes[member, stage.starts, lane] = first
+            if stage.first_payoff != _UNUSED:
+                stage.codes[member, stage.first_payoff, lane] = first
+    kernel(0, members, stage.addresses.ctypes.data, stage.states.ctypes.data)
+    for member in range(members):
+        for lane in range(LANES):
+            left, option = chance[member, lane], 0
+            for passed in range(options - 1):
+                left -= stage.probabilities[member, passed, lane]
+                option += left >= 0
+            stage.codes[member, stage.choice, lane] = option
+
+
+@inlined
+def learn(stage: Stage, kernel: Kernel) -> None:
+    """From the choices in the codes and the payoffs in the numbers."""
+    kernel(0, len(stage.codes), stage.addresses.ctypes.data, stage.states.ctypes.data)
+
+
+@inlined
+def _tally(stage: Stage, member: int, social: Ints) -> None:
+    if stage.social == _UNUSED:
+        return
+    boxes, options = stage.seen.shape[1], stage.probabilities.shape[1]
+    for lane in range(LANES):
+        anyone = 0
+        for option in range(options):
+            count = 0
+            for box in range(boxes):
+                count += stage.seen[member, box, lane] == option
+            anyone |= count > 0
+            if stage.counts != _UNUSED:
+                stage.numbers[member, stage.counts + option, lane] = count
+            if stage.log_counts != _UNUSED:
+                stage.numbers[member, stage.log_counts + option, lane] = stage.log_count[count]
+        stage.codes[member, stage.social, lane] = social[anyone, lane]
