@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from experiment.lab import SHORT, Lab
+from experiment.lab import SHORT, Lab, stop_the_clock
 
 from sociallearn import experiment
 from sociallearn.experiment.project import Project
@@ -35,7 +35,7 @@ def make_project(tmp_path_factory):
             (folder / ".venv").symlink_to(environments[0], target_is_directory=True)
         else:
             environments.append(project.python().parents[1])
-        return project
+        return stop_the_clock(project)
 
     return make
 
@@ -43,7 +43,7 @@ def make_project(tmp_path_factory):
 @pytest.fixture(scope="package")
 def lab(make_project, _no_settings_from_outside):
     """A server for the short design, on which each test opens its own session."""
-    with serve(make_project(SHORT, schedules=40), "127.0.0.1", 0) as server:
+    with serve(make_project(SHORT, schedules=60), "127.0.0.1", 0) as server:
         yield Lab(server)
 
 
@@ -64,7 +64,9 @@ def browser():
 @pytest.fixture
 def postgres():
     """The address of a new PostgreSQL cluster."""
-    found = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=0)
+    found = shutil.which("pg_ctl") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=0
+    )
     if not found:
         pytest.skip("PostgreSQL is not installed")
     user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None  # it refuses root

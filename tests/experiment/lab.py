@@ -5,6 +5,7 @@ import re
 import time
 import tomllib
 from contextlib import ExitStack
+from http.cookiejar import CookieJar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
@@ -15,6 +16,7 @@ from sociallearn import designs
 from sociallearn.experiment.client import live_url
 from sociallearn.experiment.records import read_records
 from sociallearn.experiment.session import open_session
+from sociallearn.support.files import write_text
 
 ONE_WORKER = pytest.mark.xdist_group("experiment")
 PATIENCE = 90  # seconds; only a failure waits this long
@@ -31,9 +33,22 @@ def until(condition):
     return result
 
 
+def stop_the_clock(project):
+    """Make the game read the time from a file, so that a slow machine makes nobody late."""
+    (project.folder / "clock").write_text("1000")
+    with (project.folder / "farming/game.py").open("a") as game:
+        game.write("class time:\n    def time():\n        return float(open('clock').read())\n")
+    return project
+
+
+def csrf_token(page):
+    return re.search(r'name="csrftoken" value="(\d+)"', page)[1]
+
+
 class Web:
     def __init__(self):
-        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+        self.cookies = CookieJar()
+        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
 
     def open(self, url, form=None):
         data = None if form is None else urlencode(form).encode()
@@ -67,9 +82,15 @@ class Person(Web):
         assert self.page == "Game"
         return self.join()
 
+    def decline(self):
+        self.open(self.link)
+        self.submit(consent="False")
+        assert self.page == "Declined"
+
     def join(self):
         self.leave()
-        opened = connect(live_url(self.link), proxy=None, open_timeout=PATIENCE)
+        self._live_url = live_url(self.link)
+        opened = connect(self._live_url, proxy=None, open_timeout=PATIENCE, max_queue=None)
         self.socket = self._connections.enter_context(opened)
         self.send({"type": "join"})
         self.receive()
@@ -87,6 +108,12 @@ class Person(Web):
         self.state = reply["live_method_payload"]
         self.received.append(self.state)
         return self.state
+
+    def ping(self):
+        """The present state. A new connection has no older replies queued before this one."""
+        with connect(self._live_url, proxy=None, open_timeout=PATIENCE) as socket:
+            socket.send(json.dumps({"type": "ping"}))
+            return json.loads(socket.recv(PATIENCE))["live_method_payload"]
 
     def expect(self, view, trial=None):
         """Read on to this state, pinging whenever the server has nothing to say."""
@@ -118,10 +145,16 @@ class Lab:
         self.server, self.project = server, server.project
 
     def open(self, participants=8, **settings):
-        # On a loaded machine nobody may be taken for absent by accident.
-        patient = {"absent_seconds": 3600, "idle_seconds": 3600}
-        session = open_session(self.server, participants, patient | settings)
+        session = open_session(self.server, participants, settings)
         return session, [Person(self, seat) for seat in session.seats]
+
+    def wait(self, seconds, *present):
+        """Let time pass on a stopped clock, with these people's browsers still pinging."""
+        clock = self.project.folder / "clock"
+        for step in [10] * (seconds // 10) + [seconds % 10]:
+            write_text(str(float(clock.read_text()) + step), clock)
+            for person in present:
+                person.ping()
 
     def texts(self, language="en"):
         return tomllib.loads((self.project.folder / f"texts/{language}.toml").read_text("utf-8"))
@@ -140,9 +173,11 @@ class Lab:
 
     def admin(self, password=None):
         web = Web()
-        token = re.search(r'name="csrftoken" value="(\d+)"', web.open(self.server.url + "/login"))
-        password = self.project.variables()["OTREE_ADMIN_PASSWORD"] if password is None else password
-        web.submit(username="admin", password=password, csrftoken=token[1])
+        token = csrf_token(web.open(self.server.url + "/login"))
+        password = (
+            self.project.variables()["OTREE_ADMIN_PASSWORD"] if password is None else password
+        )
+        web.submit(username="admin", password=password, csrftoken=token)
         return web
 
     def monitor(self, session):

@@ -41,6 +41,7 @@ def test_the_rest_api_and_the_project_files_are_closed(lab, session):
 
 
 def test_admin_websockets_ignore_strangers(lab, session):
+    number = int(lab.open()[0].seats[0].schedule[-5:])
     before = lab.server.rest("sessions")
     requests = {"delete_sessions": [session.code], "export": {}}
     requests["create_demo_session"] = {"session_config": "farming"}
@@ -48,6 +49,7 @@ def test_admin_websockets_ignore_strangers(lab, session):
         replies = send_before_closing(lab.server, path, json.dumps(request))
         assert replies == []
     assert lab.server.rest("sessions") == before
+    assert int(lab.open()[0].seats[0].schedule[-5:]) == number + 1  # no demo took a schedule
 
 
 def send_before_closing(server, path, text):
@@ -60,7 +62,9 @@ def send_before_closing(server, path, text):
         protocol.receive_data(stream.recv(65536))
         stream.sendall(Frame(Opcode.TEXT, text.encode()).serialize(mask=True))
         for _ in range(100):
-            replies += [e for e in protocol.events_received() if getattr(e, "opcode", 0) == Opcode.TEXT]
+            replies += [
+                e for e in protocol.events_received() if getattr(e, "opcode", 0) == Opcode.TEXT
+            ]
             stream.sendall(b"".join(protocol.data_to_send()))
             if not (data := stream.recv(65536)):
                 break

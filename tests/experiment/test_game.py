@@ -1,10 +1,12 @@
 """The game on a real server, played over websockets."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
-from experiment.lab import CROPS, ONE_WORKER, Lab, choice, until
+from experiment.lab import CROPS, ONE_WORKER, PATIENCE, Lab, choice, csrf_token, until
+from websockets.sync.client import connect
 
 from sociallearn import designs
 from sociallearn.experiment.server import serve
@@ -58,7 +60,9 @@ def test_a_hundred_rounds_follow_the_schedule_and_leak_nothing(make_project):
                 shown, experience = boxes[f"choice{place}"], boxes[f"experience{place}"]
                 assert (shown is None) == (experience == 1)
                 assert row[f"shown_experience{place}"] == experience
-                assert str(row[f"shown_choice{place}"]) == ("nan" if shown is None else CROPS[shown])
+                assert str(row[f"shown_choice{place}"]) == (
+                    "nan" if shown is None else CROPS[shown]
+                )
                 withheld += shown is None
             if boxes:
                 assert boxes["own_payoff"] == table.loc[(seat + 1, trial - 1), "payoff"]
@@ -114,54 +118,61 @@ def test_a_new_connection_resumes_the_same_screen_with_its_looks(lab):
     assert lab.records(session).choices["dwell_choice3"].sum() == 695
 
 
-def test_a_deadline_records_missed_trials_until_the_player_counts_as_away(lab):
-    session, people = lab.open(deadline_seconds=1, notice_seconds=0)
-    for refuser in people[1:]:
-        refuser.open(refuser.link)
-        refuser.submit(consent="False")
-        assert refuser.page == "Declined"
-    person = people[0].arrive()
-    person.expect("away")
-    assert "round 4 of 5, paused" in lab.monitor(session)
-    assert any(state.get("missed") for state in person.received)
-    records = lab.records(session)
-    assert records.choices.empty  # nobody ever chose
-    assert records.people["consent"].tolist() == [1, *[0] * 7]
-    assert records.people["pay"].isna().tolist() == [False, *[True] * 7]
-    assert set(person.join().state["notices"]) == {"migration", "phase"}  # never read before
-
-
-def test_the_group_goes_on_after_a_deadline(lab):
-    session, people = lab.open(deadline_seconds=4)
-    for person in people:
-        person.arrive()
-    for person in people[1:]:
-        person.send(choice(1, 2))
-    assert people[0].expect("choose", 2)["missed"]
-    people[0].send(choice(1, 2))
-    shown = people[1].expect("choose", 2)["boxes"]
-    assert [shown[f"choice{place}"] for place in (1, 2, 3)].count(None) == 1
-    for person in people:
-        person.send(choice(2, 0))
-    people[0].expect("choose", 3)
-    assert missed(lab.records(session).choices.query("trial <= 2")) == {(0, 1)}
-
-
-@pytest.mark.parametrize("limit", ["absent_seconds", "idle_seconds"])
-def test_someone_who_leaves_is_not_waited_for_and_may_return(lab, limit):
-    session, people = lab.open(**{limit: 2})
+def pair(lab, **settings):
+    """A session in which all but two decline."""
+    session, people = lab.open(**settings)
     for refuser in people[2:]:
-        refuser.open(refuser.link)
-        refuser.submit(consent="False")
-    leaver, stayer = people[0].arrive(), people[1].arrive()
-    if limit == "absent_seconds":
-        leaver.leave()
+        refuser.decline()
+    return session, people[0].arrive(), people[1].arrive()
+
+
+def test_a_deadline_records_missed_trials_until_the_player_counts_as_away(lab):
+    session, slow, quick = pair(lab, deadline_seconds=20, notice_seconds=5)
+    for trial, allowed in (1, 20), (2, 20), (3, 25):  # the slow one migrates before round 3
+        quick.choose(trial, 2)
+        lab.wait(allowed - 1, quick, slow)
+        assert slow.join().state["seconds_left"] == 1  # a reload buys no time
+        assert slow.state["missed"] == (trial > 1)
+        lab.wait(1)
+        slow.send(choice(trial, 0))  # too late, though nobody has yet told the server the time
+        assert quick.expect("choose", trial + 1)["boxes"]["own_choice"] == 2
+    assert slow.ping() == {"view": "away"}
+    quick.choose(4, 2)
+    assert slow.join().state["notices"] == ["migration", "phase"]  # never read before
+    records = lab.records(session)
+    assert missed(records.choices) == set() and len(records.choices) == 4  # it has never chosen
+    assert records.people["consent"].tolist() == [1, 1, *[0] * 6]
+    assert records.people["pay"].isna().tolist() == [False, False, *[True] * 6]
+    play([slow, quick], [5])
+    assert missed(lab.records(session).choices) == {(0, 1), (0, 2), (0, 3), (0, 4)}
+
+
+@pytest.mark.parametrize(("window_is_open", "patience"), [(False, 90), (True, 300)])
+def test_someone_who_leaves_is_not_waited_for_and_may_return(lab, window_is_open, patience):
+    session, leaver, stayer = pair(lab)
     stayer.choose(1, 0)
+    lab.wait(patience, stayer, *[leaver] * window_is_open)
+    assert stayer.ping()["view"] == "wait"
+    lab.wait(1, stayer)
     stayer.choose(2, 0)
     assert leaver.join().state["trial"] == 3
-    leaver.choose(3, 1)
-    stayer.join().choose(3, 0)
-    assert missed(lab.records(session).choices.query("trial <= 3")) == {(0, 1), (0, 2)}
+    play([stayer, leaver], [3])
+    assert missed(lab.records(session).choices) == {(0, 1), (0, 2)}
+
+
+def test_an_outage_makes_nobody_late(lab):
+    _, first, second = pair(lab, deadline_seconds=20)
+    first.choose(1, 0)
+    lab.wait(1000)
+    assert first.ping()["view"] == "wait"
+    assert second.ping()["seconds_left"] == 20
+
+
+def test_the_game_pauses_while_no_person_is_present(lab):
+    session, *people = pair(lab)
+    lab.wait(400, *people)
+    assert "round 1 of 5, paused" in lab.monitor(session)
+    assert people[0].join().state["trial"] == 1
 
 
 def test_the_game_starts_without_a_latecomer_and_the_monitor_says_who_is_awaited(lab):
@@ -183,8 +194,10 @@ def test_the_lobby_waits_for_everyone_until_its_limit(lab):
     session, people = lab.open()
     assert people[0].arrive().state == {"view": "lobby", "ready": 1, "expected": 8}
     assert "Waiting for P2, P3, P4, P5, P6, P7, P8<" in lab.monitor(session)
-    _, people = lab.open(arrival_seconds=1)
-    people[0].arrive().expect("choose", 1)
+    lab.wait(599, people[0])
+    assert people[0].ping()["view"] == "lobby"
+    lab.wait(1)
+    assert people[0].ping()["view"] == "choose"
 
 
 def test_the_quiz_lets_only_right_answers_through(lab):
@@ -195,6 +208,39 @@ def test_the_quiz_lets_only_right_answers_through(lab):
     for answers in "", "none", "2,2,1,3", "2,2,1,3,2", '"><script>alert(1)</script>':
         assert "<script>alert" not in person.submit(quiz_answers=answers)
         assert person.page == "Quiz"
+
+
+def test_the_experimenter_can_start_without_someone_by_advancing_them(lab):
+    session, people = lab.open()
+    for refuser in people[2:]:
+        refuser.decline()
+    assert people[0].arrive().state["view"] == "lobby"
+    admin = lab.admin()
+    token = csrf_token(admin.open(f"{lab.server.url}/SessionMonitor/{session.code}"))
+    for _ in range(2):  # to the consent page, and past it
+        admin.open(
+            f"{lab.server.url}/AdvanceSession/{session.code}",
+            {"csrftoken": token, "selected_participant": people[1].seat.code},
+        )
+    assert people[0].ping()["view"] == "choose"
+
+
+def test_creating_sessions_in_the_admin_does_not_disturb_a_game(lab):
+    session, people = start(lab)
+    headers = {"Cookie": "; ".join(f"{each.name}={each.value}" for each in lab.admin().cookies)}
+    url = lab.server.url.replace("http", "ws") + "/create_demo_session"
+
+    def create(_):
+        with connect(url, additional_headers=headers, proxy=None) as socket:
+            socket.send(json.dumps({"session_config": "farming"}))
+            replies = (json.loads(socket.recv(PATIENCE)) for _ in range(20))
+            return next(reply for reply in replies if "progress" not in reply)
+
+    with ThreadPoolExecutor(3) as threads:
+        created = threads.map(create, range(12))
+        play(people, range(1, 6))
+    assert all("session_url" in reply for reply in created)
+    assert lab.records(session).choices["choice"].count() == 40
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
@@ -219,5 +265,7 @@ def test_kill_9_loses_no_round_and_play_resumes(make_project, request, monkeypat
         people[0].expect("over")
         after = lab.records(session).choices
     pd.testing.assert_frame_equal(after[:24], before)
-    assert after["choice"].tolist() == [CROPS[(s + t) % 4] for t in range(1, 7) for s in range(1, 9)]
+    assert after["choice"].tolist() == [
+        CROPS[(s + t) % 4] for t in range(1, 7) for s in range(1, 9)
+    ]
     assert project.has_sqlite_data == (database == "sqlite")

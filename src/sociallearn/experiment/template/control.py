@@ -23,7 +23,6 @@ def serve(host, port):
     """As `otree prodserver`, but with no log of participants' addresses."""
     import uvicorn
 
-    end_with_parent()
     uvicorn.run(
         "otree.asgi:app",
         host=host,
@@ -39,7 +38,6 @@ def timeouts(port):
     from otree.database import db
     from otree.tasks import Worker
 
-    end_with_parent()
     worker = Worker(int(port))
     db.commit()
     worker.listen()
@@ -52,6 +50,8 @@ def dump(path):
 
 
 if __name__ == "__main__":
+    if sys.argv[1] != "dump":
+        end_with_parent()
     os.environ["USE_TIMEOUT_WORKER"] = "1"
     setup()
     {"serve": serve, "timeouts": timeouts, "dump": dump}[sys.argv[1]](*sys.argv[2:])

@@ -7,7 +7,7 @@ import json
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, ExtraModel, Page, models
 
-from . import game, monitor, records, schedules, texts
+from . import game, monitor, records, schedules, storage, texts
 
 doc = "Participants plant crops, and may look at what the others in their region planted."
 
@@ -180,3 +180,4 @@ class Declined(PersonPage):
 
 
 page_sequence = [Consent, Instructions, Quiz, Game, Survey, Pay, Declined]
+storage.adjust_otree()

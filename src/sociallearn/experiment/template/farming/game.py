@@ -6,11 +6,9 @@ oTree has no timers for live pages, so every message, pings included, is also a 
 import json
 import time
 
-from otree.database import db
-
 import farming as app
 
-from . import messages, presence, schedules, screens
+from . import messages, presence, schedules, screens, storage
 
 COMING, PLAYING, AWAY, DECLINED = "coming", "playing", "away", "declined"
 NO_CHOICE = -1
@@ -21,14 +19,8 @@ def receive(player, message):
     """Answer a live message with the new state, by seat, of each browser that needs it."""
     if not messages.is_well_formed(message):
         return None
-    # oTree would reply before it commits, and would commit half of a step that failed.
-    try:
-        replies = Table(player.group).handle(player, message)
-        db.commit()
-    except Exception:
-        db.rollback()
-        raise
-    return replies
+    with storage.transaction(player):
+        return Table(player.group).handle(player, message)
 
 
 class Table:
@@ -36,8 +28,8 @@ class Table:
 
     def __init__(self, group):
         self.group = group
-        self.players = group.get_players()
-        self.config = group.session.config
+        self.players = storage.players(group)
+        self.config = storage.config(group)
         self.schedule = schedules.load(group.schedule)
         self.now = time.time()
 
