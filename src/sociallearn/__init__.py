@@ -10,6 +10,8 @@ _HOMES = {
     "Fit": "api.fit",
     "InputError": "support.errors",
     "check": "api.read",
+    "compare": "api.compare",
+    "export": "api.export",
     "example_path": "api.read",
     "load": "api.fit",
     "plot_schedule": "api.schedule",

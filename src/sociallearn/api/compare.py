@@ -1,0 +1,138 @@
+"""Ranking fits by how well they predict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.api.fit import Fit, load
+from sociallearn.data.choices import Choices
+from sociallearn.inference import scores
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.sampling import sample
+from sociallearn.inference.scores import Score
+from sociallearn.support.arrays import Ints
+from sociallearn.support.errors import InputError
+from sociallearn.support.progress import say
+
+QUESTIONS = {
+    "loo": "how well is one more choice of a known individual predicted? (PSIS-LOO by trial. The "
+    "choice left out still shapes later attractions, so this is not a forecast.) `unreliable` "
+    "counts trials whose Pareto k is too high.",
+    "kfold": "how well is a new individual's whole series predicted? (Held out by K-fold, with "
+    "their effects integrated out.) `unreliable` counts individuals whose integral is rough.",
+}
+_FEWEST_CLUSTERS = 5
+
+
+def compare(
+    fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path],
+    folds: int = 0,
+    *,
+    seed: int = 1,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """A row for each score and fit, best first. `QUESTIONS` says what each score answers.
+
+    With `folds`, each model is fitted that many more times to score held-out individuals.
+    """
+    named = _named(fits)
+    data = next(iter(named.values())).data
+    if folds and not 2 <= folds <= len(data.individuals):
+        raise InputError(f"folds must lie between 2 and the {len(data.individuals)} individuals.")
+    converged = {name: fit.converged for name, fit in named.items()}
+    unit, cluster = _clusters(data)
+    by_trial = {
+        name: scores.leave_one_trial_out(fit.likelihood, fit.draws.whole)
+        for name, fit in named.items()
+    }
+    tables = [_ranking("loo", by_trial, converged, cluster[data.scored])]
+    if folds:
+        fold = np.random.default_rng(seed).permutation(len(data.individuals)) % folds
+        by_individual = {}
+        for name, fit in named.items():
+            by_individual[name], converged[name] = _cross_validate(name, fit, fold, seed, progress)
+        tables.append(_ranking("kfold", by_individual, converged, cluster[data.first_rows]))
+    return pd.concat(tables, ignore_index=True).assign(clustered_by=unit)
+
+
+def _named(fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path]) -> dict[str, Fit]:
+    if not isinstance(fits, Mapping):
+        fits = {
+            f"fit {n}" if isinstance(each, Fit) else str(each): each
+            for n, each in enumerate(fits, 1)
+        }
+    if len(fits) < 2:
+        raise InputError("Give at least two different fits to compare.")
+    named = {name: each if isinstance(each, Fit) else load(each) for name, each in fits.items()}
+    (first, wanted), *others = ((name, _rows(fit.data)) for name, fit in named.items())
+    for name, rows in others:
+        if not rows.equals(wanted):
+            raise InputError(
+                f"{first} and {name} were fitted to different rows ({len(wanted):,} and "
+                f"{len(rows):,} choices), so their scores cannot be compared."
+            )
+    for name in (name for name, fit in named.items() if not fit.complete):
+        raise InputError(f"{name} was interrupted. Fit it again before comparing it.")
+    return named
+
+
+def _rows(data: Choices) -> pd.DataFrame:
+    rows = (
+        data.table[["individual", "trial"]]
+        .astype(object)
+        .assign(choice=np.array(data.options)[data.choice])
+    )
+    return rows[data.scored].reset_index(drop=True)
+
+
+def _clusters(data: Choices) -> tuple[str, Ints]:
+    if data.community is not None and len(np.unique(data.community)) >= _FEWEST_CLUSTERS:
+        return "session", data.community
+    return "individual", data.individual
+
+
+def _cross_validate(
+    name: str, fit: Fit, fold: Ints, seed: int, progress: bool
+) -> tuple[Score, bool]:
+    """The score of each individual, and whether every fit converged."""
+    score, converged = Score(np.empty(len(fold)), np.empty(len(fold), bool)), True
+    for number in range(fold.max() + 1):
+        if progress:
+            say(f"Fitting {name} without fold {number + 1} of {fold.max() + 1}.")
+        held = fold == number
+        draws = sample(Posterior(scores.part_of(fit.likelihood, ~held)), fit.sampling, progress)
+        refit = replace(fit, draws=draws)
+        if not refit.complete:
+            raise KeyboardInterrupt
+        converged &= refit.converged
+        rng = np.random.default_rng([seed, number])
+        part = scores.held_out_individuals(scores.part_of(fit.likelihood, held), draws.whole, rng)
+        score.elpd[held], score.unreliable[held] = part.elpd, part.unreliable
+    return score, converged
+
+
+def _ranking(
+    kind: str, found: Mapping[str, Score], converged: Mapping[str, bool], cluster: Ints
+) -> pd.DataFrame:
+    names = sorted(found, key=lambda name: -found[name].elpd.sum())
+    rows = []
+    for name in names:
+        score = found[name]
+        gap = score.elpd - found[names[0]].elpd
+        rows.append(
+            {
+                "score": kind,
+                "model": name,
+                "elpd": score.elpd.sum(),
+                "se": scores.clustered_error(score.elpd, cluster),
+                "difference": gap.sum(),
+                "difference_se": scores.clustered_error(gap, cluster),
+                "unreliable": score.unreliable.sum(),
+                "max_pareto_k": np.nan if score.pareto_k is None else score.pareto_k.max(),
+                "converged": converged[name],
+            }
+        )
+    return pd.DataFrame(rows)

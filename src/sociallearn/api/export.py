@@ -1,0 +1,59 @@
+"""A fit as plain tables, for those who go on in R."""
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.api.fit import Fit
+from sociallearn.support.arrays import Floats
+from sociallearn.support.errors import InputError, unknown
+
+_MOST_CELLS = 500_000_000
+
+
+def export(fit: Fit, what: str) -> pd.DataFrame:
+    """`draws` of the population, the thinned draws of varying `effects`, `trials`, or `loglik`."""
+    tables = {"draws": _draws, "effects": _effects, "trials": Fit.trials, "loglik": _loglik}
+    if what not in tables:
+        raise unknown("table", what, tables)
+    return tables[what](fit)
+
+
+def _draws(fit: Fit) -> pd.DataFrame:
+    levels = fit.structure.indices("progress", "offset")
+    found = fit.quantities | {
+        fit.structure.quantities[n]: fit.draws.population[..., n] for n in levels
+    }
+    values = np.column_stack([draws.ravel() for draws in found.values()])
+    names = [f"{quantity.kind}.{quantity.name}" for quantity in found]
+    return _by_draw(fit, values, names)
+
+
+def _effects(fit: Fit) -> pd.DataFrame:
+    quantities = fit.structure.quantities
+    names = [
+        f"{quantities[sd].name}[{label}]"
+        for grouping in fit.structure.groupings.values()
+        for sd in grouping.sds
+        for label in grouping.labels
+    ]
+    return _by_draw(fit, fit.draws.whole[:, len(quantities) :], names)
+
+
+def _loglik(fit: Fit) -> pd.DataFrame:
+    """A column for each choice that was fitted, named by its row in the data's file."""
+    scored, whole = fit.data.scored, fit.draws.whole
+    if scored.sum() * len(whole) > _MOST_CELLS:
+        raise InputError(
+            f"That would be over {_MOST_CELLS:,} numbers. `compare` scores fits of any size."
+        )
+    values = np.array([each[scored] for each in fit.likelihood.pointwise(whole)])
+    return _by_draw(fit, values, [f"loglik[{row}]" for row in fit.data.source_row[scored]])
+
+
+def _by_draw(fit: Fit, values: Floats, names: list[str]) -> pd.DataFrame:
+    """R's posterior package numbers chains, iterations and draws consecutively from 1."""
+    chain, iteration = np.divmod(np.arange(len(values)), len(values) // fit.sampling.chains)
+    index = pd.DataFrame(
+        {".chain": chain + 1, ".iteration": iteration + 1, ".draw": np.arange(len(values)) + 1}
+    )
+    return pd.concat([index, pd.DataFrame(values, columns=names)], axis=1)
