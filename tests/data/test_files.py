@@ -112,7 +112,7 @@ def test_broken_files_give_one_line(name, content, keys, tmp_path):
 
 def test_limits(lab, keys, tmp_path, monkeypatch):
     many = pd.concat([lab] * 4).assign(choice=[each / 7 for each in range(120)])
-    with pytest.raises(sl.InputError, match=r"options in column 'choice' \(120\)"):
+    with pytest.raises(sl.InputError, match=r"options in column 'choice' \(120 or more\)"):
         sl.read(many, **keys)
     monkeypatch.setattr(limits, "STORED_SIGHTINGS", 47)
     with pytest.raises(sl.InputError, match="Too many choices seen"):

@@ -43,6 +43,8 @@ def load_sheet(
     path, names = Path(source), {folded(name) for name in expected}
     if not path.is_file():
         raise InputError(f"Cannot read {path}: there is no such file.")
+    if path.suffix.lower() in (".zip", ".rds", ".rdata", ".sav", ".dta", ".mat"):
+        raise InputError(f"Cannot read {path}, a {path.suffix} file. {_FORMATS}.")
     try:
         if path.suffix.lower() == ".parquet":
             sheet = _parquet(path)

@@ -15,6 +15,7 @@ from sociallearn.data.spec import DataSpec
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError, unknown
 
+_GLANCE = 100_000  # rows
 _CASE_ADVICE = 'Correct one, or set letter_case = "ignore" (the same) or "keep" (not) in [data].'
 
 
@@ -58,6 +59,8 @@ def find(labels: pd.Index, among: Sequence[str], any_case: bool) -> Ints:
 def options_of(sheet: Sheet, spec: DataSpec) -> tuple[str, ...]:
     options = spec.options or tuple(spec.counts)
     if not options:
+        if (distinct := sheet[spec.choice].head(_GLANCE).nunique()) > 10 * limits.OPTIONS:
+            _refuse_too_many(distinct, spec)  # before millions of values are made into labels
         chosen = sheet.labels(spec.choice, needed=False)
         missed = find(chosen.categories, spec.missed, spec.letter_case != "keep") >= 0
         _refuse_too_many(int((~missed).sum()), spec)
@@ -74,7 +77,7 @@ def options_of(sheet: Sheet, spec: DataSpec) -> tuple[str, ...]:
 
 
 def _refuse_too_many(count: int, spec: DataSpec) -> None:
-    what = f"options in column {spec.choice!r} ({count:,})"
+    what = f"options in column {spec.choice!r} ({count:,} or more)"
     limits.refuse_above(limits.OPTIONS, count, what, "Is it really the column of choices?")
 
 

@@ -119,7 +119,9 @@ def _table(
     unreadable = {}
     for name in sheet.columns.keys() - columns.keys():
         columns[name], problem = sheet.typed(name)
-        if problem and name not in (*spec.audience, *spec.neighbours.get("choice", ())):
+        if problem and name in (*spec.block, *spec.audience, *spec.neighbours.get("choice", ())):
+            columns[name] = sheet.labels(name, needed=False)
+        elif problem:
             unreadable[name] = problem
     columns = {name: columns[name] for name in sheet.columns}
     if "individual" in columns and spec.individual != ("individual",):

@@ -75,7 +75,7 @@ def _social_facts(choices: Choices) -> Iterator[tuple[str, str]]:
     seen = choices.counts.sum(axis=1)[choices.scored]
     yield "Choices seen", f"{_numbers(seen)}; some before {(seen > 0).mean():.1%} of choices"
     if choices.community is not None:
-        yield "Communities", f"{len(pd.unique(choices.community)):,} that never saw each other"
+        yield "Separate groups", f"{len(pd.unique(choices.community)):,}"
     for name, values in choices.cues.items():
         yield f"Cue {_safe(name)}", _numbers(values[choices.counts > 0])
     for name, values in choices.demonstrations.attributes.items() if choices.demonstrations else ():

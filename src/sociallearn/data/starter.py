@@ -96,7 +96,7 @@ def starter(sheet: Sheet, spec: FileSpec) -> str:
         name for name in sheet.columns if re.search("(?i)watch|attend|audience|observer", name)
     ]
     fields = {
-        role: f"{role} = {_toml(guess[role])}" if guess[role] else f'# {role} = "?"'
+        role: f"{role} = {_toml(str(guess[role]))}" if guess[role] else f'# {role} = "?"'
         for role in ("individual", "choice", "payoff", "trial")
     }
     data = _DATA.format(

@@ -27,7 +27,8 @@ class Audience:
 
 def read_audience(trials: Trials) -> Audience:
     sheet, spec, actors = trials.sheet, trials.spec, trials.individuals.categories
-    pairs, strangers, respelled = [], set(), {}
+    pairs, strangers = [], set()
+    respelled: dict[str, str] = {}
     for column in spec.audience:
         cells = sheet.labels(column, needed=False)
         parts = _split(cells.categories.to_series(index=range(len(cells.categories))), actors)

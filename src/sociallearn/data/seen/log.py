@@ -82,7 +82,8 @@ def _back(trials: Trials, events: Ints, last: Ints, count: int) -> Ints:
     earlier = np.searchsorted(own, base)
     others_before_own = own - (np.arange(n - 1) - np.searchsorted(own, own - own % n))
     target = np.maximum(last - (np.searchsorted(own, base + last) - earlier) - count, 0)
-    return target + np.searchsorted(others_before_own, base + target, side="right") - earlier
+    own_before = np.searchsorted(others_before_own, base + target, side="right") - earlier
+    return np.asarray(target + own_before)
 
 
 def _window(trials: Trials) -> tuple[float, bool]:
