@@ -58,7 +58,7 @@ def test_bad_keys(more, message, lab, keys):
 
 def test_a_study_file_supplies_keys_attributes_and_spelling(lab, keys, tmp_path):
     study = tmp_path / "study.toml"
-    text = "[data]\npayoff_scale = 2\nmin_trials = 9\n[model]\nsocial = ['conformity', 'age']\n"
+    text = "[data]\npayoff_scale = 2\nmin_trials = 9\n[model]\nsocial = ['cues', 'age']\n"
     study.write_text(text)
     choices = sl.read(lab.rename(columns=str.title), study, min_trials=1, **keys)
     np.testing.assert_array_equal(choices.payoff, 2 * lab["payoff"])

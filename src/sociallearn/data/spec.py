@@ -13,6 +13,7 @@ from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings, read_toml
 
 _TABLES = ("data", "model", "formulas", "links", "priors", "contrasts")
+NAMED_SOCIAL_RULES = ("conformity", "cues", "value-shaping")  # any other name is an attribute
 
 Label = Annotated[str, BeforeValidator(label_of)]
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
@@ -150,7 +151,7 @@ def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
             raise unknown("table", name, _TABLES, str(path))
     keys = {**tables.get("data", {}), **overrides}
     model = tables.get("model", {})
-    social = tuple(name for name in _texts(model.get("social")) if name != "conformity")
+    social = tuple(name for name in _texts(model.get("social")) if name not in NAMED_SOCIAL_RULES)
     expressions = [keys.get(key) for key in ("keep_rows", "fit_only", "columns")]
     formulas = " ".join(_texts([expressions, tables.get("formulas")]))
     words = {*_texts([keys, model.get("initial_attractions")]), *social}
