@@ -5,14 +5,20 @@ made once, so a parameter costs only as much as it varies.
 """
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.inference.packing import EMPTY, Packing
-from sociallearn.models.structure import Loading, Structure
+from sociallearn.models.structure import Loading, Recipe, Structure
+from sociallearn.models.tape import addresses
+from sociallearn.models.tracing.adjoint import adjoints
+from sociallearn.models.tracing.graph import as_value, record
+from sociallearn.models.tracing.kernel import Kernel, backward_kernel, forward_kernel
 from sociallearn.models.tracing.lanes import LANES, vector_exp
+from sociallearn.models.tracing.loops import Widths
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled_sums
 
@@ -23,11 +29,12 @@ _LINK_CODES = {"identity": _IDENTITY, "log": _LOG, "logit": _LOGIT}
 class Cells(NamedTuple):
     """Entries of the flattened table. The first are linked sums; blends of those follow."""
 
-    # Each row: first entry, end, link, first place in `index`, and how many terms are summed.
+    # Each row: first entry, end, link, first place in `index`, how many terms are summed, and how
+    # many of those, which come first, use the same unknown for every entry.
     runs: Ints
     index: Ints  # for each run, (terms, entries) flattened
     weight: Floats
-    blends: Ints  # each row: the cells of first, last, progress and the result
+    blends: Ints  # each row: the cells of a monotonic term's first, last and progress
     start: Floats  # the table with its fixed values filled in
 
 
@@ -59,7 +66,14 @@ def lay_out(
         cell, first_step = distinct(row_code[row].T, len(row))
         rows, start = row[first_step].ravel(), runs[-1][1] if runs else 0
         runs.append(
-            [start, start + len(rows), _LINK_CODES[link], sum(map(len, indices)), len(index)]
+            [
+                start,
+                start + len(rows),
+                _LINK_CODES[link],
+                sum(map(len, indices)),
+                len(index),
+                sum(np.ndim(each) == 0 for each in index),
+            ]
         )
         indices.extend(np.broadcast_to(each, len(table))[rows].astype(np.uint32) for each in index)
         weights.extend(each.weight[rows] for each in loadings)
@@ -70,34 +84,50 @@ def lay_out(
         + ([add_sums([recipe.progress.loading(table)], "identity")] if recipe.progress else [])
         for name, recipe in structure.recipes.items()
     }
-    size, fixed = (runs[-1][1] if runs else 0) // LANES, {}
-    blends, pointers = [np.empty((0, 4), np.int64)], []
+    size = (runs[-1][1] if runs else 0) // LANES
+    blends = [np.empty((0, 3), np.int32)]
     for name, recipe in structure.recipes.items():
         if recipe.progress:
             cell, first_step = distinct(parts[name], len(row))
-            blends.append(np.column_stack([*parts[name], cell + size])[first_step])
-            pointers.append(cell + size)
-            size += len(first_step)
-        elif recipe.predictors:
-            pointers.append(parts[name][0])
-        else:
-            fixed[size] = recipe.fixed
-            pointers.append(np.full(len(row), size))
-            size += 1
-    start = np.zeros((size, LANES))
-    start[list(fixed)] = np.array(list(fixed.values()))[:, None]
+            blends.append(np.column_stack(parts[name]).astype(np.int32)[first_step])
+            parts[name], size = [cell + size], size + len(first_step)
+    fixed = {name: each.fixed for name, each in structure.recipes.items() if not each.predictors}
+    parts |= {name: [np.full(len(row), cell)] for cell, name in enumerate(fixed, start=size)}
+    start = np.repeat([0.0] * size + list(fixed.values()), LANES)
     cells = Cells(
-        np.array(runs, np.int64).reshape(-1, 5),
+        np.array(runs, np.int64).reshape(-1, 6),
         np.concatenate(indices),
         np.concatenate(weights),
         np.concatenate(blends),
-        start.ravel(),
+        start,
     )
-    return cells, np.column_stack(pointers)
+    return cells, np.column_stack([each[0] for each in parts.values()])
+
+
+@cache
+def blend_kernels() -> tuple[Kernel, Kernel]:
+    """Forwards and backwards over a tape whose steps are the blends."""
+    parts = [record("parameter", detail=place) for place in range(3)]
+    blended, widths = Recipe.blend(*parts), Widths(0, 1, 0, parameters=3, state=0)
+    pulled = adjoints([(blended, record("number", detail=0))], parts)
+    return forward_kernel(widths, [], [blended]), backward_kernel(
+        widths, as_value(0), pulled, is_log=True
+    )
+
+
+def blend_addresses(cells: Cells, table: Floats, adjoint: Floats) -> Ints:
+    first = cells.runs[-1, 1] if len(cells.runs) else 0
+    return addresses(
+        cells=cells.blends,
+        table=table,
+        table_gradient=adjoint,
+        results=table[first:],
+        numbers=adjoint[first:],
+    )
 
 
 @compiled_sums
-def fill_table(cells: Cells, values: Floats, table: Floats) -> None:
+def fill_table(cells: Cells, values: Floats, table: Floats, blend: Kernel, arrays: int) -> None:
     for run in cells.runs:
         entries = table[run[0] : run[1]]
         size = len(entries)
@@ -107,34 +137,28 @@ def fill_table(cells: Cells, values: Floats, table: Floats) -> None:
                 cells.index[run[3] + term * size :],
                 cells.weight[run[3] + term * size :],
             )
-            for n in range(size):
-                entries[n] += weight[n] * values[index[n]]
+            if term < run[5]:
+                shared = values[index[0]]
+                for n in range(size):
+                    entries[n] += weight[n] * shared
+            else:
+                for n in range(size):
+                    entries[n] += weight[n] * values[index[n]]
         if run[2] == _LOG:
             for n in range(size):
                 entries[n] = vector_exp(entries[n])
         elif run[2] == _LOGIT:
             for n in range(size):
                 entries[n] = 1.0 / (1.0 + vector_exp(-entries[n]))
-    for blend in range(len(cells.blends)):
-        first, last, progress, result = _blend(cells.blends, blend)
-        for lane in range(LANES):
-            n = np.uint64(lane)
-            table[result + n] = (
-                table[first + n] + (table[last + n] - table[first + n]) * table[progress + n]
-            )
+    blend(0, len(cells.blends), arrays, 0)
 
 
 @compiled_sums
-def pull_back_table(cells: Cells, table: Floats, adjoint: Floats, gradient: Floats) -> None:
+def pull_back_table(
+    cells: Cells, table: Floats, adjoint: Floats, unblend: Kernel, arrays: int, gradient: Floats
+) -> None:
     """Add to `gradient` what the table's `adjoint` implies for the unknowns."""
-    for blend in range(len(cells.blends)):
-        first, last, progress, result = _blend(cells.blends, blend)
-        for lane in range(LANES):
-            n = np.uint64(lane)
-            towards_last = adjoint[result + n] * table[progress + n]
-            adjoint[first + n] += adjoint[result + n] - towards_last
-            adjoint[last + n] += towards_last
-            adjoint[progress + n] += adjoint[result + n] * (table[last + n] - table[first + n])
+    unblend(0, len(cells.blends), arrays, 0)
     for run in cells.runs:
         entries, pulled = table[run[0] : run[1]], adjoint[run[0] : run[1]]
         size = len(entries)
@@ -147,16 +171,11 @@ def pull_back_table(cells: Cells, table: Floats, adjoint: Floats, gradient: Floa
                 cells.index[run[3] + term * size :],
                 cells.weight[run[3] + term * size :],
             )
-            for n in range(size):
-                gradient[index[n]] += weight[n] * pulled[n]
-
-
-@compiled_sums
-def _blend(blends: Ints, row: int) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
-    """Unsigned, so that Numba adds no test for negative indices."""
-    return (
-        np.uint64(blends[row, 0] * LANES),
-        np.uint64(blends[row, 1] * LANES),
-        np.uint64(blends[row, 2] * LANES),
-        np.uint64(blends[row, 3] * LANES),
-    )
+            if term < run[5]:
+                total = 0.0
+                for n in range(size):
+                    total += weight[n] * pulled[n]
+                gradient[index[0]] += total
+            else:
+                for n in range(size):
+                    gradient[index[n]] += weight[n] * pulled[n]

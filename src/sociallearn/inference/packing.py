@@ -1,11 +1,13 @@
 """Laying the data out on a tape, with several individuals side by side."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import MISSED, Choices
+from sociallearn.inference.pooling import Pools
 from sociallearn.models.columns import read_factor, spread
 from sociallearn.models.rules import Rules
 from sociallearn.models.tape import Tape, log_counts, uses_social
@@ -60,16 +62,20 @@ def pack(choices: Choices, pattern: Ints) -> Packing:
     return Packing(row, steps, lanes, np.array(stretches))
 
 
-def record(choices: Choices, trial: Trial, packing: Packing) -> Tape:
+def record(choices: Choices, trial: Trial, packing: Packing, pools: Mapping[str, Pools]) -> Tape:
     rules, row = trial.rules, packing.row
-    seen = choices.demonstrations if rules.attributes else None
+    seen = choices.demonstrations if trial.widths.attributes else None
     demonstrators = np.diff(seen.start) if seen else np.zeros(len(choices), np.int64)
     tape = Tape(trial, np.append(demonstrators, 0)[row].max(axis=1))
     codes, numbers = _codes(choices, rules), _numbers(choices, rules)
+    for name, (everyone, agreeing, features) in pools.items():
+        numbers[f"{name} features"] = features.reshape(len(choices), -1)
+        for kind, sizes in (("everyone", everyone), ("agreeing", agreeing)):
+            codes |= {f"{name} {kind} {n}": size for n, size in enumerate(sizes.T)}
     for name in trial.codes:
-        tape.code(name)[:] = np.append(codes[name], {"choice": MISSED, "starts": 1}.get(name, 0))[
-            row
-        ]
+        tape.code(name)[:] = codes[name][row]
+    for name, code in (("choice", MISSED), ("starts", 1), ("scored", 0)):
+        tape.code(name)[row == EMPTY] = code
     for name in trial.numbers:
         tape.number(name)[:] = numbers[name][row].swapaxes(1, 2)
     if seen:
@@ -116,7 +122,8 @@ def _codes(choices: Choices, rules: Rules) -> dict[str, np.ndarray]:
         "first_payoff": before == np.maximum.accumulate(before * choices.starts),
     }
     if choices.counts is not None:
-        codes["social"] = uses_social(rules, choices.counts.any(axis=1), choices.position)
+        codes["anyone"] = choices.counts.any(axis=1)
+        codes["social"] = uses_social(rules, codes["anyone"], choices.position)
     for column in rules.forget_at:
         values = _numeric(choices, column, "forget_at")
         if not np.isin(values, (0, 1)).all():

@@ -19,7 +19,7 @@ _POWER = 0.25  # of s²
 def process_prior(
     row: Floats,
     scalars: Floats,
-    coordinates: Floats,
+    distances: Floats,
     position: Floats,
     values: Floats,
     gradient: Floats,
@@ -31,29 +31,29 @@ def process_prior(
         math.exp(values[settings + 2]),
     )
     stretch = math.exp(_POWER * values[settings + 2])
-    x, offsets = coordinates[first:], values[first:]
-    smooth, precision = np.empty((size, size)), np.empty((size, size))
+    squared, offsets = distances[int(row[3]) :], values[first:]
+    smooth, flat = np.empty(size * size), np.empty(size * size)
+    for n in range(size * size):
+        smooth[n] = flat[n] = eta2 * vector_exp(-rho2 * squared[n])
+    precision = flat.reshape(size, size)
     for i in range(size):
         offsets[i] = stretch * position[first + i]
-        for j in range(size):
-            smooth[i, j] = precision[i, j] = eta2 * vector_exp(
-                -rho2 * (x[i] - x[j]) * (x[i] - x[j])
-            )
         precision[i, i] += s2
     total = size * _POWER * values[settings + 2] - 0.5 * _invert(precision)
     pull = np.zeros(size)
     for i in range(size):
         for j in range(size):
-            pull[i] += precision[i, j] * offsets[j]
+            pull[j] += precision[i, j] * offsets[i]
     by_eta2, by_rho2, by_s2 = 0.0, 0.0, size * _POWER
     for i in range(size):
         total -= 0.5 * pull[i] * offsets[i]
         gradient[first + i] = -stretch * pull[i]
-        by_s2 += 0.5 * s2 * (pull[i] * pull[i] - precision[i, i]) - _POWER * pull[i] * offsets[i]
-        for j in range(size):
-            share = 0.5 * (pull[i] * pull[j] - precision[i, j]) * smooth[i, j]
-            by_eta2 += share
-            by_rho2 -= share * rho2 * (x[i] - x[j]) * (x[i] - x[j])
+        for j in range(size):  # now −2 times the adjoint of the covariance
+            precision[i, j] -= pull[i] * pull[j]
+        by_s2 -= 0.5 * s2 * precision[i, i] + _POWER * pull[i] * offsets[i]
+    for n in range(size * size):
+        by_eta2 -= 0.5 * flat[n] * smooth[n]
+        by_rho2 += 0.5 * flat[n] * smooth[n] * rho2 * squared[n]
     for scalar in scalars:
         if 0 <= scalar[0] - settings < 3:
             gradient[int(scalar[0])] += (

@@ -27,8 +27,8 @@ class Priors(NamedTuple):
     centring: Floats  # intercept, slope, centre
     blocks: Floats  # first SD, terms, first correlation, first effect, levels, LKJ eta, df or 0
     progresses: Floats  # first, steps, concentration
-    processes: Floats  # first offset, levels, first setting
-    coordinates: Floats  # at each offset of a Gaussian process, its level
+    processes: Floats  # first offset, levels, first setting, first distance
+    distances: Floats  # squared, between the levels of each process in turn
 
 
 def tabulate(structure: Structure) -> Priors:
@@ -56,19 +56,21 @@ def tabulate(structure: Structure) -> Priors:
         (each.levels.first, len(each.levels.values) - 1, each.prior.arguments["concentration"])
         for each in structure.progresses
     ]
-    processes = [
-        (each.levels.first, len(each.levels.values), each.settings) for each in structure.processes
+    squares = [
+        np.subtract.outer(each.levels.values, each.levels.values).ravel() ** 2
+        for each in structure.processes
     ]
-    coordinates = np.zeros(len(structure.quantities))
-    for each in structure.processes:
-        coordinates[each.levels.first :][: len(each.levels.values)] = each.levels.values
+    processes = [
+        (each.levels.first, len(each.levels.values), each.settings, sum(map(len, squares[:place])))
+        for place, each in enumerate(structure.processes)
+    ]
     return Priors(
         table(scalars, 5),
         table(structure.centring, 3),
         table(blocks, 7),
         table(progresses, 3),
-        table(processes, 3),
-        coordinates,
+        table(processes, 4),
+        np.concatenate([[], *squares]),
     )
 
 
@@ -84,7 +86,7 @@ def constrain(priors: Priors, position: Floats, values: Floats, gradient: Floats
     for row in priors.progresses:
         total += _constrain_progress(row, position, values, gradient)
     for row in priors.processes:
-        total += process_prior(row, priors.scalars, priors.coordinates, position, values, gradient)
+        total += process_prior(row, priors.scalars, priors.distances, position, values, gradient)
     return total
 
 

@@ -77,8 +77,7 @@ class Rules(Settings):
         return (
             *[Parameter("social_weight", ("logit",))] * self.copies,
             *[demonstrators.DEMONSTRATOR_WEIGHT] * (self.by_option and bool(self.attributes)),
-            *[conformity.CONFORMITY] * self.by_count,
-            *map(conformity.cue_bias, self.option_cues),
+            *conformity.biases(self.by_count, self.option_cues),
             *map(demonstrators.attribute_bias, self.attributes),
             *[value_shaping.parameter(self.learners[0].attraction_unit)] * self.shapes_values,
             *(parameter for learner in self.learners for parameter in learner.parameters),

@@ -142,7 +142,11 @@ class Recipe:
         )
         if self.progress is None:
             return first
-        return first + (last[0] - first) * contribution(self.progress.loading(table))
+        return self.blend(first, last[0], contribution(self.progress.loading(table)))
+
+    @staticmethod
+    def blend(first: Any, last: Any, progress: Any) -> Any:
+        return first + (last - first) * progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +166,7 @@ class Structure:
         ends = np.cumsum([len(self.quantities), *sizes]).tolist()
         return dict(zip(self.groupings, map(slice, ends, ends[1:]), strict=True))
 
-    @property
+    @cached_property
     def size(self) -> int:
         return max(
             [len(self.quantities), *(int(each.stop) for each in self.varying_slices.values())]

@@ -44,11 +44,13 @@ class Tape:
         return self.numbers[:, self.trial.numbers[name]]
 
     def addresses(self, **scratch: Floats) -> Ints:
-        """What a kernel takes as its arrays. The caller keeps `scratch` alive."""
-        arrays = vars(self) | scratch
-        return np.array(
-            [arrays[name].ctypes.data if name in arrays else 0 for name in ARRAYS], np.int64
-        )
+        return addresses(**vars(self), **scratch)
+
+
+def addresses(**arrays: Any) -> Ints:
+    """What a kernel takes as its arrays. The caller keeps them alive."""
+    found = [arrays[name].ctypes.data if name in arrays else 0 for name in ARRAYS]
+    return np.array(found, np.int64)
 
 
 def log_counts(rules: Rules, counts: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """One trial of experience-weighted attraction: the step that fitting and simulation both run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from sociallearn.models.learning import forgetting
 from sociallearn.models.learning.rule import LearningRule, Numbers, State
+from sociallearn.models.parameters import Parameter
 from sociallearn.models.rules import Rules
 from sociallearn.models.social import conformity, value_shaping
-from sociallearn.models.social.demonstrators import DemonstratorWeights
-from sociallearn.models.social.weights import OptionWeights, Weights
+from sociallearn.models.social.demonstrators import DemonstratorWeights, attribute_bias
+from sociallearn.models.social.weights import OptionWeights, PooledWeights, Weights
 from sociallearn.models.tracing.adjoint import adjoints
 from sociallearn.models.tracing.graph import Value, as_value, log_sum_exp, record, where
 from sociallearn.models.tracing.kernel import Kernel, backward_kernel, forward_kernel
@@ -20,10 +21,14 @@ from sociallearn.support.errors import InputError
 
 
 class Trial:
-    """Records the step, notes what it reads from a tape, and compiles it when first needed."""
+    """Records the step, notes what it reads from a tape, and compiles it when first needed.
 
-    def __init__(self, rules: Rules, options: int) -> None:
-        self.rules, self.options = rules, options
+    Given the size of some `pools`, it is the hasty trial, good only for `advance` and `retreat`:
+    several times faster, but NaN at parameters so extreme that a weight leaves a float's range.
+    """
+
+    def __init__(self, rules: Rules, options: int, pools: Mapping[str, int] | None) -> None:
+        self.rules, self.options, self.pools = rules, options, pools
         self.codes: dict[str, int] = {}  # small whole numbers: name to column
         self.numbers: dict[str, slice] = {}
         self._parameters = {
@@ -35,7 +40,8 @@ class Trial:
         remembered = self._recall()
         self._state = self._watch(remembered)
         self._own = OptionWeights(
-            sum(learner.logits(self._state, self._parameters) for learner in rules.learners)
+            sum(learner.logits(self._state, self._parameters) for learner in rules.learners),
+            hasty=pools is not None,
         )
         self._social_weight, self._social = self._copying()
         self._scored = self._code("scored")
@@ -43,7 +49,7 @@ class Trial:
         self.widths = Widths(
             codes=len(self.codes),
             numbers=self._number_width(),
-            attributes=len(rules.attributes),
+            attributes=0 if "demonstrator" in (pools or {}) else len(rules.attributes),
             parameters=len(self._parameters),
             state=len(self._stored),
         )
@@ -82,14 +88,14 @@ class Trial:
 
     @cached_property
     def retreat(self) -> Kernel:
+        """Returns the log-likelihood, adding up its gradient."""
+        if self.pools is None:
+            logged = self._log_likelihood()
+            return backward_kernel(self.widths, logged, self._adjoints(logged), is_log=True)
         likelihood = where(self._scored, _probability(self._mixture(), self._choice), 1.0)
-        return backward_kernel(self.widths, likelihood, self._adjoints(likelihood.log()), False)
-
-    @cached_property
-    def retreat_in_logs(self) -> Kernel:
-        """`retreat` for parameters so extreme that a probability underflows."""
-        log_likelihood = self._log_likelihood()
-        return backward_kernel(self.widths, log_likelihood, self._adjoints(log_likelihood), True)
+        return backward_kernel(
+            self.widths, likelihood, self._adjoints(likelihood.log()), is_log=False
+        )
 
     def _recall(self) -> State:
         """The stored state, started afresh or partly forgotten where the tape says so."""
@@ -121,17 +127,44 @@ class Trial:
         rules, parameters = self.rules, self._parameters
         if not rules.copies:
             return 0.0, []
+        by_demonstrator = parameters.get("demonstrator_weight", float(not rules.by_option))
+        if rules.count_offset and rules.attributes:  # counts then apply even with nobody to follow
+            by_demonstrator = where(self._code("anyone"), by_demonstrator, 0.0)
         parts: list[tuple[Numbers, Weights]] = []
-        by_demonstrator = 0.0
         if rules.attributes:
-            demonstrators = DemonstratorWeights(rules.attributes, parameters)
-            by_demonstrator = demonstrators.anyone * parameters.get("demonstrator_weight", 1.0)
-            parts.append((by_demonstrator, demonstrators))
+            biases = self._values(map(attribute_bias, rules.attributes))
+            parts.append(
+                (
+                    by_demonstrator,
+                    self._pooled("demonstrator", biases) or DemonstratorWeights(biases),
+                )
+            )
         if rules.by_option:
-            log_counts = self._numbers("log_counts", self.options) if rules.by_count else None
-            cues = {cue: self._numbers(f"cue {cue}", self.options) for cue in rules.option_cues}
-            parts.append((1 - by_demonstrator, conformity.frequency(log_counts, cues, parameters)))
+            biases = self._values(conformity.biases(rules.by_count, rules.option_cues))
+            parts.append(
+                (1 - by_demonstrator, self._pooled("frequency", biases) or self._frequency(biases))
+            )
         return where(self._code("social"), parameters["social_weight"], 0.0), parts
+
+    def _frequency(self, biases: Numbers) -> Weights:
+        names = ["log_counts"] * self.rules.by_count + [
+            f"cue {cue}" for cue in self.rules.option_cues
+        ]
+        features = np.array([self._numbers(name, self.options) for name in names])
+        return conformity.frequency(biases, features, self.rules.by_count)
+
+    def _pooled(self, name: str, biases: Numbers) -> Weights | None:
+        if not (pools := (self.pools or {}).get(name)):
+            return None
+        features = self._numbers(f"{name} features", (pools - 1) * len(biases))
+        agreeing, everyone = (
+            np.array([self._code(f"{name} {kind} {n}") for n in range(pools)])
+            for kind in ("agreeing", "everyone")
+        )
+        return PooledWeights(biases, features.reshape(-1, len(biases)), agreeing, everyone)
+
+    def _values(self, parameters: Iterable[Parameter]) -> Numbers:
+        return np.array([self._parameters[each.name] for each in parameters])
 
     def _learn(self, remembered: State) -> list[Value]:
         chosen = np.array([self._choice == option for option in range(self.options)])
@@ -190,15 +223,15 @@ class Trial:
         return max((columns.stop for columns in self.numbers.values()), default=0)
 
 
-def trial_for(rules: Rules, options: int) -> Trial:
+def trial_for(rules: Rules, options: int, pools: Mapping[str, int] | None = None) -> Trial:
     """Recording takes a while, and a power analysis asks for the same trial many times."""
-    key = rules.model_dump_json(), rules.learners[0], options
+    key = rules.model_dump_json(), rules.learners[0], options, repr(pools)
     if key not in _recorded:
-        _recorded[key] = Trial(rules, options)
+        _recorded[key] = Trial(rules, options, pools)
     return _recorded[key]
 
 
-_recorded: dict[tuple[str, LearningRule, int], Trial] = {}
+_recorded: dict[tuple[str, LearningRule, int, str], Trial] = {}
 
 
 def _probability(parts: list[tuple[Numbers, Weights]], option: Numbers) -> Numbers:

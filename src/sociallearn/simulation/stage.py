@@ -36,6 +36,7 @@ class Stage(NamedTuple):
     choice: int
     starts: int
     social: int
+    anyone: int
     first_payoff: int
     payoff: int
     counts: int
@@ -65,7 +66,7 @@ def make_stage(trial: Trial, members: int, boxes: int) -> Stage:
         tape.cells,
         *(
             trial.codes.get(name, _UNUSED)
-            for name in ("choice", "starts", "social", "first_payoff")
+            for name in ("choice", "starts", "social", "anyone", "first_payoff")
         ),
         *(first.get(name, _UNUSED) for name in ("payoff", "counts", "log_counts")),
     )
@@ -117,3 +118,5 @@ def _tally(stage: Stage, member: int, social: Ints) -> None:
             if stage.log_counts != _UNUSED:
                 stage.numbers[member, stage.log_counts + option, lane] = stage.log_count[count]
         stage.codes[member, stage.social, lane] = social[anyone, lane]
+        if stage.anyone != _UNUSED:
+            stage.codes[member, stage.anyone, lane] = anyone

@@ -1,10 +1,10 @@
 """Copying by how many chose each option, and by cues that belong to the options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from sociallearn.models.learning.rule import Numbers, Parameters
+from sociallearn.models.learning.rule import Numbers
 from sociallearn.models.parameters import Parameter
 from sociallearn.models.social.weights import OptionWeights
 from sociallearn.models.tracing.graph import where
@@ -23,12 +23,13 @@ def equation(by_count: bool, offset: float, cues: Sequence[str]) -> str:
     return f"frequency[k] ∝ {' · '.join(factors)}"
 
 
-def frequency(
-    log_counts: Numbers, cues: Mapping[str, Numbers], parameters: Parameters
-) -> OptionWeights:
-    """`log_counts` is NEVER for an option that nobody chose, and None for cues alone."""
-    logits = sum(parameters[cue_bias(name).name] * cue for name, cue in cues.items())
-    if log_counts is None:
-        return OptionWeights(logits)
-    taken = np.array([count > NEVER for count in log_counts])
-    return OptionWeights(where(taken, parameters["conformity"] * log_counts + logits, NEVER))
+def biases(by_count: bool, cues: Sequence[str]) -> list[Parameter]:
+    """What multiplies the log count and each cue in an option's logit."""
+    return [CONFORMITY] * by_count + [cue_bias(cue) for cue in cues]
+
+
+def frequency(biases: Numbers, features: Numbers, by_count: bool) -> OptionWeights:
+    """`features` has a row for each bias. The log count of an option that nobody chose is NEVER."""
+    logits = biases @ features
+    taken = np.array([count > NEVER for count in features[0]]) if by_count else True
+    return OptionWeights(where(taken, logits, NEVER))

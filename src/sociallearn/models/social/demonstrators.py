@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sociallearn.models.learning.rule import Numbers, Parameters
+from sociallearn.models.learning.rule import Numbers
 from sociallearn.models.parameters import Parameter
 from sociallearn.models.tracing.graph import Value, record, where
 from sociallearn.models.tracing.loops import ANY_OPTION, NEVER
@@ -20,13 +20,13 @@ def equation(attributes: Sequence[str]) -> str:
 
 
 class DemonstratorWeights:
-    def __init__(self, attributes: Sequence[str], parameters: Parameters) -> None:
-        self._biases = [parameters[attribute_bias(name).name] for name in attributes]
-        self.anyone = self._peak(ANY_OPTION) > NEVER
+    def __init__(self, biases: Numbers) -> None:
+        self._biases = biases
+        self._anyone = self._peak(ANY_OPTION) > NEVER
 
     def share(self, option: Numbers) -> Numbers:
         shift = self._peak(ANY_OPTION)
-        return self._sum(option, shift) / where(self.anyone, self._sum(ANY_OPTION, shift), 1.0)
+        return self._sum(option, shift) / where(self._anyone, self._sum(ANY_OPTION, shift), 1.0)
 
     def log_share(self, option: Numbers) -> Numbers:
         return self._log_sum(option) - self._log_sum(ANY_OPTION)

@@ -16,17 +16,36 @@ class Weights(Protocol):
 
 
 class OptionWeights:
-    """The softmax of a logit for each option."""
+    """The softmax of a logit for each option. If `hasty`, `share` may overflow to NaN."""
 
-    def __init__(self, logits: Numbers) -> None:
-        self.logits = logits
+    def __init__(self, logits: Numbers, hasty: bool = False) -> None:
+        self.logits, self._hasty = logits, hasty
 
     def share(self, option: Numbers) -> Numbers:
-        weights = np.exp(self.logits - peak(self.logits))
+        if self._hasty:
+            weights = np.append(1.0, np.exp(self.logits[1:] - self.logits[0]))
+        else:
+            weights = np.exp(self.logits - peak(self.logits))
         return _pick(weights, option) / weights.sum()
 
     def log_share(self, option: Numbers) -> Numbers:
         return _pick(self.logits, option) - log_sum_exp(self.logits)
+
+
+class PooledWeights:
+    """The chosen option's share alone, from sums that inference/pooling.py has shortened."""
+
+    def __init__(
+        self, biases: Numbers, features: Numbers, agreeing: Numbers, everyone: Numbers
+    ) -> None:
+        weights = np.append(1.0, [np.exp(each @ biases) for each in features])
+        self._share = (agreeing @ weights) / (everyone @ weights)
+
+    def share(self, option: Numbers) -> Numbers:
+        return self._share
+
+    def log_share(self, option: Numbers) -> Numbers:
+        return np.log(self._share)
 
 
 def _pick(values: Numbers, option: Numbers) -> Numbers:

@@ -5,6 +5,7 @@ to about 1e-13, because the C library's take one number at a time.
 """
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -114,10 +115,16 @@ class Lanes:
         )
 
     def _polynomial(self, point: Any, coefficients: list[float]) -> Any:
-        result = self.constant(coefficients[-1])
-        for coefficient in coefficients[-2::-1]:
-            result = self.add(self.multiply(result, point), self.constant(coefficient))
-        return result
+        """Even and odd powers apart: two short chains of steps finish sooner than one long one."""
+        square = self.multiply(point, point)
+        even, odd = (
+            reduce(
+                lambda high, low: self.add(self.multiply(high, square), low),
+                map(self.constant, half[::-1]),
+            )
+            for half in (coefficients[::2], coefficients[1::2])
+        )
+        return self.add(self.multiply(odd, point), even)
 
     def _bits(self, value: Any) -> Any:
         return self.builder.bitcast(value, self.integers)

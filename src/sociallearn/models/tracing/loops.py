@@ -18,6 +18,7 @@ ARRAYS = (
 ANY_OPTION = -2.0  # as the target of a sum over demonstrators
 NEVER = -1e300  # a logit whose weight is 0, but which spoils no arithmetic
 _SMALLEST_SAFE = 1e-200
+_SLOW = ("exp", "log", "sqrt", "reciprocal", "demonstrator_sum")
 
 _INDEX = ir.IntType(64)
 _BYTES = ir.VectorType(ir.IntType(8), LANES)
@@ -199,8 +200,20 @@ class Loop:
         builder, lanes = self.builder, self.lanes
         carried = [self.variable(0) for _ in range(self.widths.state)]
         product, total, smallest = self.variable(1), self.variable(0), self.variable(1)
+        # Slow operations start a step early, so that the processor never waits for them.
+        needed = in_order([likelihood, *adjoints])
+        early = {value: self.variable(0) for value in needed if value.operation in _SLOW}
+
+        def start_early(offset: Any) -> None:
+            numbers = _Step(self, offset, []).run(list(early))
+            for variable, number in zip(early.values(), numbers, strict=True):
+                builder.store(number, variable)
+
+        last = builder.sub(self.count, _INDEX(1))
+        start_early(last)
         with cgutils.for_range(builder, self.count) as loop:
-            step = _Step(self, builder.sub(builder.sub(self.count, loop.index), _INDEX(1)), carried)
+            step = _Step(self, builder.sub(last, loop.index), carried)
+            step.emitted = {value: builder.load(variable) for value, variable in early.items()}
             term, *numbers = step.run([likelihood, *adjoints])
             for variable, number in zip(carried, numbers, strict=False):
                 builder.store(number, variable)
@@ -215,6 +228,8 @@ class Loop:
                 builder.store(mantissa, product)
                 term = lanes.add(lanes.multiply(exponent, lanes.constant(math.log(2))), spoilt)
             builder.store(lanes.add(builder.load(total), term), total)
+            more = builder.icmp_signed(">", step.offset, _INDEX(0))
+            start_early(builder.sub(step.offset, builder.zext(more, _INDEX)))
         result = lanes.add(builder.load(total), lanes.log(builder.load(product)))
         safe = lanes.less(lanes.constant(_SMALLEST_SAFE), builder.load(smallest))
         return lanes.total(builder.select(safe, result, lanes.constant(math.nan)))
