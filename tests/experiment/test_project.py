@@ -93,6 +93,7 @@ def test_mistakes_are_named(make_project, tmp_path, monkeypatch):
     assert "not an experiment" in refusal("run", tmp_path)
     assert "No round has been finished" in refusal("export", folder, "--out", tmp_path / "a.csv")
     assert "has 8 seats" in refusal("run", folder, "--bots", 9)
+    assert "Cannot read" in refusal("run", folder, "--bots", 1, "--agents", tmp_path / "no.toml")
     assert "Valid: de, en" in refusal("run", folder, "--port", 0, "--language", "fr")
     assert "1 unused schedules are left" in refusal("run", folder, "--port", 0, "--sessions", 2)
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 from websockets.exceptions import ConnectionClosed
 
-from sociallearn.designs import Schedule
+from sociallearn.api.agents import design_columns, live_player
+from sociallearn.designs import Design, Schedule
 from sociallearn.experiment.client import Client, State, seated
-from sociallearn.simulation.table import NO_CHOICE, clocks
+from sociallearn.simulation.table import NO_CHOICE
 
 _MOST_CONNECTIONS = 20
 
 
-def make_learner(agents: str | Path | None, options: int, seed: int) -> Any:
-    from sociallearn.api.agents import live_player  # slow to import, and only bots need it
-
-    return live_player(agents, options, seed)
+def check_agents(agents: str | Path | None, design: Design) -> None:
+    """Refuse agents that cannot play, before a session has used up a schedule."""
+    live_player(agents, len(design.options), 0, design)
 
 
 @dataclass
 class Bot:
     link: str
+    design: Design
     schedule: Schedule
     seat: int
     agents: str | Path | None
@@ -56,11 +57,11 @@ class _Mind:
     def __init__(self, bot: Bot, history: list[Any]) -> None:
         self._schedule = schedule = bot.schedule
         seed = int(np.random.default_rng(bot.seed).integers(2**31))
-        self._learner = make_learner(bot.agents, len(schedule.options), seed)
+        self._learner = live_player(bot.agents, len(schedule.options), seed, bot.design)
         self._rng = np.random.default_rng([*bot.seed, len(history)])
         self._clocks = {
             name: np.broadcast_to(values, schedule.shape)[0, :, bot.seat]
-            for name, values in clocks(schedule).items()
+            for name, values in design_columns(schedule).items()
         }
         for trial, choice, payoff in history:
             if choice != NO_CHOICE:

@@ -4,14 +4,17 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sociallearn.experiment.bots import Bot, make_learner
+from sociallearn.designs import Design
 from sociallearn.experiment.pool import read_entry, to_schedule
 from sociallearn.experiment.project import Project
 from sociallearn.experiment.server import Server, serve
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import say
+
+if TYPE_CHECKING:
+    from sociallearn.experiment.bots import Bot
 
 _CONFIG = "farming"
 
@@ -62,13 +65,16 @@ def run(
     """
     project = Project.open(folder)
     layout = read_entry(project.pool, "layout")
-    members = layout["members"]
+    design = Design.parse(layout["keys"], str(project.pool / "layout.json"))
+    members = design.members
     if not 0 <= bots <= members:
         raise InputError(f"--bots is {bots}, but a session of this design has {members} seats.")
     if agents is not None and not bots:
         raise InputError("--agents says how bots play. Say how many with --bots.")
-    if bots:
-        make_learner(agents, len(layout["options"]), seed)  # bad agents must not use up a schedule
+    if bots:  # only they need the models, which are slow to import
+        from sociallearn.experiment.bots import Bot, check_agents
+
+        check_agents(agents, design)
     given = {"bots": bots, "language": language, "deadline_seconds": deadline}
     settings = {name: value for name, value in given.items() if value is not None}
     with serve(project, host, port) as server:
@@ -77,6 +83,7 @@ def run(
         players = [
             Bot(
                 server.url + seat.path,
+                design,
                 to_schedule(layout | read_entry(project.pool, seat.schedule)),
                 (seat.number - 1) % members,
                 agents,
@@ -133,12 +140,12 @@ def _announce(server: Server, session: Session) -> None:
     say(f"Log in:    admin / {server.project.variables()['OTREE_ADMIN_PASSWORD']}")
     if not bots:
         say(f"Shared link, for whoever comes first: {url}{session.join_path}")
-    say("Ctrl-C stops the server. Each participant's own link:")
+    say("Ctrl-C stops the server." + (" Each participant's own link:" if people else ""))
     for seat in people:
         print(url + seat.path, flush=True)
 
 
-async def _attend(server: Server, session: Session, bots: list[Bot]) -> None:
+async def _attend(server: Server, session: Session, bots: list["Bot"]) -> None:
     playing = {asyncio.create_task(bot.play()) for bot in bots}
     while server.process.poll() is None:
         await asyncio.sleep(0.2)

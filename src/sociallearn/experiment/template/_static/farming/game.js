@@ -65,7 +65,7 @@ function panel(heading, className, children) {
 }
 
 function information() {
-  if (!("own_choice" in state.boxes)) return [];
+  if (!("own_choice" in state.boxes)) return [make("p", { className: "first" }, words.first_round)];
   const own = ["choice", "payoff", "experience"].map((kind) => box(`own_${kind}`, kind, words.you));
   const others = [];
   for (let place = 1; `choice${place}` in state.boxes; place++) {
