@@ -1,0 +1,272 @@
+"""Whether an analysis finds the parameters, and the model, that made the data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from sociallearn import designs
+from sociallearn.api.agents import Source
+from sociallearn.api.ewa import EWA
+from sociallearn.api.replicate import Scenario
+from sociallearn.api.replicates import (
+    Outcome,
+    Pilot,
+    Running,
+    fingerprint,
+    in_words,
+    matching,
+    pilots,
+    run,
+)
+from sociallearn.api.scenarios import Players, Vary, grid, model_for
+from sociallearn.designs import Design
+from sociallearn.models.rules import Rules
+from sociallearn.simulation.performance import accuracy, chance
+from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.files import write_table
+from sociallearn.support.settings import read_toml
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from sociallearn.report.page import Page
+
+_CLEAR = 2  # standard errors by which a clear winner leads every other model
+_MOST_PANELS = 18
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """What replicates came to."""
+
+    outcome: Outcome
+    scenarios: Sequence[Scenario]
+    running: Running
+
+    @property
+    def replicates(self) -> pd.DataFrame:
+        """A row for each replicate: whether it converged, and any error."""
+        return self.outcome.replicates
+
+    def _printed(self, table: pd.DataFrame, *closing: str) -> str:
+        text = table.to_string(index=False, float_format="{:.3g}".format, na_rep="")
+        return "\n".join([text, "", *closing, *self.outcome.verdict])
+
+    def _page(self, title: str) -> Page:
+        from sociallearn.report.page import Page  # Matplotlib is slow to import
+
+        page = Page(title, cite=["deffner2020"])
+        page.verdict(self.outcome.verdict, bool(self.replicates.converged.all()))
+        page.text(
+            f"Each design was simulated and fitted {self.running.replicates:,} times, with seed "
+            f"{self.running.seed} and {self.running.interval * 100:g}% highest-density intervals. "
+            "Columns ending in _se are Monte Carlo standard errors."
+        )
+        return page
+
+    def _show(
+        self, page: Page, stem: Path, table: pd.DataFrame, figure: Figure, caption: str
+    ) -> None:
+        from sociallearn.report.style import save_figure
+
+        save_figure(figure, table, stem)
+        page.figure(figure, caption)
+        page.table(table)
+
+    def _finish(self, page: Page, folder: Path, rows: str) -> None:
+        for name, model in self.scenarios[0].models.items():
+            page.heading(f"The fitted model{name and ': '}{name}")
+            page.code(str(model))
+        write_table(self.replicates, folder / "replicates.csv")
+        write_table(self.outcome.rows, folder / rows)
+        page.write(folder / "report.html")
+
+
+class Recovery(Result):
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """A row for each replicate and quantity: its true value, estimate and interval."""
+        return self.outcome.rows
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """For each design and quantity: bias, coverage and width, with Monte Carlo errors."""
+        rows = []
+        for label in (each.label for each in self.scenarios):
+            counts = self.outcome.counts(label)
+            for name, own in matching(self.estimates, label).groupby("quantity", sort=False):
+                varies = own.true.std() > 1e-9
+                more = {"correlation": own.true.corr(own["mean"]) if varies else None}
+                rows.append({**label, "quantity": name} | accuracy(own) | more | counts)
+        return pd.DataFrame(rows).astype({"correlation": float})
+
+    def plot(self, quantities: Sequence[str] | None = None) -> Figure:
+        """Estimates against the truth, in the last design of the grid."""
+        from sociallearn.report.replicates import recovery_figure
+
+        rows = matching(self.estimates, label := self.scenarios[-1].label)
+        main = rows.kind.isin(["typical", "contrast", "effect", "sd"])
+        main &= ~rows.quantity.str.contains(r"\.Intercept$|\[\d[\d.]*\]$")
+        names = quantities or list(rows.quantity[main].unique()[:_MOST_PANELS])
+        for name in set(names) - set(rows.quantity):
+            raise unknown("quantity", name, rows.quantity.unique())
+        return recovery_figure(rows, names, in_words(label))
+
+    def write(self, folder: Path, page: Page | None = None) -> None:
+        page = page or self._page("Parameter recovery")
+        page.heading("Recovery of every quantity")
+        caption = "Each replicate's estimate and interval. Hollow points did not converge."
+        self._show(page, folder / "recovery", self.table, self.plot(), caption)
+        self._finish(page, folder, "estimates.csv")
+
+    def __repr__(self) -> str:
+        shown = [*self.outcome.labels, "quantity", "true", "bias", "coverage", "width"]
+        return self._printed(self.table[shown])
+
+
+class ModelRecovery(Result):
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row for each replicate and model, the best first, scored by PSIS-LOO."""
+        return self.outcome.rows
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """How often each model predicted best, and how often by two standard errors or more."""
+        rows = []
+        for scenario in self.scenarios:
+            counts = self.outcome.counts(scenario.label)
+            scores = matching(self.scores, scenario.label)
+            place = scores.groupby("replicate").cumcount()
+            beaten = (place == 0) | (scores.difference < -_CLEAR * scores.difference_se)
+            clear = beaten.groupby(scores.replicate).transform("all")
+            for name in scenario.models:
+                won = (place == 0) & (scores.model == name)
+                rows.append(
+                    {**scenario.label, "model": name}
+                    | chance("best", won.sum(), counts["replicates"])
+                    | chance("clearly_best", (won & clear).sum(), counts["replicates"])
+                    | counts
+                )
+        return pd.DataFrame(rows)
+
+    def plot(self) -> Figure:
+        from sociallearn.report.replicates import model_recovery_figure
+
+        return model_recovery_figure(self.table, self.outcome.labels[1:])
+
+    def write(self, folder: Path) -> None:
+        page = self._page("Model recovery")
+        caption = (
+            "How often each model had the best PSIS-LOO score, with 95% Monte Carlo intervals. The "
+            f"solid part is where it led every other by more than {_CLEAR} standard errors."
+        )
+        self._show(page, folder / "model_recovery", self.table, self.plot(), caption)
+        self._finish(page, folder, "scores.csv")
+
+    def __repr__(self) -> str:
+        return self._printed(self.table.loc[:, ~self.table.columns.str.endswith(("_low", "_high"))])
+
+
+class Plan:
+    """One population and one model, over a grid of designs."""
+
+    def __init__(
+        self,
+        design: str | Path | Design,
+        agents: Source,
+        sessions: int,
+        vary: Vary | None,
+        model: EWA | str | None,
+        study: str | Path | None,
+        running: Running,
+    ) -> None:
+        self._design, self._running = designs.load(design), running
+        players = Players(agents, running.seed)
+        own, keys = players.on(self._design), players.data_keys(study)
+        fitted = model_for(own, model, study)
+        self._about = {"agents": fingerprint(own), "model": [fitted.tables(), keys]}
+        scenarios = (
+            Scenario(label, each, count, players.on(each), players.covariates, keys, {"": fitted})
+            for label, each, count in list(grid(self._design, sessions, vary or {}))
+        )
+        self.pilots = {each: pilots(each, running) for each in scenarios}
+
+    def run(self) -> Recovery:
+        outcome = run(self._design, self.pilots, self._running, self._about)
+        return Recovery(outcome, list(self.pilots), self._running)
+
+
+def recover(
+    design: str | Path | Design,
+    agents: Source = None,
+    *,
+    sessions: int = 5,
+    vary: Vary | None = None,
+    model: EWA | str | None = None,
+    study: str | Path | None = None,
+    **running: Any,
+) -> Recovery:
+    """Simulate studies and fit them, to set every estimate beside its true value.
+
+    With a model as `agents`, each replicate's truth is a draw from its priors; with a fit, from
+    its posterior. The other keywords are those of `power`.
+    """
+    settings = Running.parse(running)
+    result = Plan(design, agents, sessions, vary, model, study, settings).run()
+    if settings.out:
+        result.write(settings.out)
+    return result
+
+
+def recover_models(
+    design: str | Path | Design,
+    agents: Mapping[str, Source] | None = None,
+    models: Mapping[str, EWA | str] | Sequence[str] = ("asocial", "baseline"),
+    *,
+    sessions: int = 5,
+    vary: Vary | None = None,
+    **running: Any,
+) -> ModelRecovery:
+    """Simulate each of the named `agents`, fit every model, and count which predicts best.
+
+    By default the agents are those of Deffner et al.'s Table 1, with and without social learning.
+    The other keywords are those of `power`.
+    """
+    settings, base = Running.parse(running), designs.load(design)
+    named = dict(models) if isinstance(models, Mapping) else {each: each for each in models}
+    if len(named) < 2 or isinstance(models, str) or not all(isinstance(n, str) for n in named):
+        raise InputError('models: give two or more by name, as in {"mine": model, "other": "gp"}.')
+    fitted = {name: EWA.named(m) if isinstance(m, str) else m for name, m in named.items()}
+    agents = _with_and_without_copying() if agents is None else agents
+    if not isinstance(agents, Mapping) or not agents:
+        raise InputError('agents: give each population a name, as in {"mine": "agents.toml"}.')
+    about: dict[str, Any] = {"model": {name: each.tables() for name, each in fitted.items()}}
+    tried: dict[Scenario, list[Pilot]] = {}
+    for name, source in agents.items():
+        players = Players(source, settings.seed)
+        about[f"agents {name!r}"] = fingerprint(players.on(base))
+        reading = players.covariates, players.data_keys(None)
+        for label, each, count in grid(base, sessions, vary or {}):
+            scenario = Scenario(
+                {"agents": name} | label, each, count, players.on(each), *reading, fitted
+            )
+            tried[scenario] = pilots(scenario, settings)
+    result = ModelRecovery(run(base, tried, settings, about), list(tried), settings)
+    if settings.out:
+        result.write(settings.out)
+    return result
+
+
+def _with_and_without_copying() -> dict[str, Source]:
+    table1 = read_toml(str(files("sociallearn.simulation") / "table1.toml"))
+    names = [each.name for each in Rules(social=()).parameters]
+    own = {table: {name: table1[table][name] for name in names} for table in ("typical", "sd")}
+    return {"asocial": {"model": {"social": []}, **own}, "social": table1}

@@ -1,0 +1,145 @@
+"""One replicate: a study simulated from one population, then analysed."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sociallearn.api.ccm import CCM
+from sociallearn.api.compare import compare
+from sociallearn.api.ewa import EWA
+from sociallearn.api.fit import Fit
+from sociallearn.api.read import read
+from sociallearn.api.simulate import simulate
+from sociallearn.data.choices import Choices
+from sociallearn.designs import Design
+from sociallearn.inference.summary import describe
+from sociallearn.models.learning import find_rule, register
+from sociallearn.models.learning.rule import LearningRule
+from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.ledger import digest
+from sociallearn.simulation.performance import name_of
+from sociallearn.simulation.truth import Truth
+from sociallearn.support.errors import InputError
+
+Record = dict[str, Any]  # fit for JSON
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """A study that might be run, and the models that it would be analysed with."""
+
+    label: Mapping[str, Any]  # what sets it apart from the others of a run
+    design: Design
+    sessions: int
+    agents: Agents | CCM
+    covariates: Mapping[str, str]
+    data_keys: Mapping[str, Any]
+    models: Mapping[str, EWA]
+
+    @property
+    def key(self) -> str:
+        """The same in any grid, so that a grid can grow without changing earlier replicates."""
+        design = self.design.model_dump(mode="json", exclude_defaults=True)
+        return digest(design, self.sessions, self.label.get("agents"))
+
+    @property
+    def own_rules(self) -> list[type[LearningRule]]:
+        """Those that the user registered, which a worker has never heard of."""
+        users = [*self.models.values(), *getattr(self.agents, "types", ())]
+        rules = (type(find_rule(each.specification.model.learning)) for each in users)
+        return [rule for rule in rules if not rule.__module__.startswith("sociallearn.")]
+
+    def replicate(self, number: int, seed: int, fitting: Mapping[str, Any]) -> "Replicate":
+        rng = np.random.default_rng([seed, int(self.key, 16), number])
+        data_seed, fit_seed = rng.integers(2**63, size=2).tolist()
+        agents = self.agents if isinstance(self.agents, CCM) else self.agents.one_population(rng)
+        return Replicate(
+            f"{self.key}-{number}",
+            replace(self, agents=agents),
+            data_seed,
+            {**fitting, "seed": fit_seed},
+            self.own_rules,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Replicate:
+    name: str
+    scenario: Scenario
+    seed: int
+    fitting: Mapping[str, Any]
+    rules: list[type[LearningRule]]
+
+    def __call__(self) -> tuple[str, Record]:
+        """With one model the record's rows are its estimates; with several, their scores."""
+        for rule in self.rules:
+            _adopt(rule)
+        try:
+            data = self.data()
+            fits = {name: self._fit(model, data) for name, model in self.scenario.models.items()}
+        except InputError as error:  # as when a draw from a prior is too wild to play
+            return self.name, {"converged": False, "failed": True, "error": str(error), "rows": []}
+        return self.name, {
+            "converged": all(fit.converged for fit in fits.values()),
+            "failed": any(fit.verdict.failed for fit in fits.values()),
+            "error": "",
+            "rows": self._estimates(*fits.values()) if len(fits) == 1 else _scores(fits),
+        }
+
+    def data(self) -> Choices:
+        study = self.scenario
+        table = simulate(
+            study.design, study.agents, study.sessions, seed=self.seed, covariates=study.covariates
+        )
+        return read(table, **study.data_keys)
+
+    def _fit(self, model: EWA, data: Choices) -> Fit:
+        fit = model.fit(data, progress=False, cores=1, **self.fitting)
+        if not fit.complete:
+            raise KeyboardInterrupt
+        return fit
+
+    def _estimates(self, fit: Fit) -> list[Record]:
+        draws = np.column_stack([each.ravel() for each in fit.quantities.values()])
+        numbers = describe(draws, fit.interval)
+        return [
+            {"quantity": name_of(quantity), "kind": quantity.kind, "true": true}
+            | {name: float(values[place]) for name, values in numbers.items()}
+            for place, (quantity, true) in enumerate(
+                zip(fit.quantities, self._true_values(fit), strict=True)
+            )
+        ]
+
+    def _true_values(self, fit: Fit) -> list[float]:
+        agents, specification = self.scenario.agents, fit.model.specification
+        if isinstance(agents, CCM) or len(agents.types) > 1:
+            return [math.nan] * len(fit.quantities)
+        truth = Truth(agents.types[0], specification, fit.structure)
+        rescaled = fit.data.payoff_scale != agents.payoff_scale
+        in_other_units = {
+            each.name
+            for each in specification.model.parameters
+            if rescaled and each.unit == "payoff"
+        }
+        return [
+            math.nan if each.parameter in in_other_units else truth.of(each)
+            for each in fit.quantities
+        ]
+
+
+def _scores(fits: Mapping[str, Fit]) -> list[Record]:
+    ranking = compare(fits, progress=False)[["model", "elpd", "difference", "difference_se"]]
+    return list(ranking.to_dict("records"))
+
+
+def _adopt(rule: type[LearningRule]) -> None:
+    """Registering anew each time would trace the rule's trial anew each time."""
+    try:
+        known = type(find_rule(rule.name)) is rule
+    except InputError:
+        known = False
+    if not known:
+        register(rule)

@@ -1,0 +1,222 @@
+"""Many replicates of several scenarios: checked first, saved as they finish, and resumed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from sociallearn.api.ccm import CCM
+from sociallearn.api.ewa import EWA
+from sociallearn.api.replicate import Record, Replicate, Scenario
+from sociallearn.data.choices import Choices
+from sociallearn.designs import Design
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.derived import reported
+from sociallearn.inference.likelihood import Likelihood
+from sociallearn.inference.sampling import Sampling
+from sociallearn.models.structure import Quantity
+from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.ledger import Ledger, digest
+from sociallearn.simulation.workers import on_cluster, on_cores
+from sociallearn.support.errors import InputError
+from sociallearn.support.progress import announcing_compilation, progress_bar, say
+from sociallearn.support.settings import Settings
+
+MOST_REPLICATES = 100_000
+_TOLERATED_FAILURES = 0.1
+_RESULTS = (
+    *("report.html", "replicates.csv", "estimates.csv", "scores.csv"),
+    *(
+        f"{stem}.{ending}"
+        for stem in ("power", "recovery", "model_recovery")
+        for ending in ("csv", "png", "pdf")
+    ),
+)
+
+
+class Running(Settings):
+    """The keywords that `power`, `recover` and `recover_models` share."""
+
+    replicates: int = Field(100, ge=1)
+    seed: int = Field(1, ge=0)
+    interval: float = Field(0.89, gt=0, lt=1)
+    chains: int = 2
+    draws: int | None = None
+    max_draws: int = Sampling().max_draws
+    workers: int | None = Field(None, ge=1)
+    scheduler: str | None = None
+    out: Path | None = None
+    overwrite: bool = False
+    progress: bool = True
+
+    @property
+    def fitting(self) -> dict[str, Any]:
+        sampling = self.model_dump(include={"chains", "draws", "max_draws"})
+        Sampling.parse(sampling)
+        return sampling | {"interval": self.interval}
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """A model on a scenario's first data, where whatever is wrong shows before any sampling."""
+
+    model: EWA
+    data: Choices
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        structure = self.model.structure
+        if not structure.quantities:
+            raise InputError("Every parameter is fixed, so there is nothing to fit.")
+        zeros = np.zeros((1, len(structure.quantities)))
+        return list(reported(self.model.specification, structure, self.data.table, zeros))
+
+    def signature(self) -> str:
+        """Changes with the code of a rule. Working it out also compiles once for all workers."""
+        model = self.model
+        posterior = Posterior(Likelihood(self.data, model.specification.model, model.structure))
+        density = posterior.log_density()(posterior.starting_point(0))[0]
+        return f"{len(self.quantities)} quantities, log density {density:.8g}"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`replicates` has a row for each; `rows` has their estimates or scores."""
+
+    labels: list[str]  # the columns that tell scenarios apart
+    replicates: pd.DataFrame
+    rows: pd.DataFrame
+
+    def counts(self, label: Mapping[str, Any]) -> dict[str, int]:
+        own = matching(self.replicates, label)
+        return {"replicates": len(own), "unconverged": int((~own.converged).sum())}
+
+    @property
+    def trusted(self) -> bool:
+        """False if, in any scenario, over a tenth of the fits went wrong."""
+        shares = self.replicates.groupby(self.labels).failed.mean()
+        return bool(shares.max() <= _TOLERATED_FAILURES)
+
+    @property
+    def verdict(self) -> list[str]:
+        table = self.replicates
+        errors = table.error[table.error != ""]
+        unconverged = int((~table.converged).sum()) - len(errors)
+        lines = []
+        if unconverged:
+            lines.append(
+                f"{unconverged:,} of {len(table):,} replicates did not converge. They are counted "
+                "in every figure, which is the less reliable for it."
+            )
+        if len(errors):
+            lines.append(
+                f"{len(errors):,} of {len(table):,} replicates could not be fitted, and count as "
+                f"unconverged and as showing nothing. The first said: {errors.iloc[0]}"
+            )
+        return lines or [f"All {len(table):,} replicates converged."]
+
+
+def matching(table: pd.DataFrame, label: Mapping[str, Any]) -> pd.DataFrame:
+    return table[(table[list(label)] == pd.Series(label)).all(axis=1)]
+
+
+def in_words(label: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in label.items())
+
+
+@contextmanager
+def blaming(scenario: Scenario) -> Iterator[None]:
+    """Say which design of the grid an error belongs to."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"With {in_words(scenario.label)}: {error}") from None
+
+
+def pilots(scenario: Scenario, running: Running) -> list[Pilot]:
+    first = scenario.replicate(1, running.seed, running.fitting)
+    with blaming(scenario), announcing_compilation(running.progress):
+        data = first.data()
+        return [Pilot(model.on(data), data) for model in scenario.models.values()]
+
+
+def run(
+    design: Design, tried: Mapping[Scenario, Sequence[Pilot]], running: Running, about: Record
+) -> Outcome:
+    """`tried` holds each scenario's pilots. `about` names the agents and models of the run."""
+    if running.workers and running.scheduler:
+        raise InputError("Give workers or a scheduler, not both: a cluster has its own workers.")
+    if len(tried) * running.replicates > MOST_REPLICATES:
+        raise InputError(f"replicates: a run can have at most {MOST_REPLICATES:,} in all.")
+    about = {
+        "seed": running.seed,
+        "design": design.model_dump(mode="json", exclude_defaults=True),
+        **about,
+        "sampling settings or interval": running.fitting,
+    }
+    with announcing_compilation(running.progress):
+        for scenario, own in tried.items():
+            name = f"rules' code or sociallearn version (at {scenario.key})"
+            about[name] = [each.signature() for each in own]
+    ledger = Ledger(running.out, about, running.overwrite, _RESULTS) if running.out else None
+    numbers = range(1, running.replicates + 1)
+    jobs = {
+        (scenario, number): scenario.replicate(number, running.seed, running.fitting)
+        for number in numbers
+        for scenario in tried
+    }
+    records = _complete(list(jobs.values()), ledger, running)
+    replicates, rows = [], []
+    for scenario in tried:
+        for number in numbers:
+            record = dict(records[jobs[scenario, number].name])
+            head = {**scenario.label, "replicate": number, "converged": record["converged"]}
+            rows += [head | row for row in record.pop("rows")]
+            replicates.append(head | record)
+    if not rows:
+        raise InputError(f"No replicate could be fitted. The first said: {replicates[0]['error']}")
+    return Outcome(list(next(iter(tried)).label), pd.DataFrame(replicates), pd.DataFrame(rows))
+
+
+def _complete(jobs: list[Replicate], ledger: Ledger | None, running: Running) -> dict[str, Record]:
+    records = {job.name: found for job in jobs if ledger and (found := ledger.find(job.name))}
+    left = [job for job in jobs if job.name not in records]
+    if running.progress:
+        say(
+            f"{len(left):,} replicates to run{f', {len(records):,} already saved' * bool(records)}."
+        )
+    if not left:
+        return records
+    if running.scheduler:
+        results = on_cluster(left, running.scheduler, {rule for job in left for rule in job.rules})
+    else:
+        results = on_cores(left, running.workers)
+    with closing(results), progress_bar("Starting", running.progress) as update:
+        for name, record in results:
+            if ledger:
+                ledger.keep(name, record)
+            records[name] = record
+            done = f"{len(records):,} of {len(jobs):,} replicates"
+            update(completed=len(records), total=len(jobs), description=done)
+    return records
+
+
+def fingerprint(agents: Agents | CCM) -> str:
+    if isinstance(agents, CCM):
+        return digest(agents.parameters.model_dump(mode="json"))
+    types = [
+        (
+            each.specification.model_dump(mode="json", exclude_defaults=True),
+            each.draws.astype("<f4").tobytes().hex(),  # the last digits differ between machines
+            each.share,
+            each.people.to_csv(lineterminator="\n"),
+        )
+        for each in agents.types
+    ]
+    return digest(types, agents.payoff_scale)

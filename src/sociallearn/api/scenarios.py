@@ -1,0 +1,113 @@
+"""From what a user asks for to the studies that will be simulated."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from sociallearn.api.agents import Source, design_columns, resolve
+from sociallearn.api.ccm import CCM
+from sociallearn.api.ewa import EWA
+from sociallearn.api.fit import Fit, load
+from sociallearn.designs import Design
+from sociallearn.simulation.agents import Agents
+from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.settings import Settings, read_toml
+
+Vary = Mapping[str, Iterable[float]]
+
+MOST_DESIGNS = 1000
+VARIABLE = (
+    *("sessions", "group_size", "rounds", "regions", "phase_rounds", "migrate_every", "gap"),
+    *("look_at_choice", "look_at_experience"),
+)
+# The other keys of [data] say how a file is laid out, which a simulated table says itself.
+_ANALYSIS_KEYS = (
+    *("payoff_scale", "columns", "cues", "categorical", "missing_as_level"),
+    *("block", "keep_rows", "fit_only", "min_trials"),
+)
+
+
+class _Size(Settings):
+    sessions: int = Field(ge=1)
+
+
+def grid(design: Design, sessions: int, vary: Vary) -> Iterator[tuple[dict[str, Any], Design, int]]:
+    """Every combination of the values in `vary`: its label, its design and its sessions."""
+    axes = {"sessions": [sessions]}
+    for name, values in vary.items():
+        if name not in VARIABLE:
+            raise unknown("setting", name, VARIABLE, "vary")
+        listed = np.ravel(list(values) if isinstance(values, Iterable) else values)
+        if not len(listed) or listed.dtype.kind not in "iuf":
+            raise InputError(f"vary: {name} needs a list of numbers.")
+        axes[name] = np.unique(listed).tolist()
+    if np.prod([float(len(each)) for each in axes.values()]) > MOST_DESIGNS:
+        raise InputError(f"vary: a grid can have at most {MOST_DESIGNS:,} designs.")
+    for values in itertools.product(*axes.values()):
+        changes = dict(zip(axes, values, strict=True))
+        count = _Size.parse({"sessions": changes.pop("sessions")}).sessions
+        yield {"sessions": count} | changes, design.replace(**changes), count
+
+
+class Players:
+    """Agents that can be put in any design, and what a fit's formulas need worked out there."""
+
+    def __init__(self, source: Source, seed: int, same_individuals: bool = False) -> None:
+        saved = isinstance(source, str | Path) and (
+            Path(source).is_dir() or Path(source).suffix == ".nc"
+        )
+        self.source = load(str(source)) if saved else source
+        self._seed, self._same_individuals = seed, same_individuals
+        self._fitted: Agents | CCM | None = None
+
+    def on(self, design: Design) -> Agents | CCM:
+        if self._fitted:
+            return self._fitted
+        rng = np.random.default_rng(self._seed)
+        schedule = design.schedule(1, rng)
+        columns = design_columns(schedule)
+        agents = resolve(self.source, schedule, columns, rng, self._same_individuals)
+        self._fitted = agents if isinstance(self.source, Fit) else None
+        return agents
+
+    @property
+    def covariates(self) -> dict[str, str]:
+        """The fit's [data.columns] that change over trials; agents inherit the others."""
+        fit = self.source
+        if not isinstance(fit, Fit):
+            return {}
+        derived = fit.data.description.get("data", {}).get("columns", {})
+        return {
+            name: derived[name]
+            for name in fit.structure.columns_of(fit.structure.typical)
+            if name in derived and not fit.data.is_trait(fit.data.table[name])
+        }
+
+    def data_keys(self, study: str | Path | None) -> dict[str, Any]:
+        """How their simulated table is to be read."""
+        keys: dict[str, Any] = {}
+        if isinstance(fit := self.source, Fit):
+            used = fit.data.table[fit.structure.columns_of(fit.structure.typical)]
+            keys = {
+                "payoff_scale": fit.data.payoff_scale,
+                "columns": self.covariates,
+                "categorical": list(used.select_dtypes("category")),
+            }
+        stated = read_toml(study).get("data", {}) if study else {}
+        return keys | {key: stated[key] for key in _ANALYSIS_KEYS if key in stated}
+
+
+def model_for(agents: Agents | CCM, model: EWA | str | None, study: str | Path | None) -> EWA:
+    """The model that was asked for, or else the agents' own."""
+    if isinstance(model, EWA):
+        return EWA.from_tables(model.tables())
+    if model or (study and read_toml(study).keys() - {"data"}):
+        return EWA.from_study(study, model)
+    own = [] if isinstance(agents, CCM) else [each.specification for each in agents.types]
+    if not own or any(each != own[0] for each in own):
+        raise InputError("These agents follow no single EWA model. Give a model or a study to fit.")
+    return EWA.from_tables(own[0].model_dump(mode="json", exclude_unset=True))

@@ -1,0 +1,186 @@
+"""Curves that describe choices, measured alike on data and on simulations."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data.choices import MISSED, Choices
+from sociallearn.inference.likelihood import Likelihood
+from sociallearn.support.arrays import Bools, Floats, Ints
+
+CLOCKS = ("trial", "phase_trial", "experience")
+_TIME_BINS, _MOST_UNBINNED = 20, 30
+_SHARES = 12  # twelfths keep halves, thirds and quarters apart
+_NONE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Situations:
+    """What stood before each choice. Options are indices, or -1 where there is none."""
+
+    counted: Bools
+    best: Ints
+    previous: Ints
+    counts: Floats  # (rows, options)
+    clocks: Mapping[str, Ints]
+
+
+def situations_of(data: Choices) -> tuple[Situations, str | None]:
+    """Also, where the data name no optimal option, the one that stands in: the best paying."""
+    table, stand_in = data.table, None
+    clocks = {"trial": data.position}
+    best = _codes(table["optimal"], data.options) if "optimal" in table else np.array([_NONE])
+    if (best == _NONE).all():
+        made = data.choice != MISSED
+        paying = int(pd.Series(data.payoff[made]).groupby(data.choice[made]).mean().idxmax())
+        best, stand_in = np.full(len(data), paying), data.options[paying]
+    else:
+        numeric = table.select_dtypes("number").dropna(axis=1)
+        clocks |= {name: numeric[name].to_numpy() for name in CLOCKS[1:] if name in numeric}
+    previous = np.where(data.starts, _NONE, np.roll(data.choice, 1))
+    counts = np.zeros((len(data), len(data.options))) if data.counts is None else data.counts
+    return Situations(data.scored, best, previous, counts, clocks), stand_in
+
+
+def simulated_situations(table: pd.DataFrame, members: int) -> tuple[Situations, Ints]:
+    """And the choices, of a simulated table. Its rows run by session, trial and member."""
+    choice, options = table["choice"].array.codes, len(table["choice"].array.categories)
+    clocks = {name: table[name].to_numpy() for name in CLOCKS}
+    counts = np.zeros((len(table), options + 1))  # an unseen box lands in the last column
+    for name in table.columns[table.columns.str.startswith("seen_choice")]:
+        counts[np.arange(len(table)), table[name].array.codes] += 1
+    previous = np.where(clocks["trial"] == 1, _NONE, np.roll(choice, members))
+    best = table["optimal"].array.codes
+    return Situations(choice != MISSED, best, previous, counts[:, :-1], clocks), choice
+
+
+def _codes(column: pd.Series, options: Sequence[str]) -> Ints:
+    codes, values = column.factorize()
+    labels = [f"{each:g}" if isinstance(each, float) else str(each) for each in values]
+    return np.append(pd.Index(options).get_indexer(labels), _NONE)[codes]
+
+
+def time_bins(situations: Situations) -> dict[str, Floats]:
+    """For each clock that tells something new, the upper edges of bins with about equal rows."""
+    trial = situations.clocks["trial"]
+    return {
+        name: _edges(values[situations.counted])
+        for name, values in situations.clocks.items()
+        if name == "trial" or not np.array_equal(values, trial)
+    }
+
+
+def _edges(values: Ints) -> Floats:
+    edges = np.unique(values)
+    if len(edges) > _MOST_UNBINNED:
+        ends = (np.arange(1, _TIME_BINS + 1) * len(values) - 1) // _TIME_BINS
+        edges = np.unique(np.sort(values)[ends])
+    return edges.astype(float)
+
+
+class _Curve(NamedTuple):
+    """An occasion is a row, or an option on a row; it may be taken by choosing."""
+
+    measure: str
+    over: str
+    x: Floats  # the mean within each bin
+    occasions: Floats
+    bin_taken: Ints  # (rows, options): the bin that each choice would add to, or len(x)
+
+
+class Curves:
+    """Learning, switching and following, as shares that any set of choices can be scored on."""
+
+    def __init__(self, situations: Situations, edges: Mapping[str, Floats]) -> None:
+        self._situations, self._edges = situations, edges
+        options = np.arange(situations.counts.shape[1])
+        best, previous = situations.best, situations.previous
+        self._curves = [
+            *(self._over_time("best", name, best, options == best[:, None]) for name in edges),
+            self._over_time("switching", "trial", previous, options != previous[:, None]),
+            self._following(),
+        ]
+        self._first_cell = np.arange(len(best)) * len(options)
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """A row for each number that `shares` returns."""
+        sizes = [len(each.x) for each in self._curves]
+        columns = {
+            name: np.repeat([getattr(each, name) for each in self._curves], sizes)
+            for name in ("measure", "over")
+        }
+        return pd.DataFrame(columns).assign(x=self.x, occasions=self._occasions.astype(int))
+
+    @property
+    def x(self) -> Floats:
+        return np.concatenate([each.x for each in self._curves])
+
+    @property
+    def _occasions(self) -> Floats:
+        return np.concatenate([each.occasions for each in self._curves])
+
+    def shares(self, choice: Ints) -> Floats:
+        """NaN in a bin without occasions."""
+        cells = self._first_cell + np.maximum(choice, 0)
+        taken = [
+            np.bincount(each.bin_taken.take(cells), minlength=len(each.x) + 1)[:-1]
+            for each in self._curves
+        ]
+        return _ratio(np.concatenate(taken), self._occasions)
+
+    def _over_time(self, measure: str, clock: str, needed: Ints, takes: Bools) -> _Curve:
+        values, size = self._situations.clocks[clock], len(self._edges[clock])
+        usable = self._situations.counted & (needed != _NONE)
+        bins = np.where(usable, np.searchsorted(self._edges[clock], values), size)
+        taken = np.where(takes, bins.astype(np.int8)[:, None], np.int8(size))
+        return _Curve(measure, clock, *_means(bins, values, size), taken)
+
+    def _following(self) -> _Curve:
+        counts = self._situations.counts
+        seen = counts @ np.ones(counts.shape[1])
+        usable = self._situations.counted & (seen > 0)
+        share = counts / np.where(usable, seen, np.inf)[:, None]
+        bins = np.rint(share * _SHARES).astype(np.int8)
+        bins[~usable] = _SHARES + 1
+        return _Curve("following", "frequency", *_means(bins, share, _SHARES + 1), bins)
+
+
+def _means(bins: Ints, values: Ints | Floats, size: int) -> tuple[Floats, Floats]:
+    total, count = (
+        np.bincount(bins.ravel(), each, minlength=size + 1)[:-1].astype(float)
+        for each in (values.ravel(), None)
+    )
+    return _ratio(total, count), count
+
+
+def _ratio(above: Ints | Floats, below: Floats) -> Floats:
+    ratio: Floats = above / np.where(below > 0, below, np.nan)
+    return ratio
+
+
+def one_step_choices(
+    likelihood: Likelihood, draws: Floats, rng: np.random.Generator
+) -> Iterator[Ints]:
+    """For each draw, a choice on every row, given all that really happened before it."""
+    options = len(likelihood.choices.options)
+    for details in likelihood.details(draws):
+        left, choice = rng.random(len(details)), np.zeros(len(details), np.int64)
+        for probability in details.T[3 * options : 4 * options - 1]:
+            left -= probability
+            choice += left >= 0
+        yield choice
+
+
+def band(studies: Floats, interval: float) -> pd.DataFrame:
+    """The mean and central interval of each column, over the rows in which it is known."""
+    table = pd.DataFrame(studies)
+    known = table.columns[table.notna().any()]
+    tails = [(1 - interval) / 2, (1 + interval) / 2]
+    # Weibull's positions leave the right share outside even with few studies.
+    ends = np.nanquantile(studies[:, known], tails, axis=0, method="weibull")
+    limits = pd.DataFrame(ends.T, index=known, columns=["low", "high"])
+    return table.mean().to_frame("mean").join(limits)

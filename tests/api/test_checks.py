@@ -1,0 +1,151 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import sociallearn as sl
+from sociallearn.api.checks import add_checks, predictive_checks
+from sociallearn.api.what_if import what_if
+from sociallearn.report.page import Page
+from sociallearn.simulation import behaviour
+from sociallearn.simulation.recognition import recognise
+
+AGENTS = {
+    "formulas": {"default": "1"},
+    "typical": {"social_weight": 0.5, "conformity": 3, "sensitivity": 0.2, "learning_rate": 0.6},
+}
+QUICK = {"draws": 50, "chains": 1, "progress": False}
+
+
+@pytest.fixture(scope="module")
+def table():
+    return sl.simulate("farming", AGENTS, 5, seed=1)
+
+
+@pytest.fixture(scope="module")
+def fit(table):
+    return sl.EWA(default="1").fit(sl.read(table), **QUICK)
+
+
+def curves_of(situations, choice):
+    curves = behaviour.Curves(situations, behaviour.time_bins(situations))
+    return curves.points.assign(share=curves.shares(choice)).dropna()
+
+
+def test_curves_match_a_count_by_hand():
+    rows = pd.DataFrame(
+        {
+            "who": list("pppqqqq"),
+            "choice": ["a", "a", "b", "b", None, "a", "a"],
+            "payoff": [1, 1, 0, 0, None, 1, 1],
+            "a": [0, 2, 1, 0, 1, 1, 2],
+            "b": [0, 0, 1, 0, 1, 1, 0],
+        }
+    )
+    keys = {"individual": "who", "choice": "choice", "payoff": "payoff"}
+    data = sl.read(rows, counts={"a": "a", "b": "b"}, **keys)
+    situations, stand_in = behaviour.situations_of(data)
+    found = curves_of(situations, data.choice).groupby("measure")[["x", "occasions", "share"]]
+    assert stand_in == "a"
+    assert {name: each.values.tolist() for name, each in found} == {
+        "best": [[1, 2, 0.5], [2, 1, 1], [3, 2, 0.5], [4, 1, 1]],
+        "switching": [[2, 1, 0], [3, 1, 1], [4, 1, 0]],
+        "following": [[0, 2, 0], [0.5, 4, 0.5], [1, 2, 1]],
+    }
+
+
+@pytest.mark.parametrize(
+    "design",
+    [sl.designs.farming(), sl.designs.reversal(60, 60, criterion=0.6, window=10, group_size=3)],
+)
+def test_simulations_are_measured_as_data_are(design):
+    table = sl.simulate(design, AGENTS, 3, seed=2)
+    data = sl.read(table)
+    pd.testing.assert_frame_equal(
+        curves_of(*behaviour.simulated_situations(table, design.members)),
+        curves_of(behaviour.situations_of(data)[0], data.choice),
+    )
+
+
+def test_the_true_model_passes_and_an_asocial_one_fails(fit):
+    right = predictive_checks(fit, studies=60).misses.groupby("check")[["points", "outside"]].sum()
+    assert len(right) == 2 and (right.outside < 0.3 * right.points).all()
+    wrong = predictive_checks(sl.EWA(social=[], default="1").fit(fit.data, **QUICK), studies=20)
+    unanimous = wrong.table.query("measure == 'following' and x == 1")
+    assert len(unanimous) == 2 and (unanimous.data > unanimous.high + 0.05).all()
+
+
+def test_one_step_ahead_averages_the_trial_probabilities(fit):
+    trials = fit.trials()
+    probability = trials.filter(like="probability[").to_numpy()
+    best = probability[np.arange(len(trials)), fit.data.table.optimal.cat.codes]
+    expected = pd.Series(best).groupby((trials.trial - 1) // 5).mean()
+    found = predictive_checks(fit, studies=50).table.query("check == 'one step ahead'")
+    found = found.query("measure == 'best' and over == 'trial'")
+    assert np.allclose(found["mean"], expected, atol=4 * 0.5 / np.sqrt(200 * 50))
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [("farming", {}), ("farming", {"group_size": 3}), ("farming-solo", {}), ("reversal", {})],
+)
+def test_named_designs_are_recognised(name, changes):
+    design = sl.designs.load(name).replace(**changes)
+    found_name, found = recognise(sl.read(sl.simulate(design, AGENTS, 4, seed=3)))
+    assert (found_name, found.group_size) == (name, design.group_size)
+    assert found.look_at_choice == pytest.approx(design.look_at_choice, abs=0.02)
+    assert found.look_at_experience == pytest.approx(design.look_at_experience, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        *({"gap": 4}, {"best_mean": 16}, {"sd": [1, 4]}, {"migrate_every": 4}),
+        *({"network": "ring"}, {"phase_rounds": 20}, {"best": [[1, 2], [2, 1]]}),
+    ],
+)
+def test_other_designs_are_not_taken_for_them(changes):
+    assert recognise(sl.read(sl.simulate(sl.designs.farming(**changes), AGENTS, 4, seed=3))) is None
+
+
+def test_the_published_data_are_recognised(shared):
+    for file, name in (("data", "farming"), ("data_Ind", "farming-solo")):
+        assert recognise(sl.read(shared / f"data/deffner2020/{file}.csv.gz"))[0] == name
+
+
+def test_ragged_asocial_data_with_missed_trials_and_many_options():
+    rng = np.random.default_rng(1)
+    who = np.repeat(np.arange(6), [1, 2, 5, 20, 60, 200])
+    rows = pd.DataFrame({"who": who, "choice": rng.choice(list("abcdefgh<"), len(who))})
+    rows = rows.assign(payoff=rng.random(len(who))).mask(
+        pd.DataFrame({"who": False, "choice": rng.random(len(who)) < 0.1, "payoff": False})
+    )
+    data = sl.read(rows, individual="who", choice="choice", payoff="payoff")
+    fit, page = sl.EWA(default="1").fit(data, **QUICK), Page("", [])
+    checks = predictive_checks(fit, studies=20)
+    assert checks.design is None and set(checks.table.measure) == {"best", "switching"}
+    assert checks.table.query("measure == 'best'").occasions.sum() == data.scored.sum()
+    add_checks(page, fit)
+    assert "Whole groups were not simulated" in page.html()
+    with pytest.raises(sl.InputError, match="options"):
+        predictive_checks(fit, "farming")
+    with pytest.raises(sl.InputError, match="original"):
+        what_if(fit, {"other": "farming"})
+
+
+def test_what_if_pairs_each_design_with_the_original(fit):
+    others = {"same": "farming", "easy": sl.designs.farming(gap=12)}
+    result = what_if(fit, others, "farming", sessions=5, studies=20)
+    best = result.table[result.table.measure == "best"].set_index("design")
+    assert best.difference_low["same"] == best.difference_high["same"] == 0
+    assert best.difference_low["easy"] > 0
+    assert best.difference["easy"] == pytest.approx(best["mean"]["easy"] - best["mean"]["original"])
+    assert len(result.plot().axes) == 5
+    assert "farming design" in str(what_if(fit, {"alone": "farming-solo"}, sessions=1, studies=20))
+
+
+def test_what_if_gives_chance_levels_for_agents_who_guess():
+    guessing = {"model": {"social": []}, "formulas": {"sensitivity": 0, "learning_rate": 0.5}}
+    result = what_if(guessing, {"two": "reversal"}, "farming", sessions=5, studies=20)
+    found = result.table.set_index(["design", "measure"])["mean"]
+    assert found["original"].tolist() == pytest.approx([1 / 4, 16 - 3 * 3 / 4, 3 / 4], rel=0.025)
+    assert found["two"].tolist() == pytest.approx([1 / 2] * 3, rel=0.025)
