@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -29,3 +30,38 @@ def gildea2025(out: Path, runs: int, seed: int, overwrite: bool) -> None:
     for line in tally(reproduce(out, runs, seed, overwrite)):
         say(line)
     say(f"Wrote {out / 'report.html'}")
+
+
+@command.command(epilog="Example: sociallearn reproduce deffner2020 --draws 100 --out deffner")
+@click.option(
+    "--data",
+    type=options.PATH,
+    help="The authors' Data.zip, or a folder with its two files.  [default: download it]",
+)
+@options.out_folder
+@click.option("--chains", type=options.COUNT, default=4, show_default=True, help="Chains to run.")
+@click.option("--cores", type=options.COUNT, help="The most cores to use.  [default: all]")
+@click.option("--draws", type=options.COUNT, help="A fixed, quick run of so many draws a chain.")
+@click.option(
+    "--max-draws",
+    type=options.COUNT,
+    default=10_000,
+    show_default=True,
+    help="The cap on draws a chain.",
+)
+@options.seed
+@options.overwrite
+def deffner2020(data: Path | None, out: Path, overwrite: bool, **sampling: Any) -> None:
+    """Social learning in the farming experiment, from the authors' data.
+
+    The same command again resumes from the fits that it has finished. The exit status is 3 if a
+    fit cannot be trusted.
+    """
+    from sociallearn.papers.deffner2020 import reproduce
+    from sociallearn.support.progress import say
+
+    result = reproduce(out, data, overwrite, **sampling)
+    say(str(result))
+    say(f"Wrote {out / 'report.html'}")
+    if result.failed:
+        raise SystemExit(options.UNTRUSTED)

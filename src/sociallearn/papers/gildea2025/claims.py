@@ -12,9 +12,9 @@ from sociallearn.papers.gildea2025.runs import (
     TOGETHER,
     by_rate,
 )
+from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
 from sociallearn.report.heat_map import CLEAR
 
-HOLDS, FAILS, UNDECIDED = "holds", "fails", "undecided"
 NEGLIGIBLE = 0.01  # a gain in share correct that counts as no benefit
 MOST_CENSORED = 0.05  # beyond this share of runs, conditions are not matched on the criterion
 

@@ -22,6 +22,7 @@ from sociallearn.papers.gildea2025.runs import (
     Simulations,
     by_rate,
 )
+from sociallearn.papers.verdicts import HOLDS
 from sociallearn.report.heat_map import CLEAR
 from sociallearn.report.page import Page
 from sociallearn.report.style import save_figure
@@ -123,7 +124,7 @@ def _introduce(page: Page, verdicts: pd.DataFrame, runs: int, seed: int) -> None
         "acquisition itself raises that share after reversal, which is why Figure 5 first trains "
         "everyone to the same criterion."
     )
-    page.verdict(tally(verdicts), good=bool((verdicts["verdict"] == claims.HOLDS).all()))
+    page.verdict(tally(verdicts), good=bool((verdicts["verdict"] == HOLDS).all()))
     page.text(
         f"A benefit holds if the difference is more than {CLEAR} standard errors above zero, and "
         f"fails if it is as far below. The claim of no benefit fails where a benefit holds, and "

@@ -1,0 +1,86 @@
+"""The output folder's fits, each made once for its inputs."""
+
+import hashlib
+import json
+import time
+from pathlib import Path
+
+import sociallearn as sl
+from sociallearn.api.ewa import EWA
+from sociallearn.api.fit import Fit
+from sociallearn.data.choices import Choices
+from sociallearn.data.store import to_dataset
+from sociallearn.inference.sampling import Sampling
+from sociallearn.support.errors import InputError
+from sociallearn.support.files import claim_folder, write_text
+from sociallearn.support.progress import say
+
+_FORMAT = 1
+
+
+def claim_or_resume(out: Path, data: list[Choices], sampling: Sampling, overwrite: bool) -> None:
+    """Only a run with the same data and settings may go on in a used folder unasked."""
+    inputs = {"format": _FORMAT, "data": [_digest(each) for each in data], **_settings(sampling)}
+    record, text = out / "inputs.json", json.dumps(inputs, indent=2)
+    if record.is_file():
+        if record.read_bytes().split() == text.encode().split():
+            return
+        if not overwrite:
+            raise InputError(
+                f"{out} holds a run with other data or settings (see {record.name}). Repeat those "
+                "to resume it, choose another name, or pass --overwrite."
+            )
+    claim_folder(out, overwrite)
+    (out / "report.html").unlink(missing_ok=True)  # it would describe fits that are about to go
+    write_text(text, record)
+
+
+class Fits:
+    def __init__(self, folder: Path, sampling: Sampling) -> None:
+        self._folder, self._sampling = folder, sampling
+        self.made: dict[str, Fit] = {}
+
+    def get(self, name: str, model: EWA, data: Choices) -> Fit:
+        fit = self._saved(name, model, data)
+        if fit is None:
+            fit = self._fit(name, model, data)
+        else:
+            say(f"{name}: reusing the saved fit.")
+        self.made[name] = fit
+        return fit
+
+    def _saved(self, name: str, model: EWA, data: Choices) -> Fit | None:
+        if not (self._folder / name / "report.html").is_file():  # the last file to be saved
+            return None
+        try:
+            fit: Fit = sl.load(self._folder / name)
+        except (InputError, KeyError):  # damaged, or of a rule whose parameters have changed
+            return None
+        unchanged = (
+            fit.model.tables() == model.on(data).tables()
+            and _settings(fit.sampling) == _settings(self._sampling)
+            and _digest(fit.data) == _digest(data)
+        )
+        return fit if unchanged and fit.complete else None
+
+    def _fit(self, name: str, model: EWA, data: Choices) -> Fit:
+        say(f"{name}: fitting.")
+        start = time.perf_counter()
+        fit = model.fit(data, **self._sampling.model_dump())
+        if not fit.complete:
+            say(f"{name}: interrupted. Run the same command again to resume from this fit.")
+            raise KeyboardInterrupt
+        fit.save(self._folder / name, overwrite=True)
+        say(f"{name}: took {time.perf_counter() - start:,.0f} s.")
+        return fit
+
+
+def _settings(sampling: Sampling) -> dict[str, object]:
+    return sampling.model_dump(exclude={"cores"})  # the draws do not depend on it
+
+
+def _digest(data: Choices) -> str:
+    digest = hashlib.sha256()
+    for _, values in sorted(to_dataset(data).data_vars.items()):
+        digest.update(values.to_numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,157 @@
+"""Run everything, and write the figures and the page."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sociallearn.api.fit import Fit
+from sociallearn.inference.sampling import Sampling
+from sociallearn.papers.deffner2020 import rules, table1
+from sociallearn.papers.deffner2020.claims import claims_table
+from sociallearn.papers.deffner2020.fits import Fits, claim_or_resume
+from sociallearn.papers.deffner2020.runs import BY_CODE, fit_everything
+from sociallearn.papers.deffner2020.sections import Section, paper_sections
+from sociallearn.papers.deffner2020.source import read_data
+from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
+from sociallearn.report.page import Page
+from sociallearn.report.style import save_figure
+from sociallearn.support.files import write_table
+from sociallearn.support.progress import say
+
+_PAIRINGS = {"as published": "baseline", "paired by code": BY_CODE}
+
+
+@dataclass(frozen=True, eq=False)
+class Reproduction:
+    fits: dict[str, Fit]
+    claims: pd.DataFrame
+    table1: pd.DataFrame
+    rules: pd.DataFrame
+    conclusions: list[str]  # whether the paper's two survive under the best-option model
+
+    @property
+    def failed(self) -> bool:
+        return any(fit.verdict.failed for fit in self.fits.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        doubtful = [name for name, fit in self.fits.items() if not fit.converged]
+        return [
+            f"Do not trust these results yet: {len(doubtful)} of {len(self.fits)} fits did not "
+            f"converge ({', '.join(doubtful)}). The end of the report says why."
+        ] * bool(doubtful)
+
+    @property
+    def findings(self) -> list[str]:
+        paper = self.claims[self.claims["where"] != rules.NAME]
+        held = (paper["verdict"] == HOLDS).sum()
+        lines = [f"{held} of the paper's {len(paper)} claims hold."]
+        for verdict, label in ((FAILS, "Failing"), (UNDECIDED, "Undecided")):
+            rows = paper[paper["verdict"] == verdict].groupby("claim", sort=False)["where"]
+            if named := [f"{claim} ({', '.join(places)})" for claim, places in rows]:
+                lines.append(f"{label}: {'; '.join(named)}.")
+        return [*lines, *table1.tally(self.table1), *self.conclusions]
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.warnings, *self.findings])
+
+
+def reproduce(
+    out: str | Path, data: str | Path | None = None, overwrite: bool = False, **sampling: Any
+) -> Reproduction:
+    """Write the fits, figures and `report.html` to the folder `out`, or resume doing so.
+
+    `data` is the authors' Data.zip or a folder with its two files; without it they are downloaded.
+    `sampling` goes to every fit: `seed`, `chains`, `cores`, `draws` and `max_draws`.
+    """
+    out, settings = Path(out), Sampling.parse(sampling)
+    files = read_data(data)
+    claim_or_resume(out, list(files), settings, overwrite)
+    runs = fit_everything(files, Fits(out / "fits", settings), settings.seed)
+    say("Simulating agents, comparing rules and drawing the figures.")
+    beyond, comparison = rules.rules_section(runs)
+    sections = [*paper_sections(runs), beyond]
+    verdicts = pd.concat(
+        {each.name: claims_table(each.claims) for each in sections}, names=["where"]
+    )
+    result = Reproduction(
+        runs.fits,
+        verdicts.reset_index("where").reset_index(drop=True),
+        table1.table1({label: runs.fits[name].summary() for label, name in _PAIRINGS.items()}),
+        comparison.reset_index(drop=True),
+        rules.survival(beyond),
+    )
+    page = Page("Deffner, Kleinow & McElreath (2020), reproduced", cite=["deffner2020"])
+    _introduce(page, result, settings.seed)
+    _add_table1(page, result.table1)
+    for section in sections:
+        _add_section(page, section, out)
+    _add_fits(page, result)
+    for name in ("claims", "table1", "rules"):
+        write_table(getattr(result, name), out / f"{name}.csv")
+    page.write(out / "report.html")
+    return result
+
+
+def _introduce(page: Page, result: Reproduction, seed: int) -> None:
+    if result.warnings:
+        page.verdict(result.warnings, good=False)
+    page.heading("Findings")
+    for line in result.findings:
+        page.text(line)
+    page.heading("How claims are judged")
+    page.text(
+        "Each claim is given a measure and a reading, both ours. A claim holds if our 89% interval "
+        "lies inside the reading's range, fails if it lies outside, and is otherwise undecided: "
+        "the estimate may well point the paper's way. A claim of no clear difference holds if the "
+        "interval covers the value. For a model's parameters we give the posterior median and the "
+        "highest-density interval. For behaviour we give the mean and a t interval over sessions, "
+        f"or over people who played alone. The seed is {seed}."
+    )
+    page.text(
+        "The paper's supplement was not available to us. Figures S2 to S7 follow the main text and "
+        "the authors' scripts, and S4 and S5 are judged by the trends claimed for Figure 4."
+    )
+
+
+def _add_table1(page: Page, table: pd.DataFrame) -> None:
+    page.heading("Table 1: the baseline model")
+    page.table(
+        table1.side_by_side(table),
+        "Posterior means and 89% intervals. SDs are on the link scale. A number differs if it is "
+        f"further from the paper's than rounding plus {table1.TOLERANCE:g} posterior SDs.",
+    )
+    page.text(
+        "The mouse traces say which boxes each person saw, and can be paired with the choices in "
+        "two ways. The published file has one. The first version of the authors' preparation "
+        "script sorts choices by seat and traces by participant code, then joins them by position; "
+        "the last column does the same. Table 1 was probably computed that way, though the authors "
+        "have not confirmed it. The published pairing looks like the right one, because in it "
+        "people follow the choices that they looked at more than those they did not. Everything "
+        "else on this page uses the file as published."
+    )
+
+
+def _add_section(page: Page, section: Section, out: Path) -> None:
+    page.heading(f"{section.name}: {section.title}")
+    if section.text:
+        page.text(section.text)
+    for caption, table in section.tables.items():
+        page.table(table, caption)
+    if plot := section.plot:
+        figure = plot.draw(plot.numbers)
+        save_figure(figure, plot.numbers, out / plot.stem)
+        page.figure(figure, plot.caption)
+    rows = [(c.words, c.measure, c.reading, str(c.ours), c.verdict) for c in section.claims]
+    page.table(pd.DataFrame(rows, columns=["The paper", "Measure", "Reading", "Ours", "Verdict"]))
+
+
+def _add_fits(page: Page, result: Reproduction) -> None:
+    page.heading("The fits")
+    rows = [(name, " ".join(fit.verdict.lines)) for name, fit in result.fits.items()]
+    page.table(
+        pd.DataFrame(rows, columns=["Fit", "Convergence"]),
+        "Each is a folder under fits/, with its own report, model and priors.",
+    )

@@ -1,0 +1,60 @@
+"""Table 1: the paper's numbers beside ours, for both pairings of the mouse traces."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+AGREES, DIFFERS = "agrees", "differs"
+ROUNDING, TOLERANCE = 0.005, 0.5  # the second in posterior SDs
+
+KINDS = {
+    "typical": "Typical value",
+    "sd": "SD across individuals",
+    "payoff_correlation": "Correlation with payoff",
+}
+# The typical value with its interval, the SD and the correlation.
+_PAPER = {
+    "social_weight": ((0.29, 0.27, 0.32), 0.76, 0.35),
+    "demonstrator_weight": ((0.21, 0.07, 0.36), 1.67, 0.05),
+    "conformity": ((3.30, 2.21, 4.35), 0.50, 0.01),
+    "experience_bias": ((0.50, 0.10, 0.96), 0.33, 0.07),
+    "sensitivity": ((0.13, 0.12, 0.14), 0.30, 0.27),
+    "learning_rate": ((0.72, 0.64, 0.79), 2.42, 0.18),
+}
+
+
+def table1(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """A row for each of the paper's numbers and each pairing's summary of the baseline model."""
+    paper = pd.DataFrame(
+        [
+            (kind, parameter, *np.atleast_1d(values[place]))
+            for place, kind in enumerate(KINDS)
+            for parameter, values in _PAPER.items()
+        ],
+        columns=["kind", "parameter", "paper", "paper_low", "paper_high"],
+    )
+    ours = pd.concat(summaries, names=["pairing"]).reset_index("pairing")
+    table = paper.merge(ours[["kind", "parameter", "pairing", "mean", "sd", "low", "high"]])
+    close = (table["mean"] - table["paper"]).abs() <= ROUNDING + TOLERANCE * table["sd"]
+    return table.assign(verdict=np.where(close, AGREES, DIFFERS))
+
+
+def side_by_side(table: pd.DataFrame) -> pd.DataFrame:
+    lines: dict[tuple[str, str], dict[str, str]] = {}
+    for row in table.itertuples():
+        interval = f" [{row.paper_low:.2f}, {row.paper_high:.2f}]" * (row.kind == "typical")
+        labels = {"": KINDS[row.kind], "Parameter": row.parameter}
+        line = lines.setdefault((row.kind, row.parameter), labels)
+        line["Paper"] = f"{row.paper:.2f}{interval}"
+        mark = f" {DIFFERS}" * (row.verdict == DIFFERS)
+        line[f"Ours, {row.pairing}"] = f"{row.mean:.2f} [{row.low:.2f}, {row.high:.2f}]{mark}"
+    return pd.DataFrame(lines.values())
+
+
+def tally(table: pd.DataFrame) -> list[str]:
+    return [
+        f"Table 1, {pairing}: {(rows['verdict'] == AGREES).sum()} of {len(rows)} numbers agree "
+        "with the paper's."
+        for pairing, rows in table.groupby("pairing", sort=False)
+    ]

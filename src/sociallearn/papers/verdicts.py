@@ -1,0 +1,3 @@
+"""The words in which both reproductions judge a claim."""
+
+HOLDS, FAILS, UNDECIDED = "holds", "fails", "undecided"
