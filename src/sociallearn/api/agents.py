@@ -126,7 +126,7 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
         for name, level in fit.likelihood.levels.items():
             if not data.is_trait(level):
                 raise InputError(
-                    f"Individuals change their {name} in this fit, so only new ones can be simulated."
+                    f"Individuals change their {name} in this fit, so only new ones can play."
                 )
         levels = {name: level[first] for name, level in fit.likelihood.levels.items()}
     draws = fit.draws.whole if same_individuals else fit.draws.pooled

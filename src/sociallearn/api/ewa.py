@@ -32,6 +32,9 @@ class EWA:
 
     def __init__(self, **keywords: Any) -> None:
         tables = {name: keywords.pop(name) for name in _TABLES if name in keywords}
+        if not isinstance(keywords.get("stickiness", False), bool):  # both a switch and a parameter
+            tables["formulas"] = tables.get("formulas", {}) | {"stickiness": keywords["stickiness"]}
+            keywords["stickiness"] = True
         rules = Rules.parse(
             {key: keywords.pop(key) for key in Rules.model_fields if key in keywords}
         )

@@ -43,9 +43,7 @@ def _loglik(fit: Fit) -> pd.DataFrame:
     """A column for each choice that was fitted, named by its row in the data's file."""
     scored, whole = fit.data.scored, fit.draws.whole
     if scored.sum() * len(whole) > _MOST_CELLS:
-        raise InputError(
-            f"That would be over {_MOST_CELLS:,} numbers. `compare` scores fits of any size."
-        )
+        raise InputError(f"That would be over {_MOST_CELLS:,} numbers. Use `compare` instead.")
     values = np.array([each[scored] for each in fit.likelihood.pointwise(whole)])
     return _by_draw(fit, values, [f"loglik[{row}]" for row in fit.data.source_row[scored]])
 

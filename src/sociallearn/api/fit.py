@@ -24,6 +24,7 @@ from sociallearn.inference.store import StoredFit, write_fit
 from sociallearn.inference.trials import trials_table
 from sociallearn.models.specification import Setting
 from sociallearn.models.structure import Quantity, Structure
+from sociallearn.report.rounding import rounded
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import claim_folder, write_table
@@ -100,7 +101,7 @@ class Fit:
         )
 
     def trials(self) -> pd.DataFrame:
-        """For each trial: attractions, own and social probabilities, and the chance it was copied."""
+        """For each trial: attractions, own and social probabilities, and the chance of a copy."""
         return trials_table(self.likelihood, self.draws.whole)
 
     def plot(self, x: str | None = None) -> Figure:
@@ -134,14 +135,11 @@ class Fit:
         fit_page(self).write(folder / "report.html")
 
     def __repr__(self) -> str:
-        return f"{self.verdict}\n\n{self._headline.to_string(index=False, float_format='{:.3g}'.format)}"
+        return f"{self.verdict}\n\n{self._headline.to_string(index=False)}"
 
     def _repr_html_(self) -> str:
         verdict = pd.DataFrame({"verdict": self.verdict.lines})
-        tables = (
-            each.to_html(index=False, float_format="{:.3g}".format)
-            for each in (verdict, self._headline)
-        )
+        tables = (each.to_html(index=False) for each in (verdict, self._headline))
         return "".join(tables)
 
     @property
@@ -149,13 +147,18 @@ class Fit:
         table = self._summary
         by_level = (table.kind == "typical") & ~table.term.isin(["Intercept", "first", "last"])
         shown = table[table.kind.isin(["typical", "contrast", "effect", "sd"]) & ~by_level]
-        diagnostics = {
-            "ess_bulk": shown.ess_bulk.map("{:.0f}".format),
-            "r_hat": shown.r_hat.map("{:.3f}".format),
-        }
-        return shown[["kind", "parameter", "term", "grouping", "mean", "low", "high"]].assign(
-            **diagnostics
-        )
+        names = [
+            "kind",
+            "parameter",
+            "term",
+            "grouping",
+            "mean",
+            "low",
+            "high",
+            "ess_bulk",
+            "r_hat",
+        ]
+        return rounded(shown)[names]
 
     @cached_property
     def _individual_values(self) -> dict[str, Floats]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sociallearn.report.chains import chains_figure
 from sociallearn.report.page import Page
+from sociallearn.report.rounding import rounded
 
 if TYPE_CHECKING:
     from sociallearn.api.fit import Fit
@@ -28,8 +29,8 @@ def fit_page(fit: Fit) -> Page:
     page.verdict(fit.verdict.lines, fit.converged)
     page.text(
         f"{data.scored.sum():,} choices by {len(data.individuals):,} individuals among "
-        f"{len(data.options)} options, with seed {fit.sampling.seed}. Estimates are posterior means "
-        f"with {fit.interval * 100:g}% highest-density intervals."
+        f"{len(data.options)} options, with seed {fit.sampling.seed}. Estimates are posterior "
+        f"means with {fit.interval * 100:g}% highest-density intervals."
     )
     _estimates(page, fit)
     if fit.complete:  # someone who interrupts wants their terminal back
@@ -46,9 +47,7 @@ def overview(summary: pd.DataFrame) -> pd.DataFrame:
         summary.term.isin(["Intercept", "first", "last"])
         & summary.grouping.isin(["", "individual"])
     ]
-    rows = rows.assign(
-        text=[f"{each.mean:.3g} [{each.low:.3g}, {each.high:.3g}]" for each in rows.itertuples()]
-    )
+    rows = rounded(rows)
     titles = {
         "typical": "typical value",
         "sd": "SD across individuals",
@@ -57,7 +56,9 @@ def overview(summary: pd.DataFrame) -> pd.DataFrame:
     cells: dict[str, dict[str, str]] = {}
     for row in rows[rows.kind.isin(titles)].itertuples():
         name = row.parameter if row.term == "Intercept" else f"{row.parameter}, {row.term}"
-        cells.setdefault(name, {"parameter": name})[titles[row.kind]] = row.text
+        cells.setdefault(name, {"parameter": name})[titles[row.kind]] = (
+            f"{row.mean} [{row.low}, {row.high}]"
+        )
     return pd.DataFrame(cells.values())
 
 
@@ -70,7 +71,7 @@ def _estimates(page: Page, fit: Fit) -> None:
         "individuals' values and their mean payoff.",
     )
     for name, settings in fit.model.specification.contrasts.items():
-        page.table(fit.contrast(*settings), f"The contrast {name}, on the natural scale.")
+        page.table(rounded(fit.contrast(*settings)), f"The contrast {name}, on the natural scale.")
 
 
 def _figures(page: Page, fit: Fit) -> None:
@@ -89,9 +90,7 @@ def _details(page: Page, fit: Fit) -> None:
     page.heading("Every estimate")
     summary = fit.summary()
     for kind, caption in _CAPTIONS.items():
-        rows = summary[summary.kind == kind].assign(
-            r_hat=lambda table: table.r_hat.map("{:.3f}".format)
-        )
+        rows = rounded(summary[summary.kind == kind])
         if len(rows):
             names = ["parameter", "term", "parameter2", "term2", "grouping"]
             shown = [name for name in names if (rows[name] != "").any()]
@@ -112,6 +111,6 @@ def _details(page: Page, fit: Fit) -> None:
                     if key[:4] in wanted
                 }
             ),
-            f"Traces and ranks of the {len(wanted)} slowest-mixing effects and SDs, a colour for each "
-            "chain. Chains that agree overlap, and their ranks stay near the dotted line.",
+            f"Traces and ranks of the {len(wanted)} slowest-mixing effects and SDs. Each chain "
+            "has a colour. Chains that agree overlap, and their ranks stay near the dotted line.",
         )

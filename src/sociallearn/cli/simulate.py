@@ -12,7 +12,7 @@ from sociallearn.cli import options
 @click.option(
     "--agents",
     type=options.PATH,
-    help="An agents file or a fit's folder.  [default: the population of Table 1 in Deffner et al.]",
+    help="An agents file or a fit's folder.  [default: Table 1 of Deffner et al.]",
 )
 @click.option(
     "--priors",

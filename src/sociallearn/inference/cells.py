@@ -29,10 +29,10 @@ _LINK_CODES = {"identity": _IDENTITY, "log": _LOG, "logit": _LOGIT}
 class Cells(NamedTuple):
     """Entries of the flattened table. The first are linked sums; blends of those follow."""
 
-    # Each row: first entry, end, link, first place in `index`, how many terms are summed, and how
+    # Each row: first entry, end, link, first place in `unknown`, how many terms are summed, and how
     # many of those, which come first, use the same unknown for every entry.
     runs: Ints
-    index: Ints  # for each run, (terms, entries) flattened
+    unknown: Ints  # for each run, (terms, entries) flattened
     weight: Floats
     blends: Ints  # each row: the cells of a monotonic term's first, last and progress
     start: Floats  # the table with its fixed values filled in
@@ -59,7 +59,7 @@ def lay_out(
 
     def add_sums(loadings: list[Loading], link: str) -> Ints:
         index = [
-            structure.varying_index(each, levels[each.grouping]) if each.grouping else each.index
+            structure.varying_index(each, levels[each.grouping]) if each.grouping else each.unknown
             for each in loadings
         ]
         row_code = distinct([*index, *(each.weight for each in loadings)], len(table))[0]
@@ -134,7 +134,7 @@ def fill_table(cells: Cells, values: Floats, table: Floats, blend: Kernel, array
         entries.fill(0.0)
         for term in range(run[4]):
             index, weight = (
-                cells.index[run[3] + term * size :],
+                cells.unknown[run[3] + term * size :],
                 cells.weight[run[3] + term * size :],
             )
             if term < run[5]:
@@ -168,7 +168,7 @@ def pull_back_table(
                 pulled[n] *= entries[n] * (1.0 - saturation * entries[n])
         for term in range(run[4]):
             index, weight = (
-                cells.index[run[3] + term * size :],
+                cells.unknown[run[3] + term * size :],
                 cells.weight[run[3] + term * size :],
             )
             if term < run[5]:

@@ -99,7 +99,7 @@ class Chains:
             for column, name in _STATISTICS.items()
         }
         population = np.array([record.population[:length] for record in records])
-        varying = np.array([[record.varying[draw] for draw in kept] for record in records])
+        varying = np.array([[record.varying[draw] for draw in kept.tolist()] for record in records])
         return Draws(population, statistics, kept, varying, ending)
 
     def _stored(self, length: int) -> Any:

@@ -66,7 +66,7 @@ def _log_density(
 ) -> float:
     """NaN if the density or its gradient could not be computed."""
     values, adjoint = np.empty(len(position)), np.zeros(len(position))
-    total = constrain(priors, position, values, gradient)
+    total = constrain(priors, position, values, adjoint, gradient)
     total += log_likelihood(cells, work, kernels, values, adjoint)
     pull_back(priors, position, values, adjoint, gradient)
     finite = True

@@ -133,7 +133,7 @@ def individual_values(likelihood: Likelihood, parameter: str, whole: Floats) -> 
 
 
 def payoff_correlation(likelihood: Likelihood, values: Floats) -> Floats:
-    """Of individuals' values with their payoff per trial, which is fair where their trials differ."""
+    """Of individuals' values with their payoff per trial, as their numbers of trials may differ."""
     choices = likelihood.choices
     earned, trials = (
         np.bincount(choices.individual, each * choices.scored) for each in (choices.payoff, 1.0)

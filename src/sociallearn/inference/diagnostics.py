@@ -87,8 +87,8 @@ def judge(quantities: Sequence[Quantity], draws: Draws, ess: Floats, r_hat: Floa
         )
     if too_divergent(diverging):
         faults.append(
-            f"{diverging.sum():,} of {diverging.size:,} draws diverged, so estimates may be biased. "
-            "Try narrower priors, or fewer varying effects."
+            f"{diverging.sum():,} of {diverging.size:,} draws diverged, so estimates may be "
+            "biased. Try narrower priors, or fewer varying effects."
         )
     failed = bool(faults) or draws.ending == "cap"
     needed = shortfall(quantities, ess, r_hat)
@@ -99,9 +99,9 @@ def judge(quantities: Sequence[Quantity], draws: Draws, ess: Floats, r_hat: Floa
             cause = " before the cap on draws" * (draws.ending == "cap")
             remedy = "Try a higher --max-draws, or a simpler model."
         faults.append(
-            f"The chains did not converge{cause} ({size}). The worst is the {quantities[worst].kind} "
-            f"{quantities[worst].name}, with R-hat {r_hat[worst]:.3f} and an effective sample size "
-            f"of {ess[worst]:.0f}. {remedy}"
+            f"The chains did not converge{cause} ({size}). The worst is the "
+            f"{quantities[worst].kind} {quantities[worst].name}, with R-hat {r_hat[worst]:.3f} "
+            f"and an effective sample size of {ess[worst]:.0f}. {remedy}"
         )
     if faults:
         return Verdict(False, failed, ["Do not trust these results yet.", *faults])

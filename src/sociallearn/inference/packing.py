@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.spec import NAMED_SOCIAL_RULES
 from sociallearn.inference.pooling import Pools
 from sociallearn.models.columns import read_factor, spread
 from sociallearn.models.rules import Rules
@@ -103,10 +104,10 @@ def units(choices: Choices, rules: Rules) -> dict[str, float]:
         found[f"cue {name}"] = spread(choices.cues[name][choices.counts.any(axis=1)])
     for name in rules.attributes:
         if name not in attributes:
-            valid = ["conformity", "cues", "value-shaping", *attributes]
+            valid = [*NAMED_SOCIAL_RULES, *attributes]
             raise InputError(
                 f"{unknown('social rule or attribute', name, valid, 'social')} A demonstrator's "
-                "attribute must be listed in `attributes` when the data are read, and counts have none."
+                "attribute must be listed in `attributes` when the data are read."
             )
         found[f"attribute {name}"] = spread(attributes[name])
     return found

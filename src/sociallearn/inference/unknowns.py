@@ -1,8 +1,8 @@
 """From an unconstrained position to the unknowns and their log prior, and the gradient back.
 
 Position and unknowns have the same layout. `constrain` writes the unknowns, returns the log prior
-with its Jacobian (up to a constant), and starts the gradient. `pull_back` then adds what the
-likelihood's gradient with respect to the unknowns implies, and uses that gradient up.
+with its Jacobian (up to a constant), and starts the gradient. `adjoint` gathers the gradient with
+respect to the unknowns; `pull_back` adds what it implies for the position, and uses it up.
 """
 
 import math
@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.inference.processes import process_prior, pull_back_process
+from sociallearn.inference.processes import process_prior
 from sociallearn.inference.varying import constrain_block, drop_signs, pull_back_block
 from sociallearn.models.structure import Structure
 from sociallearn.support.arrays import Floats
 from sociallearn.support.jit import compiled
 
-_NORMAL, _STUDENT, _EXPONENTIAL = range(3)
+_NORMAL, _STUDENT, _EXPONENTIAL, _FLAT = range(4)
 _FORMS = {"normal": _NORMAL, "student": _STUDENT, "exponential": _EXPONENTIAL}
 
 
@@ -24,7 +24,7 @@ class Priors(NamedTuple):
     """Each field is a table with a row for each thing of its kind."""
 
     scalars: Floats  # index, form, location, scale, degrees of freedom
-    centring: Floats  # intercept, slope, centre
+    shifts: Floats  # in order: an unknown, the unknown taken off it, and how many times
     blocks: Floats  # first SD, terms, first correlation, first effect, levels, LKJ eta, df or 0
     progresses: Floats  # first, steps, concentration
     processes: Floats  # first offset, levels, first setting, first distance
@@ -39,6 +39,14 @@ def tabulate(structure: Structure) -> Priors:
         (index, _FORMS[prior.standard[0]], prior.location, prior.scale, prior.standard[1])
         for index, prior in structure.priors.items()
     ]
+    # An offset's prior is its process's, and it is shifted before the intercept is.
+    offsets = [
+        (each.levels.first + n, each)
+        for each in structure.processes
+        for n in range(len(each.levels.values))
+    ]
+    scalars += [(index, _FLAT, each.origin, each.scale, 0) for index, each in offsets]
+    shifts = [(index, each.intercept, 1) for index, each in offsets if each.intercept is not None]
     blocks = [
         (
             grouping.sds[block.terms[0]],
@@ -66,7 +74,7 @@ def tabulate(structure: Structure) -> Priors:
     ]
     return Priors(
         table(scalars, 5),
-        table(structure.centring, 3),
+        table(shifts + structure.centring, 3),
         table(blocks, 7),
         table(progresses, 3),
         table(processes, 4),
@@ -75,25 +83,27 @@ def tabulate(structure: Structure) -> Priors:
 
 
 @compiled
-def constrain(priors: Priors, position: Floats, values: Floats, gradient: Floats) -> float:
+def constrain(
+    priors: Priors, position: Floats, values: Floats, adjoint: Floats, gradient: Floats
+) -> float:
     total = 0.0
     for row in priors.scalars:
         total += _constrain_scalar(row, position, values, gradient)
-    for row in priors.centring:
+    for row in priors.shifts:
         values[int(row[0])] -= row[2] * values[int(row[1])]
     for row in priors.blocks:
         total += constrain_block(row, position, values, gradient)
     for row in priors.progresses:
         total += _constrain_progress(row, position, values, gradient)
     for row in priors.processes:
-        total += process_prior(row, priors.scalars, priors.distances, position, values, gradient)
+        total += process_prior(row, priors.distances, values, adjoint)
     return total
 
 
 @compiled
 def unknowns(priors: Priors, position: Floats) -> Floats:
     values = np.empty(len(position))
-    constrain(priors, position, values, np.empty(len(position)))
+    constrain(priors, position, values, np.zeros(len(position)), np.empty(len(position)))
     for row in priors.blocks:
         drop_signs(row, values)
     return values
@@ -103,13 +113,11 @@ def unknowns(priors: Priors, position: Floats) -> Floats:
 def pull_back(
     priors: Priors, position: Floats, values: Floats, adjoint: Floats, gradient: Floats
 ) -> None:
-    for row in priors.processes:
-        pull_back_process(row, values, adjoint, gradient)
     for row in priors.progresses:
         _pull_back_progress(row, values, adjoint, gradient)
     for row in priors.blocks:
         pull_back_block(row, position, values, adjoint, gradient)
-    for row in priors.centring:
+    for row in priors.shifts[::-1]:
         adjoint[int(row[1])] -= row[2] * adjoint[int(row[0])]
     for row in priors.scalars:
         index = int(row[0])
@@ -121,6 +129,9 @@ def _constrain_scalar(row: Floats, position: Floats, values: Floats, gradient: F
     index, form, df = int(row[0]), row[1], row[4]
     free = position[index]
     values[index] = row[2] + row[3] * free
+    if form == _FLAT:
+        gradient[index] = 0.0
+        return 0.0
     if form == _EXPONENTIAL:
         gradient[index] = -math.copysign(1.0, free)
         return float(-abs(free))

@@ -1,4 +1,4 @@
-"""Making a `Structure` from a specification and a table, with default priors in the data's units."""
+"""A `Structure` from a specification and a table, with default priors in the data's units."""
 
 import math
 from collections.abc import Mapping
@@ -174,14 +174,19 @@ class _Binder:
                 )
                 for column in design.expand(varying.terms, self.table)
             )
-        predictor.processes.extend(self._process(parameter, end, x, scale) for x in formula.gp)
+        intercept = predictor.effects[0][1] if INTERCEPT in formula.terms else None
+        for x in formula.gp:
+            predictor.processes.append(self._process(parameter, end, x, intercept, scale))
+            intercept = None  # only one process can take it over
         return predictor
 
     def _spread(self, column: Column) -> float:
         numeric = (factor for factor, level in column.parts if level is None)
         return math.prod(design.spread(design.read_factor(each, self.table)) for each in numeric)
 
-    def _process(self, parameter: str, end: str, factor: str, scale: float) -> Process:
+    def _process(
+        self, parameter: str, end: str, factor: str, intercept: int | None, scale: float
+    ) -> Process:
         levels = self._levels("offset", parameter, end, factor)
         first = len(self.quantities)
         variance = 2 * math.log(scale) - 2
@@ -195,7 +200,8 @@ class _Binder:
             self._add(
                 Quantity("gp", parameter, f"{end and end + ':'}gp({factor}).{setting}"), prior
             )
-        return Process(levels, first)
+        origin = 0.0 if intercept is None else self.priors[intercept].location
+        return Process(levels, first, intercept, origin, scale)
 
     def _levels(self, kind: str, parameter: str, end: str, factor: str) -> Levels:
         column = design.read_factor(factor, self.table)

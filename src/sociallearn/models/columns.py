@@ -93,7 +93,7 @@ class Column:
 
 
 def expand(terms: Sequence[Term], table: pd.DataFrame) -> list[Column]:
-    """Treatment coding, as in R: a factor drops its first level if the rest of its term is there."""
+    """Treatment coding as in R: a factor drops its first level if its term's rest is there."""
     spanned: set[frozenset[str]] = set()
     columns: list[Column] = []
     for term in terms:
@@ -112,7 +112,7 @@ def expand(terms: Sequence[Term], table: pd.DataFrame) -> list[Column]:
             raise InputError(
                 f"{name} makes over {MOST_COLUMNS} effects. Did you mean (1 | {name})?"
             )
-        columns += map(Column, product(*choices))
+        columns += [Column(parts) for parts in product(*choices)]
     return columns
 
 
@@ -126,10 +126,10 @@ def refuse_aliases(columns: Sequence[Column], table: pd.DataFrame) -> None:
     matrix /= np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
     triangle = np.zeros((len(columns), len(columns)))
     triangle[: len(matrix)] = np.linalg.qr(matrix, mode="r")
-    for place in np.flatnonzero(np.abs(triangle.diagonal()) < 1e-8):
+    for place in np.flatnonzero(np.abs(triangle.diagonal()) < 1e-8).tolist():
         weights = np.linalg.solve(triangle[:place, :place], triangle[:place, place])
-        twins = [columns[other].name for other in np.flatnonzero(np.abs(weights) > 1e-6)]
+        twins = [columns[other].name for other in np.flatnonzero(np.abs(weights) > 1e-6).tolist()]
         raise InputError(
-            f"{columns[place].name} cannot be told apart from {' and '.join(twins) or 'a constant'} "
-            "in these data. Remove one of them."
+            f"{columns[place].name} cannot be told apart from "
+            f"{' and '.join(twins) or 'a constant'} in these data. Remove one of them."
         )

@@ -4,14 +4,13 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from sociallearn.data.spec import NAMED_SOCIAL_RULES
 from sociallearn.models.learning import find_rule, forgetting
 from sociallearn.models.learning.rule import LearningRule
 from sociallearn.models.learning.stickiness import Stickiness
 from sociallearn.models.parameters import Parameter
 from sociallearn.models.social import conformity, demonstrators, value_shaping
 from sociallearn.support.settings import Settings
-
-_NAMED_SOCIAL_RULES = ("conformity", "cues", "value-shaping")
 
 
 class Rules(Settings):
@@ -22,9 +21,9 @@ class Rules(Settings):
     initial_attractions: float | tuple[str, ...] | dict[str, str] = 0.0
     social: tuple[str, ...] = ("conformity",)  # any other name is a demonstrator's attribute
     option_cues: tuple[str, ...] = ()
-    count_offset: float = Field(0.0, ge=0)
-    social_from_trial: int = Field(1, ge=1)
-    lapse: float = Field(0.0, ge=0, lt=1)
+    count_offset: float = Field(default=0.0, ge=0)
+    social_from_trial: int = Field(default=1, ge=1)
+    lapse: float = Field(default=0.0, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -62,7 +61,7 @@ class Rules(Settings):
 
     @property
     def attributes(self) -> tuple[str, ...]:
-        return tuple(name for name in self.social if name not in _NAMED_SOCIAL_RULES)
+        return tuple(name for name in self.social if name not in NAMED_SOCIAL_RULES)
 
     @property
     def copies(self) -> bool:

@@ -20,7 +20,7 @@ def flatten(table: Any) -> Any:
     """TOML reads an unquoted `a.b = 1` as a table inside a table."""
     if not isinstance(table, Mapping):
         return table
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         inner = flatten(value) if isinstance(value, Mapping) else {None: value}
         flat |= {key if name is None else f"{key}.{name}": each for name, each in inner.items()}

@@ -43,15 +43,18 @@ class Levels:
 
     def nearest(self, table: pd.DataFrame) -> Ints:
         between = (self.values[1:] + self.values[:-1]) / 2
-        return np.searchsorted(between, read_factor(self.factor, table).to_numpy())
+        return np.searchsorted(between, np.asarray(read_factor(self.factor, table), float))
 
 
 @dataclass(frozen=True, eq=False)
 class Process:
-    """Offsets with covariance η²·exp(−ρ²·distance²) + s²·I. From `settings` on: their three logs."""
+    """Covariance η²·exp(−ρ²·distance²) + s²·I. The three logs start at `settings`."""
 
     levels: Levels
     settings: int
+    intercept: int | None  # the effect that they trade off against
+    origin: float  # where offset + intercept is expected, give or take `scale`
+    scale: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +66,7 @@ class Progress:
 
     def loading(self, table: pd.DataFrame) -> "Loading":
         level = self.levels.nearest(table)
-        return Loading((level > 0) * 1.0, self.levels.first + np.maximum(level - 1, 0))
+        return Loading((level > 0).astype(float), self.levels.first + np.maximum(level - 1, 0))
 
 
 @dataclass(frozen=True)
@@ -90,10 +93,10 @@ class Grouping:
 
 
 class Loading(NamedTuple):
-    """`weight` times unknown `index`, or times row `index` of a grouping's varying effects."""
+    """`weight` times an unknown, or times that row of a grouping's varying effects."""
 
     weight: Floats
-    index: Any
+    unknown: Any
     grouping: str = ""
 
 
@@ -196,7 +199,7 @@ class Structure:
 
     def varying_index(self, loading: Loading, level: Ints) -> Ints:
         levels = len(self.groupings[loading.grouping].labels)
-        index: Ints = self.varying_slices[loading.grouping].start + loading.index * levels + level
+        index: Ints = self.varying_slices[loading.grouping].start + loading.unknown * levels + level
         return index
 
     def natural(
@@ -205,7 +208,7 @@ class Structure:
         """(draws, rows). Groupings that `levels` leaves out have their effects at zero."""
 
         def contribution(loading: Loading) -> Any:
-            index = loading.index
+            index = loading.unknown
             if loading.grouping in levels:
                 index = self.varying_index(loading, levels[loading.grouping])
             elif loading.grouping:

@@ -1,4 +1,4 @@
-"""The arrays that a compiled trial reads and writes: a row for each step, a lane for each learner."""
+"""What a compiled trial reads and writes: a row for each step, a lane for each learner."""
 
 import math
 from typing import Any

@@ -182,11 +182,13 @@ class Trial:
         return _flat(where(acted, learnt[name], kept) for name, kept in remembered.items())
 
     def _mixture(self) -> list[tuple[Numbers, Weights]]:
-        parts = [(1 - self._social_weight, self._own)]
+        parts: list[tuple[Numbers, Weights]] = [(1 - self._social_weight, self._own)]
         parts += [(self._social_weight * weight, part) for weight, part in self._social]
         lapse = self.rules.lapse
-        guess = [(lapse, OptionWeights(np.array([as_value(0)] * self.options)))] * bool(lapse)
-        return [((1 - lapse) * weight, part) for weight, part in parts] + guess
+        parts = [((1 - lapse) * weight, part) for weight, part in parts]
+        if lapse:
+            parts.append((lapse, OptionWeights(np.array([as_value(0)] * self.options))))
+        return parts
 
     def _log_likelihood(self) -> Value:
         terms = []

@@ -14,9 +14,10 @@ _ROW, _GAP = 0.62, 0.38  # inches
 
 @styled
 def chains_figure(draws: Mapping[str, Floats]) -> Figure:
-    """A row for each (chains, draws). Placed by hand: automatic layout takes seconds for so many."""
+    """A row for each (chains, draws). Placed by hand, as automatic layout takes seconds."""
     height = (_ROW + _GAP) * len(draws) + 0.4
-    figure = Figure(figsize=(9, height), layout="none")
+    figure = Figure(figsize=(9, height))
+    figure.set_layout_engine("none")
     for row, (name, chains) in enumerate(draws.items()):
         bottom, last = 1 - (row + 1) * (_ROW + _GAP) / height, row == len(draws) - 1
         trace = figure.add_axes((0.07, bottom, 0.58, _ROW / height))
@@ -31,5 +32,6 @@ def chains_figure(draws: Mapping[str, Floats]) -> Figure:
             ranks.stairs(counts, np.linspace(0, 1, _BINS + 1), color=f"C{place}")
         ranks.axhline(chains.shape[1] / _BINS, color=GREY, linestyle=":")
         for axes, label in ((trace, "Draw"), (ranks, "Rank among all chains")):
-            axes.set(**({"xlabel": label} if last else {"xticks": []}))
+            axes.set_xlabel(label if last else "")
+            axes.tick_params(labelbottom=last)
     return figure

@@ -61,8 +61,10 @@ class Population:
 
         def contribution(shape: tuple[int, ...], loading: Loading) -> Any:
             if loading.grouping:
-                return loading.weight.reshape(shape) * varying[loading.grouping][:, loading.index]
-            index = np.reshape(loading.index, shape) if np.ndim(loading.index) else loading.index
+                return loading.weight.reshape(shape) * varying[loading.grouping][:, loading.unknown]
+            index = (
+                np.reshape(loading.unknown, shape) if np.ndim(loading.unknown) else loading.unknown
+            )
             return loading.weight.reshape(shape) * self.draws[picked, index]
 
         values = []
@@ -73,7 +75,8 @@ class Population:
                     say_once(
                         f"The agents know nothing of some values of {factor}, and take the nearest."
                     )
-            values.append(recipe.natural(table, partial(contribution, shape)))
+            with np.errstate(over="ignore", invalid="ignore"):  # `cast` refuses the result
+                values.append(recipe.natural(table, partial(contribution, shape)))
         return values
 
     def _varying(
@@ -110,7 +113,7 @@ class Agents:
         hidden = [*rules.option_cues, *(name for name in rules.attributes if name != "experience")]
         if hidden:
             raise InputError(
-                f"These agents attend to {hidden[0]}, but designs show only others' choices and experience."
+                f"These agents attend to {hidden[0]}, but designs show only choices and experience."
             )
         if not isinstance(rules.initial_attractions, float):
             raise InputError("Simulated agents need one number as their initial_attractions.")
@@ -144,7 +147,7 @@ class Agents:
         for parameter, taken in zip(self.rules.parameters, parameters, strict=True):
             if not (np.abs(taken) < 1e100).all():
                 raise InputError(
-                    f"Some agents' {parameter.name} is too large to compute with. Check its effects and SDs."
+                    f"Some agents' {parameter.name} overflows. Check its effects and SDs."
                 )
         announced = np.empty((len(self.rules.forget_at), *shape), np.int8)
         for flags, name in zip(announced, self.rules.forget_at, strict=True):

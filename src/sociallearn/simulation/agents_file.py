@@ -42,7 +42,7 @@ class _AgentsFile(_Tables):
 def stated_agents(tables: Mapping[str, Any], trials: pd.DataFrame, where: str) -> Agents:
     """`trials` holds a design's covariates for one session."""
     file = _AgentsFile.parse(tables, where)
-    types = file.types or [_Type(share=1)]
+    types = file.types or [_Type.parse({"share": 1})]
     if not np.isclose(total := sum(each.share for each in types), 1, atol=0.011):
         raise InputError(f"{where}: the shares of the types add up to {total:g}, not 1.")
     populations = []

@@ -17,7 +17,7 @@ def compiled(function: Function) -> Function:
 
 
 def specialised(function: Function, *example: Any) -> Function:
-    """A compiled function's entry for arguments like `example`. It checks no types, to save time."""
+    """A compiled function's entry for arguments like `example`. To save time, it checks none."""
     return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, example))))
 
 

@@ -3,6 +3,9 @@
 The learner supposes that every option pays an unknown base plus normal noise, and that one pays
 `payoff_gap` more. With a flat prior the base integrates out: under each hypothesis its posterior
 is normal, around the mean payoff less the gap times the share of trials spent on that option.
+
+People also lean towards whatever paid well just now, more than such a belief warrants. `recency`
+weighs that; fixed at 0, it leaves the purely Bayesian learner.
 """
 
 import numpy as np
@@ -19,20 +22,25 @@ class BestOption(LearningRule):
         Parameter("payoff_gap", ("log",), unit="payoff"),
         Parameter("payoff_noise", ("log",), unit="payoff"),
         Parameter("doubt", ("logit",)),
+        Parameter("recency", ("identity", "log"), unit="payoff", power=-1),
+        Parameter("recency_decay", ("logit",)),
     )
     equations = (
-        "belief = softmax(A);  own[k] = softmax(sensitivity·belief)[k]",
+        "belief = softmax(A);  own[k] = softmax(sensitivity·belief + recency·R)[k]",
         "expected[k] = mean payoff so far + payoff_gap·([k chosen] − share of n trials on k)",
         "A[k] ← A[k] − (payoff − expected[k])² / (2·payoff_noise²·(1 + 1/n))",
         "A[k] ← log((1 − doubt)·softmax(A)[k] + doubt/K)",
+        "R[k] ← (1 − recency_decay)·R[k] + [k chosen]·(payoff − mean payoff, this one included)",
     )
     attraction_unit = None  # attractions are log beliefs
 
     def start(self, attractions: Numbers, parameters: Parameters) -> State:
-        return {"attractions": attractions, "sum": 0.0, "visits": np.zeros(len(attractions))}
+        nothing = np.zeros(len(attractions))
+        return {"attractions": attractions, "sum": 0.0, "visits": nothing, "recent": nothing}
 
     def logits(self, state: State, parameters: Parameters) -> Numbers:
-        return parameters["sensitivity"] * softmax(state["attractions"])
+        belief = softmax(state["attractions"])
+        return parameters["sensitivity"] * belief + parameters["recency"] * state["recent"]
 
     def learn(
         self, state: State, chosen: Numbers, payoff: Numbers, parameters: Parameters
@@ -43,8 +51,10 @@ class BestOption(LearningRule):
         error = trials * (payoff - gap * chosen) - (state["sum"] - gap * state["visits"])
         spread = 2 * parameters["payoff_noise"] ** 2 * (trials + 1e-12) * (trials + 1)
         belief = softmax(state["attractions"] - error**2 / spread)
+        surplus = payoff - (state["sum"] + payoff) / (trials + 1)
         return {
             "attractions": np.log((1 - doubt) * belief + doubt / len(belief) + 1e-300),
             "sum": state["sum"] + payoff,
             "visits": state["visits"] + chosen,
+            "recent": (1 - parameters["recency_decay"]) * state["recent"] + chosen * surplus,
         }

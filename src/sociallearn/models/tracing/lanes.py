@@ -29,7 +29,7 @@ def _power_of_two_series() -> list[float]:
         deg=8,
         domain=[-0.5, 0.5],
     )
-    return [1.0, *slope.convert(kind=np.polynomial.Polynomial).coef.tolist()]
+    return [1.0, *np.real(slope.convert(kind=np.polynomial.Polynomial).coef)]
 
 
 class Lanes:
@@ -98,6 +98,7 @@ class Lanes:
         outside = self.builder.select(
             self.equal(value, zero), self.constant(-math.inf), self.constant(math.nan)
         )
+        result = self.builder.select(self.equal(value, self.constant(math.inf)), value, result)
         return self.builder.select(self.less(zero, value), result, outside)
 
     def total(self, value: Any) -> Any:

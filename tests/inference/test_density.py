@@ -1,0 +1,210 @@
+import mpmath as mp
+import numpy as np
+import oracle
+import pytest
+from scipy import stats
+from studies import assert_gradient_matches_differences, posterior_of, random_table, read_table
+
+import sociallearn as sl
+from sociallearn.data.subset import subset
+from sociallearn.inference.unknowns import constrain
+from sociallearn.models.population import draw_population, draw_varying
+
+NAMES = [
+    "social_weight",
+    "demonstrator_weight",
+    "conformity",
+    "experience_bias",
+    "sensitivity",
+    "learning_rate",
+]
+INVERSE_LINKS = [oracle.logistic, oracle.logistic, mp.exp, mp.mpf, mp.exp, oracle.logistic]
+
+
+def baseline_density(data, position):
+    """With LKJ(4) as a density on the Cholesky factor, times the Jacobian of building it."""
+    effect, sd, free, z = position[:6], position[6:12], iter(position[12:27]), position[27:]
+    total = -sum(x**2 for x in effect) / 2
+    effect[4] -= 1  # a position counts from the prior's mean, which is -1 for the sensitivity
+    total -= sum(map(abs, sd)) + sum(x**2 for x in z) / 2
+    factor = mp.zeros(6)
+    for i in range(6):
+        for j in range(i):
+            partial, left = (
+                mp.tanh(next(free)),
+                mp.sqrt(1 - sum(factor[i, k] ** 2 for k in range(j))),
+            )
+            factor[i, j] = partial * left
+            total += mp.log((1 - partial**2) * left)
+        factor[i, i] = mp.sqrt(1 - sum(factor[i, k] ** 2 for k in range(i)))
+        total += (6 - i - 1 + 2 * 4 - 2) * mp.log(factor[i, i])
+    people = len(data.individuals)
+    own = mp.diag(sd) * factor * mp.matrix([z[i * people : (i + 1) * people] for i in range(6)])
+    values = [
+        {name: INVERSE_LINKS[i](effect[i] + own[i, person]) for i, name in enumerate(NAMES)}
+        for person in range(people)
+    ]
+    return total + oracle.log_likelihood(
+        data, lambda row: values[data.individual[row]], social=["conformity", "experience"]
+    )
+
+
+@pytest.fixture(scope="module")
+def two_farmers():
+    data = sl.read(sl.simulate(sl.designs.farming(rounds=24, phase_rounds=6), seed=4))
+    return subset(data, data.individual < 2)
+
+
+@pytest.mark.parametrize(
+    "extremes",
+    [
+        {},
+        {"conformity": np.log(1000)},
+        {"experience_bias": 50},
+        {"experience_bias": -50},
+        {"sensitivity": np.log(10_000 / 12) + 1},
+        {"conformity": np.log(1000), "experience_bias": 50, "sensitivity": np.log(10_000 / 12) + 1},
+    ],
+)
+def test_the_whole_gradient_agrees_with_an_independent_one(two_farmers, extremes):
+    posterior = posterior_of(sl.EWA.named("baseline"), two_farmers)
+    position = posterior.starting_point(2)
+    position[7] *= -1
+    for name, value in extremes.items():
+        position[NAMES.index(name)] = value
+    value, gradient = posterior.log_density()(position)
+    exact, step = list(map(mp.mpf, position)), mp.mpf("1e-25")
+    here = baseline_density(two_farmers, exact)
+    slopes = [
+        (baseline_density(two_farmers, [x + step * (i == n) for i, x in enumerate(exact)]) - here)
+        / step
+        for n in range(len(exact))
+    ]
+    assert value == pytest.approx(float(here), rel=1e-11)
+    np.testing.assert_allclose(gradient, np.array(slopes, float), rtol=1e-8, atol=1e-8)
+
+
+TERMS = {
+    "covariates": {"sensitivity": "1 + age * sex + log(round)"},
+    "no intercept": {"sensitivity": "0 + sex"},
+    "slopes": {"social_weight": "1 + round + (1 + round | individual)"},
+    "uncorrelated": {"social_weight": "1 + round + (1 + round || individual)"},
+    "groupings": {
+        "conformity": "1 + (1 | room) + (1 | individual:game)",
+        "sensitivity": "(1 | room)",
+    },
+    "fixed": {"learning_rate": 0.3, "links": {"conformity": "identity"}},
+    "monotonic": {"social_weight": "sex + monotonic(round) + (1 | individual)"},
+    "gp": {"social_weight": "gp(round) + (1 | individual)", "sensitivity": "gp(rank) + gp(age)"},
+    "heavy tails": {
+        "priors": {"varying": "StudentT(4)", "sd": "HalfCauchy(1)", "*": "StudentT(3, 0, 2)"}
+    },
+    "stated gp": {
+        "default": "gp(rank)",
+        "priors": {"gp": "Normal(-1, 0.5)", "correlation": "none"},
+    },
+}
+
+
+@pytest.mark.parametrize("kind", TERMS)
+def test_gradient_for_each_kind_of_term(kind):
+    assert_gradient_matches_differences(
+        posterior_of(sl.EWA(**TERMS[kind]), read_table(random_table(1)))
+    )
+
+
+def test_priors_are_the_stated_ones_with_the_right_jacobian():
+    priors = {
+        "*": "Cauchy(0.5, 2)",
+        "sd": "HalfNormal(0.7)",
+        "varying": "StudentT(5)",
+        "correlation": "LKJ(3)",
+        "gp": "Normal(-1, 0.5)",
+    }
+    model = sl.EWA(
+        social=[], sensitivity="gp(rank) + (1 | room)", learning_rate="(1 | room)", priors=priors
+    )
+    posterior = posterior_of(model, read_table(random_table(2)))
+    structure = posterior.structure
+
+    def independent(position):
+        values = posterior.values(position)
+        effect, sd, (rho,), gp, offset = (
+            values[structure.indices(kind)]
+            for kind in ("effect", "sd", "correlation", "gp", "offset")
+        )
+        eta2, rho2, s2 = np.exp(gp)
+        kernel = eta2 * np.exp(-rho2 * np.subtract.outer(range(4), range(4)) ** 2) + s2 * np.eye(4)
+        shape = np.outer(sd, sd) * [[1, rho], [rho, 1]]
+        steps = 1e-6 * np.eye(len(position))
+        jacobian = [
+            (posterior.values(position + h) - posterior.values(position - h)) / 2e-6 for h in steps
+        ]
+        return (
+            stats.cauchy(0.5, 2).logpdf(effect).sum()
+            + stats.halfnorm(scale=0.7).logpdf(sd).sum()
+            + stats.beta(3, 3).logpdf((rho + 1) / 2)
+            + stats.norm(-1, 0.5).logpdf(gp).sum()
+            + stats.multivariate_normal(cov=kernel).logpdf(offset)
+            + stats.multivariate_t(shape=shape, df=5)
+            .logpdf(structure.varying_effects(values, "room").T)
+            .sum()
+            + np.linalg.slogdet(jacobian)[1]
+        )
+
+    positions = np.random.default_rng(0).normal(size=(6, structure.size))
+    gaps = [
+        constrain(posterior.priors, x, *np.zeros((3, len(x)))) - independent(x) for x in positions
+    ]
+    assert np.ptp(gaps) < 1e-6
+
+
+def test_draws_from_the_priors_have_their_closed_form_moments():
+    model = sl.EWA(
+        social_weight="monotonic(rank) + (1 | individual)", priors={"sd": "Exponential(2)"}
+    )
+    structure = model.on(read_table(random_table(2))).structure
+    rng = np.random.default_rng(1)
+    draws = draw_population(structure, 40_000, rng)
+    correlations, steps = (
+        draws[:, structure.indices(kind)] for kind in ("correlation", "progress")
+    )
+    np.testing.assert_allclose(
+        correlations.var(axis=0), 1 / (2 * 4 + 5 - 1), rtol=0.04
+    )  # LKJ(4), 5 terms
+    assert stats.kstest(steps[:, 0], stats.beta(2, 4).cdf).pvalue > 0.001
+    assert (
+        stats.kstest(draws[:, structure.indices("sd")[0]], stats.expon(scale=0.5).cdf).pvalue
+        > 0.001
+    )
+    effects = draw_varying(
+        structure.groupings["individual"], draws[:1], np.arange(40_000)[None], rng
+    )[0]
+    np.testing.assert_allclose(effects.std(axis=1), draws[0, structure.indices("sd")], rtol=0.02)
+    np.testing.assert_allclose(
+        np.corrcoef(effects)[np.tril_indices(5, -1)], correlations[0], atol=0.02
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("change", ["payoff", "age", "rank", "labels", "rows"])
+def test_default_priors_do_not_depend_on_units_labels_or_order(seed, change):
+    """The sampler meets the same density, so every conclusion is the same."""
+    table = random_table(seed)
+    if change == "labels":
+        changed = table.assign(choice=table.choice.map({"a": "z", "b": "x", "c": "y"}))
+    elif change == "rows":
+        changed = table.sample(frac=1, random_state=seed)
+    else:
+        changed = table.assign(**{change: table[change] * 100})
+    model = sl.EWA(
+        social=["conformity", "age"],
+        option_cues=["gain"],
+        social_weight="age * sex + (1 + rank | individual)",
+        learning_rate="gp(rank)",
+    )
+    one, other = (posterior_of(model, read_table(each)) for each in (table, changed))
+    position = one.starting_point(seed)
+    np.testing.assert_allclose(
+        other.log_density()(position)[1], one.log_density()(position)[1], rtol=1e-7, atol=1e-8
+    )

@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from studies import QUICK, posterior_of, random_table, read_table
+
+import sociallearn as sl
+from sociallearn.inference.diagnostics import judge, mixing
+from sociallearn.inference.draws import Draws
+from sociallearn.models.structure import Quantity
+
+
+@pytest.fixture(scope="module")
+def data():
+    return read_table(random_table(3, people=16, longest=30))
+
+
+def test_the_default_run_converges_on_the_posterior_found_by_quadrature(data):
+    model = sl.EWA(social=[], default="1")
+    fit = model.fit(data, progress=False)
+    posterior, axis = posterior_of(model, data), np.linspace(-6, 6, 121)
+    grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
+    density = posterior.log_density()
+    logs = np.array([density(point)[0] for point in grid])
+    mean = np.average(
+        [posterior.values(x) for x in grid], axis=0, weights=np.exp(logs - logs.max())
+    )
+    effects = fit.summary().query("kind == 'effect'")
+    assert fit.converged
+    assert (effects.ess_bulk >= 400).all() and (effects.r_hat <= 1.01).all()
+    assert (abs(effects["mean"] - mean) < 4 * effects.sd / np.sqrt(effects.ess_bulk)).all()
+
+
+def test_the_same_seed_gives_the_same_draws_on_any_number_of_cores(data):
+    model = sl.EWA(social=[])
+    one, same, other = (
+        model.fit(data, seed=seed, cores=cores, progress=False).draws
+        for seed, cores in ((5, 1), (5, None), (6, None))
+    )
+    np.testing.assert_array_equal(one.whole, same.whole)
+    np.testing.assert_array_equal(one.statistics["energy"], same.statistics["energy"])
+    assert not np.array_equal(one.population[:, :50], other.population[:, :50])
+
+
+def test_long_runs_thin_the_varying_effects(data):
+    draws = sl.EWA(social=[]).fit(data, draws=1500, chains=2, progress=False).draws
+    assert draws.population.shape[:2] == (2, 1500)
+    assert draws.kept.tolist() == list(range(0, 1500, 2))
+
+
+def test_reaching_the_cap_is_a_failure_but_a_short_fixed_run_is_only_unconverged(data):
+    capped = sl.EWA().fit(data, max_draws=20, progress=False).verdict
+    fixed = sl.EWA().fit(data, **QUICK).verdict
+    assert capped.failed and "--max-draws" in str(capped)
+    assert not fixed.failed and not fixed.converged and "Leave out --draws" in str(fixed)
+
+
+@pytest.mark.parametrize("fault", ["none", "stuck", "diverged", "incomplete", "did not converge"])
+def test_the_verdict_names_each_fault(fault):
+    population = np.random.default_rng(0).normal(size=(4, 1000, 1))
+    diverging = np.zeros((4, 1000), bool)
+    diverging[0, : 40 if fault == "diverged" else 2] = True
+    if fault == "stuck":
+        population[2, 300:500] = 0.1
+    if fault == "did not converge":
+        population[0] += 1
+    draws = Draws(population, {"diverging": diverging}, np.arange(1), np.empty((4, 1, 0)), "judged")
+    if fault == "incomplete":
+        draws = replace(draws, ending="interrupted")
+    verdict = judge([Quantity("effect", "sensitivity", "Intercept")], draws, *mixing(population))
+    assert verdict.converged == (fault == "none")
+    assert fault == "none" or fault in str(verdict)
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "message"),
+    [
+        ({"default": 0.5}, {}, "nothing to fit"),
+        ({"social_weight": 1.0}, {}, "impossible under this model"),
+        ({}, {"interval": 89}, "between 0 and 1"),
+        ({}, {"chain": 2}, "Did you mean 'chains'"),
+        ({"contrasts": {"old": [{"age": 1}, {"age": 2}]}}, {}, "unknown covariate 'age'"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused_before_sampling(data, model, settings, message):
+    with pytest.raises(sl.InputError, match=message):
+        sl.EWA(**model).fit(data, **settings)
