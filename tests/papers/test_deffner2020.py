@@ -125,6 +125,7 @@ def test_the_published_data_give_the_papers_behaviour(shared):
     assert hashlib.sha256((folder / "Data.zip").read_bytes()).hexdigest() == source.SHA256
     table = sl.read(folder / "data.csv.gz").table
     assert [round(each.ours.value) for each in claims.of_percentages(table)] == [31, 53]
+    assert table1.following(table) == pytest.approx([0.45, 0.39], abs=0.005)
     assert {each.verdict for each in claims.of_behaviour(table)} == {"holds"}
 
 

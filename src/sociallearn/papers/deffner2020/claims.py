@@ -70,7 +70,7 @@ class Claim(NamedTuple):
             return f"covers {self.wanted:g}"
         least, most = self.wanted
         if np.isfinite(self.wanted).all():
-            return f"{least:g} to {most:g}"
+            return f"from {least:g} to {most:g}"
         return f"above {least:g}" if most == inf else f"below {most:g}"
 
 
@@ -177,7 +177,7 @@ def of_trends(fit: Fit) -> Iterator[Claim]:
 
 def of_subgroups(numbers: pd.DataFrame) -> Iterator[Claim]:
     """A subgroup is recovered if its estimated fall is nearer its own than the other's."""
-    curves = numbers.pivot(index=["subgroup", "individual"], columns="experience", values="mean")
+    curves = numbers.pivot(index=["subgroup", "individual"], columns="experience", values="median")
     fall = curves[1] - curves[20]
     true = {kind: first - last for kind, (first, last) in SUBGROUPS.items()}
     half = round(true["drops"] / 2, 3)
@@ -191,17 +191,12 @@ def of_subgroups(numbers: pd.DataFrame) -> Iterator[Claim]:
 def of_agents(human: pd.Series, real: pd.Series, wider: pd.Series) -> list[Claim]:
     """Of the agents' curves at the real payoffs and at a wider gap."""
     behind = (real - human)["experience"].mean()
-    gain = (curve_errors(wider, human) - curve_errors(real, human)).mean()
+    error = curve_errors(wider, human).mean()
     return [
-        Claim(words, measure, Estimate(value, value, value), wanted)
-        for words, measure, value, wanted in (
-            (
-                "Agents learn much more slowly",
-                "share optimal, agents − people",
-                behind,
-                (-inf, -0.1),
-            ),
-            ("A wider gap makes them more like people", "error, wider − real", gain, _NEGATIVE),
+        Claim(words, measure, Estimate(value, value, value), (-inf, most))
+        for words, measure, value, most in (
+            ("Agents learn much more slowly", "share optimal, agents − people", behind, -0.1),
+            ("A wider gap gives human-like curves", "mean of the two errors", error, 0.1),
         )
     ]
 

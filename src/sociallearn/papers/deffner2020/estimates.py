@@ -60,21 +60,33 @@ def contrast_numbers(fit: Fit) -> pd.DataFrame:
 
 
 def time_numbers(fit: Fit) -> pd.DataFrame:
-    """The typical curves over experience, then each participant's posterior mean."""
-    parts = [fit.curves("experience").assign(curve=TYPICAL)]
+    """The typical curves over experience, then each participant's."""
+    curves = fit.curves("experience").rename(columns={"x": "experience"})
+    parts = [curves.filter(regex="parameter|experience|mean|low|high").assign(curve=TYPICAL)]
     if "individual" in fit.structure.groupings:
-        people = fit.curves("experience", individuals=True)
-        parts.append(people[["individual", "parameter", "x", "mean"]].assign(curve="individual"))
-    table = pd.concat(parts, ignore_index=True).drop(columns="sd")
-    return table.rename(columns={"x": "experience"})
+        parts.append(_individual_medians(fit, curves).assign(curve="individual"))
+    return pd.concat(parts, ignore_index=True)
 
 
 def subgroup_numbers(fit: Fit, study: pd.DataFrame) -> pd.DataFrame:
     kinds = dict(zip(study["individual"].astype(str), study["type"], strict=True))
-    table = time_numbers(fit).query("curve == 'individual'")[["individual", "experience", "mean"]]
+    table = time_numbers(fit).query("curve == 'individual'")[["individual", "experience", "median"]]
     table = table.assign(subgroup=table["individual"].map(kinds))
     truth = (subgroup_truth(kind, rows["experience"]) for kind, rows in table.groupby("subgroup"))
     return table.assign(truth=pd.concat(truth))
+
+
+def _individual_medians(fit: Fit, points: pd.DataFrame) -> pd.DataFrame:
+    """One person's mean conformity is set by a few draws, and can run into the thousands."""
+    levels = {"individual": fit.likelihood.levels["individual"][fit.data.first_rows]}
+    parts = []
+    for parameter, experience in zip(points["parameter"], points["experience"], strict=True):
+        rows = pd.DataFrame(
+            {"individual": fit.data.individuals, "parameter": parameter, "experience": experience}
+        )
+        draws = fit.structure.natural(parameter, rows, fit.draws.whole, levels)
+        parts.append(rows.assign(median=np.median(draws, axis=0)))
+    return pd.concat(parts)
 
 
 def _density(draws: Floats) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def contrasts(numbers: pd.DataFrame) -> Figure:
         kinds = rows[rows["quantity"] != DIFFERENCE]
         for place, (row, colour) in enumerate(zip(kinds.itertuples(), (_RED, _BLUE), strict=True)):
             left.vlines(place, row.low, row.high, color=colour)
-            left.plot(place, row.median, "o", color=colour)
+            left.plot(place, row.median, "o", color=colour, markersize=4)
         left.set_xticks([0, 1], [f"After\n{kind}" for kind in kinds["quantity"]])
         left.set_xlim(-0.6, 1.6)
         _scale(left, name, kinds[["median", "low", "high"]].to_numpy())
@@ -60,7 +60,7 @@ def over_time(numbers: pd.DataFrame) -> Figure:
             _band(axes, x, curve["mean_low"], curve["mean_high"], _ORANGE, "Without the offsets")
         if len(people):
             _lines(axes, people, GREY, "Participants")
-            in_view.append(people.groupby("experience")["mean"].quantile(_IN_VIEW).to_numpy())
+            in_view.append(people.groupby("experience")["median"].quantile(_IN_VIEW).to_numpy())
         _scale(axes, name, np.concatenate(in_view))
         axes.set(xlabel=CLOCK_LABELS["experience"], xlim=(0.5, x.max() + 0.5))
         whole_rounds(axes)
@@ -72,8 +72,8 @@ def subgroups(numbers: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(_WIDTH, 3.3))
     for axes, (kind, rows) in zip(figure.subplots(1, 2), numbers.groupby("subgroup"), strict=True):
         _lines(axes, rows, GREY, "Each agent's estimate")
-        means = rows.groupby("experience")[["mean", "truth"]].mean()
-        axes.plot(means["mean"], color=_BLUE, linewidth=2, label="Their mean")
+        means = rows.groupby("experience")[["median", "truth"]].mean()
+        axes.plot(means["median"], color=_BLUE, linewidth=2, label="Their mean")
         axes.plot(means["truth"], "--", color=_RED, linewidth=2, label="True value")
         axes.set(title=f"Subgroup: {kind}", xlabel=CLOCK_LABELS["experience"])
         _scale(axes, "social_weight", means.to_numpy())
@@ -113,7 +113,7 @@ def _band(axes: Axes, x: pd.Series, low: pd.Series, high: pd.Series, hue: str, n
 
 
 def _lines(axes: Axes, people: pd.DataFrame, colour: str, label: str) -> None:
-    lines = [rows[["experience", "mean"]].to_numpy() for _, rows in people.groupby("individual")]
+    lines = [rows[["experience", "median"]].to_numpy() for _, rows in people.groupby("individual")]
     axes.add_collection(LineCollection(lines, color=colour, alpha=0.3, linewidth=0.5, label=label))
 
 

@@ -81,11 +81,11 @@ def reproduce(
         verdicts.reset_index("where").reset_index(drop=True),
         table1.table1({label: runs.fits[name].summary() for label, name in _PAIRINGS.items()}),
         comparison.reset_index(drop=True),
-        rules.survival(beyond),
+        rules.survival(runs),
     )
     page = Page("Deffner, Kleinow & McElreath (2020), reproduced", cite=["deffner2020"])
     _introduce(page, result, settings.seed)
-    _add_table1(page, result.table1)
+    _add_table1(page, result)
     for section in sections:
         _add_section(page, section, out)
     _add_fits(page, result)
@@ -116,10 +116,14 @@ def _introduce(page: Page, result: Reproduction, seed: int) -> None:
     )
 
 
-def _add_table1(page: Page, table: pd.DataFrame) -> None:
+def _add_table1(page: Page, result: Reproduction) -> None:
+    published, by_code = (
+        "{:.0%} against {:.0%}".format(*table1.following(result.fits[name].data.table))
+        for name in _PAIRINGS.values()
+    )
     page.heading("Table 1: the baseline model")
     page.table(
-        table1.side_by_side(table),
+        table1.side_by_side(result.table1),
         "Posterior means and 89% intervals. SDs are on the link scale. A number differs if it is "
         f"further from the paper's than rounding plus {table1.TOLERANCE:g} posterior SDs.",
     )
@@ -128,9 +132,10 @@ def _add_table1(page: Page, table: pd.DataFrame) -> None:
         "two ways. The published file has one. The first version of the authors' preparation "
         "script sorts choices by seat and traces by participant code, then joins them by position; "
         "the last column does the same. Table 1 was probably computed that way, though the authors "
-        "have not confirmed it. The published pairing looks like the right one, because in it "
-        "people follow the choices that they looked at more than those they did not. Everything "
-        "else on this page uses the file as published."
+        "have not confirmed it. The published pairing looks right: people should match "
+        f"a choice that they looked at more often than one they did not, and the rates are "
+        f"{published} as published, but {by_code} paired by code. Everything else on this page "
+        "uses the file as published."
     )
 
 

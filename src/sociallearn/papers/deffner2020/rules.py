@@ -72,12 +72,13 @@ def rules_section(runs: Runs) -> tuple[Section, pd.DataFrame]:
     return section, pd.concat(tables, names=["parameters"]).reset_index("parameters")
 
 
-def survival(section: Section) -> list[str]:
+def survival(runs: Runs) -> list[str]:
     """A sentence on each of the paper's two conclusions."""
+    ours, papers = (claims.of_conclusions(runs.fits[n]) for n in (BEST_CONTRASTS, "contrasts"))
     return [
-        f'Under the {BEST} model, the conclusion "{claim.words.lower()}" '
-        f"{_OUTCOMES[claim.verdict]} ({claim.measure}: {claim.ours})."
-        for claim in section.claims[:2]
+        f'The conclusion "{new.words.lower()}" {_OUTCOMES[new.verdict]} under the {BEST} model: '
+        f"{new.measure} is {new.ours}, against {old.ours} under the paper's model."
+        for new, old in list(zip(ours, papers, strict=True))[:2]
     ]
 
 

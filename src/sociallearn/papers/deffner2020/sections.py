@@ -17,7 +17,7 @@ from sociallearn.report.farming_figure import CAPTION, behaviour_figure
 
 _LINES = (
     "The typical value (posterior mean, with individual effects at zero), its interval, and each "
-    "participant's posterior mean. Conformity is on a log scale. The axes of f, β and λ hold the "
+    "participant's posterior median. Conformity is on a log scale. The axes of f, β and λ hold the "
     "middle 95% of participants; the CSV file has everyone."
 )
 _BANDS = (

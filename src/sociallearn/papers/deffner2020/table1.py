@@ -27,12 +27,12 @@ _PAPER = {
 def table1(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """A row for each of the paper's numbers and each pairing's summary of the baseline model."""
     paper = pd.DataFrame(
-        [
-            (kind, parameter, *np.atleast_1d(values[place]))
-            for place, kind in enumerate(KINDS)
-            for parameter, values in _PAPER.items()
-        ],
-        columns=["kind", "parameter", "paper", "paper_low", "paper_high"],
+        {"kind": kind, "parameter": parameter}
+        | dict(
+            zip(("paper", "paper_low", "paper_high"), np.atleast_1d(values[place]), strict=False)
+        )
+        for place, kind in enumerate(KINDS)
+        for parameter, values in _PAPER.items()
     )
     ours = pd.concat(summaries, names=["pairing"]).reset_index("pairing")
     table = paper.merge(ours[["kind", "parameter", "pairing", "mean", "sd", "low", "high"]])
@@ -58,3 +58,11 @@ def tally(table: pd.DataFrame) -> list[str]:
         "with the paper's."
         for pairing, rows in table.groupby("pairing", sort=False)
     ]
+
+
+def following(table: pd.DataFrame) -> tuple[float, float]:
+    """How often people matched a choice that they looked at, and one that they did not."""
+    shown, seen = (table.filter(like=f"{state}_choice") for state in ("shown", "seen"))
+    matched = shown.to_numpy() == table[["choice"]].to_numpy()
+    looked = seen.notna().to_numpy()
+    return matched[looked].mean(), matched[shown.notna().to_numpy() & ~looked].mean()
