@@ -108,8 +108,9 @@ def test_other_designs_are_not_taken_for_them(changes):
 
 
 def test_the_published_data_are_recognised(shared):
-    for file, name in (("data", "farming"), ("data_Ind", "farming-solo")):
-        assert recognise(sl.read(shared / f"data/deffner2020/{file}.csv.gz"))[0] == name
+    assert recognise(sl.read(shared / "data/deffner2020/data.csv.gz"))[0] == "farming"
+    # For those who played alone, the best crop did not change with the move after round 90.
+    assert recognise(sl.read(shared / "data/deffner2020/data_Ind.csv.gz")) is None
 
 
 def test_ragged_asocial_data_with_missed_trials_and_many_options():

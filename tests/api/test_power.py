@@ -201,3 +201,5 @@ def test_model_recovery_tells_social_from_asocial_learners(tmp_path):
     assert table.clearly_best["asocial", "social"] == 0
     assert np.allclose(table.best.groupby("agents").sum(), 1)
     assert (tmp_path / "model_recovery.png").exists()
+    ((_, low), (_, high)) = result.plot().axes[0].collections[0].get_segments()[0]
+    assert [low, high] == pytest.approx(table[["best_low", "best_high"]].iloc[0].tolist())

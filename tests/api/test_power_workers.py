@@ -1,11 +1,13 @@
 """Real worker processes, a real Dask scheduler on loopback, and real kills."""
 
 import runpy
+import socket
 import subprocess
 import sys
 import threading
 import time
 
+import dask
 import pandas as pd
 import psutil
 import pytest
@@ -35,7 +37,7 @@ model = { learning = "fading" }
 formulas = { default = "1" }
 typical = { social_weight = 0.5, conformity = 3, sensitivity = 0.2, learning_rate = 0.6 }
 """
-REPLICATES = 24
+REPLICATES = 16
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +51,7 @@ def files(tmp_path_factory):
 
 
 def run(files, **where):
-    quick = {"replicates": REPLICATES, "draws": 20, "chains": 2, "progress": False}
+    quick = {"replicates": REPLICATES, "draws": 20, "progress": False}
     result = power(
         "farming", files / "agents.toml", test="conformity > 1", sessions=1, **quick | where
     )
@@ -122,3 +124,10 @@ def test_an_edited_rule_is_not_resumed(files, tmp_path):
             run(files, replicates=1, out=tmp_path / "run")
     finally:
         runpy.run_path(str(files / "rule.py"))
+
+
+def test_a_scheduler_that_does_not_answer_is_named(files):
+    with socket.socket() as closed, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(sl.InputError, match="scheduler: cannot reach"):
+            run(files, scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")

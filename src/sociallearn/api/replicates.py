@@ -46,9 +46,9 @@ class Running(Settings):
     replicates: int = Field(100, ge=1)
     seed: int = Field(1, ge=0)
     interval: float = Field(0.89, gt=0, lt=1)
-    chains: int = 2
+    chains: int = 1  # chains are threads, and a worker has one core
     draws: int | None = None
-    max_draws: int = Sampling().max_draws
+    max_draws: int = Sampling.model_fields["max_draws"].default
     workers: int | None = Field(None, ge=1)
     scheduler: str | None = None
     out: Path | None = None
@@ -188,9 +188,7 @@ def _complete(jobs: list[Replicate], ledger: Ledger | None, running: Running) ->
     records = {job.name: found for job in jobs if ledger and (found := ledger.find(job.name))}
     left = [job for job in jobs if job.name not in records]
     if running.progress:
-        say(
-            f"{len(left):,} replicates to run{f', {len(records):,} already saved' * bool(records)}."
-        )
+        say(f"Replicates: {len(left):,} to run, {len(records):,} already saved.")
     if not left:
         return records
     if running.scheduler:

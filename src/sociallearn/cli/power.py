@@ -54,7 +54,7 @@ def _grid(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict
 @click.option("--interval", default=0.89, show_default=True, help="Probability in each interval.")
 @click.option("--workers", type=options.COUNT, help="Fits at a time.  [default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@click.option("--chains", type=options.COUNT, default=2, show_default=True, help="For each fit.")
+@click.option("--chains", type=options.COUNT, default=1, show_default=True, help="For each fit.")
 @click.option("--draws", type=options.COUNT, help="Fixed, quick fits of so many draws a chain.")
 @click.option(
     "--max-draws", type=options.COUNT, default=10_000, show_default=True, help="The cap on draws."

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from sociallearn.report.estimates import panels
 from sociallearn.report.style import COLOURS, GREY, styled
+from sociallearn.support.arrays import Floats
 
 _MEASURES = {
     "power": "Power",
@@ -49,12 +50,12 @@ def power_figure(
     return figure
 
 
-def _bars(table: pd.DataFrame, measure: str) -> pd.DataFrame:
+def _bars(table: pd.DataFrame, measure: str) -> Floats:
     """Two rows: how far the 95% interval reaches below and above."""
     if f"{measure}_low" in table:
         ends = table[[f"{measure}_low", f"{measure}_high"]]
-        return ends.sub(table[measure], axis=0).abs().T
-    return _Z * table[[f"{measure}_se"] * 2].T
+        return np.asarray(ends.sub(table[measure], axis=0).abs().T)
+    return np.asarray(_Z * table[[f"{measure}_se"] * 2].T)
 
 
 def _names(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
@@ -65,7 +66,7 @@ def _names(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
 @styled
 def recovery_figure(estimates: pd.DataFrame, quantities: Sequence[str], title: str) -> Figure:
     figure = Figure()
-    figure.suptitle(title)
+    figure.suptitle(f"{title}. The line marks the truth.")
     for name, axes in zip(quantities, panels(figure, quantities), strict=True):
         _recovery_panel(axes, estimates[estimates.quantity == name].sort_values("mean"))
     return figure
@@ -79,8 +80,10 @@ def _recovery_panel(axes: Axes, rows: pd.DataFrame) -> None:
     else:
         x = np.linspace(0, 100, len(rows))
         if rows.true.notna().any():
-            axes.axhline(rows.true.mean(), color=COLOURS[1], label="true")
-            axes.legend(loc="upper left")
+            axes.axhline(
+                rows.true.mean(),
+                color=COLOURS[1],
+            )
         axes.set_xlabel("Replicates in order (%)")
     axes.vlines(x, rows.low, rows.high, color="#c8c8c8", linewidth=0.7, zorder=1)
     filling = np.where(rows.converged, COLOURS[0], "white")

@@ -60,7 +60,7 @@ def simulated_situations(table: pd.DataFrame, members: int) -> tuple[Situations,
 def _codes(column: pd.Series, options: Sequence[str]) -> Ints:
     codes, values = column.factorize()
     labels = [f"{each:g}" if isinstance(each, float) else str(each) for each in values]
-    return np.append(pd.Index(options).get_indexer(labels), _NONE)[codes]
+    return np.asarray(np.append(pd.Index(options).get_indexer(labels), _NONE)[codes])
 
 
 def time_bins(situations: Situations) -> dict[str, Floats]:
