@@ -64,7 +64,7 @@ def scaling(replicates, draws):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--converged", type=int, default=5, help="replicates for the overhead")
-    parser.add_argument("--replicates", type=int, default=40, help="replicates for the scaling")
+    parser.add_argument("--replicates", type=int, default=36, help="replicates for the scaling")
     parser.add_argument("--draws", type=int, default=500)
     options = parser.parse_args()
     overhead(options.converged)

@@ -17,6 +17,7 @@ from sociallearn.api.scenarios import Players
 from sociallearn.api.simulate import simulate
 from sociallearn.designs import Design
 from sociallearn.simulation import behaviour
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.behaviour import Curves
 from sociallearn.simulation.recognition import recognise
 from sociallearn.support.arrays import Floats
@@ -138,6 +139,8 @@ class _Checker:
             "One step ahead: each choice is predicted from all that the individual had really "
             "chosen, earned and seen before it.",
         ]
+        if not self.fit.converged:
+            notes.append("The fit did not converge, so these checks cannot be relied on.")
         if self._stand_in is not None:
             notes.append(
                 f"The data have no `optimal` column, so the best option is taken to be "
@@ -163,6 +166,8 @@ class _Checker:
             )
         players = Players(self.fit, self._seed, same_individuals)
         agents, sessions = players.on(design), math.ceil(len(data.individuals) / design.members)
+        assert isinstance(agents, Agents)
+        agents = replace(agents, converged=True)  # the notes say so, rather than the terminal
         covariates, shares = players.covariates, []
         for seed in self._rng.integers(2**63, size=self._studies).tolist():
             table = simulate(

@@ -76,9 +76,7 @@ class Power(Result):
         self.recovery.write(folder, page)
 
     def __repr__(self) -> str:
-        measures = (f"{a}{b}" for a in ("power", "bias", "coverage", "width") for b in ("", "_se"))
-        shown = ["test", *self.outcome.labels, *measures, "unconverged"]
-        return self._printed(self.table[shown], *self.conclusions)
+        return self._printed(self.table, *self.conclusions)
 
     def _row(self, claim: Claim, scenario: Scenario) -> dict[str, Any]:
         estimates = matching(self.outcome.rows, {**scenario.label, "quantity": claim.quantity})

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 _CLEAR = 2  # standard errors by which a clear winner leads every other model
 _MOST_PANELS = 18
+_MINOR = ("individuals", "choices", "estimate", "replicates", "power_if_converged")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +57,7 @@ class Result:
         return self.outcome.replicates
 
     def _printed(self, table: pd.DataFrame, *closing: str) -> str:
-        text = table.to_string(index=False, float_format="{:.3g}".format, na_rep="")
+        text = _brief(table).to_string(index=False, float_format="{:.3g}".format, na_rep="")
         return "\n".join([text, "", *closing, *self.outcome.verdict])
 
     def _page(self, title: str) -> Page:
@@ -67,7 +68,7 @@ class Result:
         page.text(
             f"Each design was simulated and fitted {self.running.replicates:,} times, with seed "
             f"{self.running.seed} and {self.running.interval * 100:g}% highest-density intervals. "
-            "Columns ending in _se are Monte Carlo standard errors."
+            "A number after ± is a Monte Carlo standard error."
         )
         return page
 
@@ -78,7 +79,7 @@ class Result:
 
         save_figure(figure, table, stem)
         page.figure(figure, caption)
-        page.table(table)
+        page.table(_brief(table), f"{stem.name}.csv has more columns.")
 
     def _finish(self, page: Page, folder: Path, rows: str) -> None:
         for name, model in self.scenarios[0].models.items():
@@ -87,6 +88,17 @@ class Result:
         write_table(self.replicates, folder / "replicates.csv")
         write_table(self.outcome.rows, folder / rows)
         page.write(folder / "report.html")
+
+
+def _brief(table: pd.DataFrame) -> pd.DataFrame:
+    """Narrow enough to read, with each error beside its figure."""
+    table = table.copy()
+    for name in (name for name in table if f"{name}_se" in table):
+        figure = table[name].map("{:.3g}".format).where(table[name].notna(), "")
+        error = table[f"{name}_se"]
+        table[name] = figure + error.map("±{:.2g}".format).where(error.notna(), "")
+    minor = table.columns.str.endswith(("_se", "_low", "_high")) | table.columns.isin(_MINOR)
+    return table.loc[:, ~minor].dropna(axis=1, how="all")
 
 
 class Recovery(Result):
@@ -127,8 +139,7 @@ class Recovery(Result):
         self._finish(page, folder, "estimates.csv")
 
     def __repr__(self) -> str:
-        shown = [*self.outcome.labels, "quantity", "true", "bias", "coverage", "width"]
-        return self._printed(self.table[shown])
+        return self._printed(self.table)
 
 
 class ModelRecovery(Result):
@@ -172,7 +183,7 @@ class ModelRecovery(Result):
         self._finish(page, folder, "scores.csv")
 
     def __repr__(self) -> str:
-        return self._printed(self.table.loc[:, ~self.table.columns.str.endswith(("_low", "_high"))])
+        return self._printed(self.table)
 
 
 class Plan:

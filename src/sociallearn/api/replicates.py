@@ -112,7 +112,7 @@ class Outcome:
         if unconverged:
             lines.append(
                 f"{unconverged:,} of {len(table):,} replicates did not converge. They are counted "
-                "in every figure, which is the less reliable for it."
+                "in every figure, which makes the figures less reliable."
             )
         if len(errors):
             lines.append(
