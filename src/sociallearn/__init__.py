@@ -16,6 +16,11 @@ _HOMES = {
     "load": "api.fit",
     "plot_schedule": "api.schedule",
     "starter_study": "api.read",
+    "power": "api.power",
+    "predictive_checks": "api.checks",
+    "recover": "api.recovery",
+    "recover_models": "api.recovery",
+    "what_if": "api.what_if",
     "read": "api.read",
     "simulate": "api.simulate",
 }

@@ -23,7 +23,6 @@ from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.player import Player
 from sociallearn.simulation.table import clocks
 from sociallearn.support.errors import InputError
-from sociallearn.support.progress import say
 from sociallearn.support.settings import read_toml
 
 if TYPE_CHECKING:
@@ -111,8 +110,6 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
         raise InputError(
             f"agents must be a file, a fit, a model or a CCM, not a {type(fit).__name__}."
         )
-    if not fit.converged:
-        say("These agents come from a fit that did not converge.")
     structure, data = fit.structure, fit.data
     first = data.first_rows
     if data.community is not None:  # so that those who played together do so again
@@ -131,4 +128,4 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
         levels = {name: level[first] for name, level in fit.likelihood.levels.items()}
     draws = fit.draws.whole if same_individuals else fit.draws.pooled
     population = Population(fit.model.specification, structure, draws, people=people, levels=levels)
-    return Agents([population], data.payoff_scale)
+    return Agents([population], data.payoff_scale, fit.converged)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from sociallearn.api.checks import add_checks
 from sociallearn.report.chains import chains_figure
+from sociallearn.report.farming_figure import add_behaviour
 from sociallearn.report.page import Page
 from sociallearn.report.rounding import rounded
 
@@ -35,6 +37,8 @@ def fit_page(fit: Fit) -> Page:
     _estimates(page, fit)
     if fit.complete:  # someone who interrupts wants their terminal back
         _figures(page, fit)
+        add_behaviour(page, data.table)
+        add_checks(page, fit)
     page.heading("The model")
     page.code(str(fit.model))
     _details(page, fit)

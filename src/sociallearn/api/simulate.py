@@ -17,6 +17,7 @@ from sociallearn.simulation.agents import Agents, flat_table
 from sociallearn.simulation.ewa import play
 from sociallearn.simulation.table import choice_table
 from sociallearn.support.errors import InputError
+from sociallearn.support.progress import say_once
 from sociallearn.support.settings import Settings
 
 MOST_ROWS = 100_000_000
@@ -54,6 +55,8 @@ def simulate(
     if isinstance(players, CCM):
         return choice_table(schedule, players.play(schedule, rng))
     _refuse_unknown_clocks(players, schedule)
+    if not players.converged:
+        say_once("Some simulated agents come from a fit that did not converge.")
     cast = (players.one_population(rng) if one_population else players).cast(
         columns, schedule.shape, rng
     )

@@ -11,7 +11,8 @@ from sociallearn.cli import options
     "--what",
     type=click.Choice(["draws", "effects", "trials", "loglik"]),
     required=True,
-    help="Draws of the population or of varying effects, a row for each trial, or the log-likelihood of each trial in each draw.",
+    help="Draws of the population or of varying effects, a row for each trial, or each trial's "
+    "log-likelihood in each draw.",
 )
 @options.out_table
 @options.overwrite

@@ -12,16 +12,7 @@ from sociallearn.cli import options
 @click.option("--model", help="baseline, contrasts, monotonic, gp, asocial or best-option.")
 @options.out_folder
 @click.option("--shown", is_flag=True, help="Use every box that was shown, not just those seen.")
-@click.option("--chains", type=options.COUNT, default=4, show_default=True, help="Chains to run.")
-@click.option("--cores", type=options.COUNT, help="The most cores to use.  [default: all]")
-@click.option("--draws", type=options.COUNT, help="A fixed, quick run of so many draws a chain.")
-@click.option(
-    "--max-draws",
-    type=options.COUNT,
-    default=10_000,
-    show_default=True,
-    help="The cap on draws a chain.",
-)
+@options.sampling
 @click.option("--interval", default=0.89, show_default=True, help="Probability in each interval.")
 @options.seed
 @options.overwrite

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -15,3 +16,16 @@ overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier r
 study = click.option("--study", type=PATH, help="A study file (TOML).")
 out_folder = click.option("--out", type=PATH, required=True, help="Folder for the results.")
 out_table = click.option("--out", type=PATH, required=True, help="A .csv or .parquet file.")
+
+
+def sampling(command: Callable[..., None]) -> Callable[..., None]:
+    for name, default, text in (
+        ("--max-draws", 10_000, "The cap on draws a chain."),
+        ("--draws", None, "A fixed, quick run of so many draws a chain."),
+        ("--cores", None, "The most cores to use.  [default: all]"),
+        ("--chains", 4, "Chains to run."),
+    ):
+        command = click.option(name, type=COUNT, default=default, show_default=True, help=text)(
+            command
+        )
+    return command

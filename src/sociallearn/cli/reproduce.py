@@ -39,16 +39,7 @@ def gildea2025(out: Path, runs: int, seed: int, overwrite: bool) -> None:
     help="The authors' Data.zip, or a folder with its two files.  [default: download it]",
 )
 @options.out_folder
-@click.option("--chains", type=options.COUNT, default=4, show_default=True, help="Chains to run.")
-@click.option("--cores", type=options.COUNT, help="The most cores to use.  [default: all]")
-@click.option("--draws", type=options.COUNT, help="A fixed, quick run of so many draws a chain.")
-@click.option(
-    "--max-draws",
-    type=options.COUNT,
-    default=10_000,
-    show_default=True,
-    help="The cap on draws a chain.",
-)
+@options.sampling
 @options.seed
 @options.overwrite
 def deffner2020(data: Path | None, out: Path, overwrite: bool, **sampling: Any) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sociallearn.data.choices import ROW_ARRAYS, Choices, Demonstrations
-from sociallearn.support.arrays import Bools
+from sociallearn.support.arrays import Bools, Ints
 
 
 def subset(choices: Choices, rows: Bools) -> Choices:
@@ -13,14 +13,19 @@ def subset(choices: Choices, rows: Bools) -> Choices:
     rows = np.asarray(rows, dtype=bool)
     if np.isin(choices.individual[~rows], choices.individual[rows]).any():
         raise ValueError("A subset must hold all of an individual's rows or none.")
-    table = choices.table[rows].reset_index(drop=True)
+    return take(choices, np.flatnonzero(rows))
+
+
+def take(choices: Choices, rows: Ints) -> Choices:
+    """These rows, in this order."""
+    table = choices.table.iloc[rows].reset_index(drop=True)
     table["individual"] = table["individual"].cat.remove_unused_categories()
     seen = choices.demonstrations
     if seen is not None:
-        lengths = np.diff(seen.start)
-        entries = np.repeat(rows, lengths)
+        lengths = np.diff(seen.start)[rows]
+        start = np.append(0, np.cumsum(lengths))
+        entries = np.repeat(seen.start[rows] - start[:-1], lengths) + np.arange(start[-1])
         attributes = {name: values[entries] for name, values in seen.attributes.items()}
-        start = np.append(0, np.cumsum(lengths[rows]))
         seen = Demonstrations(start, seen.choice[entries], attributes)
     arrays = {name: getattr(choices, name) for name in ROW_ARRAYS}
     return replace(

@@ -126,11 +126,12 @@ class Chains:
         """nutpie does not say which chain is asking, so its trace holds the name of our record."""
         record, quantities = _Record(), len(self._posterior.structure.quantities)
         self._records[float(id(record))] = record
+        read = self._posterior.reader()
         name = {"record": np.array([id(record)], float)}
 
         def keep(position: Floats) -> dict[str, Floats]:
             if (draw := record.made - self._tune) >= 0:
-                values = self._posterior.values(position)
+                values = read(position)
                 record.population.append(values[:quantities].copy())
                 if draw % self._stride(draw + 1) == 0:
                     record.varying[draw] = values[quantities:].astype(np.float32)

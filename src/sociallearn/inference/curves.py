@@ -54,7 +54,12 @@ def individual_curves(
         rows = with_setting(structure, people, {x: value})
         for name in _depending_on(structure, x):
             draws = structure.natural(name, rows, whole, levels)
-            labels = {"individual": choices.individuals, "parameter": name, "x": value}
+            labels = {
+                "individual": choices.individuals,
+                "parameter": name,
+                "x": value,
+                "median": np.median(draws, axis=0),
+            }
             tables.append(pd.DataFrame(labels | describe(draws, interval)))
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 

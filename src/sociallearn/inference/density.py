@@ -26,6 +26,10 @@ class Posterior:
     def values(self, position: Floats) -> Floats:
         return unknowns(self.priors, position)
 
+    def reader(self) -> Callable[[Floats], Floats]:
+        """For one thread: from a position to the draw that is kept."""
+        return self.values
+
     def starting_point(self, seed: int) -> Floats:
         """Near the middle of the priors, with individuals alike: far out, gradients are steep."""
         position = np.random.default_rng(seed).uniform(-0.5, 0.5, self.structure.size)

@@ -1,6 +1,6 @@
 """The likelihood of the choices, given the unknowns of a structure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -41,11 +41,19 @@ class Workspace(NamedTuple):
 
 
 class Likelihood:
-    def __init__(self, choices: Choices, rules: Rules, structure: Structure) -> None:
+    def __init__(
+        self,
+        choices: Choices,
+        rules: Rules,
+        structure: Structure,
+        levels: Mapping[str, Ints] | None = None,
+    ) -> None:
         table = choices.table
         self.choices, self.structure = choices, structure
         self.trial = trial_for(rules, len(choices.options))
-        self.levels = {name: each.level_of(table) for name, each in structure.groupings.items()}
+        self.levels = levels or {
+            name: each.level_of(table) for name, each in structure.groupings.items()
+        }
         covariates = (read_factor(name, table).factorize()[0] for name in structure.typical)
         self.packing = pack(choices, distinct(covariates, len(table))[0])
         self.tape = record(choices, self.trial, self.packing, {})
@@ -98,12 +106,12 @@ class Likelihood:
                 blend_kernels()[0],
                 work.blend_addresses.ctypes.data,
             )
-            _run_forwards(work, kernel)
+            run_forwards(work, kernel)
             yield self.packing.unpack(work.results)
 
 
 @compiled
-def _run_forwards(work: Workspace, kernel: Kernel) -> None:
+def run_forwards(work: Workspace, kernel: Kernel) -> None:
     for n in range(len(work.stretches) - 1):
         first, end = work.stretches[n], work.stretches[n + 1]
         kernel(first, end - first, work.addresses.ctypes.data, work.states.ctypes.data)

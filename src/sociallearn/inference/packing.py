@@ -134,7 +134,7 @@ def _codes(choices: Choices, rules: Rules) -> dict[str, np.ndarray]:
 
 
 def _numbers(choices: Choices, rules: Rules) -> dict[str, Floats]:
-    numbers = {"payoff": choices.payoff[:, None]}
+    numbers = {"payoff": choices.payoff[:, None], "weight": np.ones((len(choices), 1))}
     numbers |= {f"cue {name}": cue for name, cue in choices.cues.items()}
     if choices.counts is not None:
         numbers |= {"counts": choices.counts, "log_counts": log_counts(rules, choices.counts)}

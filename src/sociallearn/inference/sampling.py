@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +11,7 @@ from sociallearn.inference.chains import Chains
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.diagnostics import mixing, shortfall, stuck_chains, too_divergent
 from sociallearn.inference.draws import Draws
+from sociallearn.inference.understudies import Understudied, split_individuals
 from sociallearn.models.structure import Structure
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
@@ -20,6 +21,7 @@ from sociallearn.support.settings import Settings
 _WARM_UP, _SHORTEST_WARM_UP = 400, 150
 _FIRST_CHECK = 1000  # draws, over all chains
 _ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each is tried if the one before diverges
+_MOST_SPLIT = 16
 
 
 class Sampling(Settings):
@@ -28,6 +30,13 @@ class Sampling(Settings):
     cores: int | None = Field(None, ge=1)
     draws: int | None = Field(None, ge=8, le=10**6)  # for each chain, and so is the cap
     max_draws: int = Field(10_000, ge=8, le=10**6)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    caution: int = 0  # which acceptance rate
+    split: tuple[int, ...] = ()  # the individuals with understudies
+    reason: str = ""
 
 
 def sample(posterior: Posterior, settings: Sampling, progress: bool) -> Draws:
@@ -39,43 +48,45 @@ def sample(posterior: Posterior, settings: Sampling, progress: bool) -> Draws:
             "Some choices are impossible under this model, as when social_weight is fixed at 1 "
             "and someone chose an option that they had not seen. Free it, or add a lapse."
         )
-    for rate in _ACCEPTANCE_RATES:
-        may_retry = settings.draws is None and rate != _ACCEPTANCE_RATES[-1]
+    plan: _Plan | Draws = _Plan()
+    while isinstance(plan, _Plan):
+        if progress and plan.reason:
+            say(f"{plan.reason} Starting again, to allow for that.")
         with progress_bar("Starting", progress) as update:
-            draws = _attempt(posterior, settings, rate, may_retry, update)
-        if draws is not None:
-            return draws
-        if progress:
-            say("Steps were too long for this posterior. Starting again with shorter ones.")
-    raise AssertionError("the last attempt is never retried")
+            plan = _attempt(posterior, settings, plan, update)
+    return plan
 
 
 def _attempt(
-    posterior: Posterior,
-    settings: Sampling,
-    rate: float,
-    may_retry: bool,
-    update: Callable[..., None],
-) -> Draws | None:
-    cap = settings.draws or settings.max_draws
+    posterior: Posterior, settings: Sampling, plan: _Plan, update: Callable[..., None]
+) -> Draws | _Plan:
+    """The draws, or a better plan."""
+    cap, structure = settings.draws or settings.max_draws, posterior.structure
     tune = min(_WARM_UP, max(_SHORTEST_WARM_UP, settings.draws or _WARM_UP))
     goal = settings.draws or min(cap, max(250, _FIRST_CHECK // settings.chains))
+    target = Understudied(posterior.likelihood, np.array(plan.split)) if plan.split else posterior
     chains = Chains(
-        posterior, settings.chains, settings.cores, tune, cap, settings.seed, target_accept=rate
+        target,
+        settings.chains,
+        settings.cores,
+        tune,
+        cap,
+        settings.seed,
+        target_accept=_ACCEPTANCE_RATES[plan.caution],
     )
     try:
         while True:
             while (made := chains.available) < goal:
                 doing = "Warming up" if made < 0 else f"Sampling: {made:,} draws a chain"
                 update(completed=tune + made, total=tune + goal, description=doing)
-                chains.wait(0.02)
+                chains.wait(0.05)
             if settings.draws:
                 return chains.draws(goal, "fixed")
             draws = chains.draws(goal, "judged")
             stuck = len(stuck_chains(draws.population)) > 0
-            if may_retry and (stuck or too_divergent(draws.statistics["diverging"])):
-                return None
-            needed = _needed(posterior.structure, draws.population)
+            if better := _revised(plan, posterior, draws, stuck):
+                return better
+            needed = _needed(structure, draws.population)
             if stuck or needed <= 1:
                 return draws
             if goal == cap:
@@ -88,6 +99,21 @@ def _attempt(
         return chains.draws(made, "interrupted")
     finally:
         chains.stop()
+
+
+def _revised(plan: _Plan, posterior: Posterior, draws: Draws, stuck: bool) -> _Plan | None:
+    if stuck or too_divergent(draws.statistics["diverging"]):
+        if plan.caution + 1 == len(_ACCEPTANCE_RATES):
+            return None
+        return replace(plan, caution=plan.caution + 1, reason="This posterior needs shorter steps.")
+    present = np.unique(posterior.likelihood.levels.get("individual", []))
+    split = np.intersect1d(split_individuals(posterior.structure, draws), present)
+    new = np.setdiff1d(split, plan.split).astype(int).tolist()
+    # If many disagree, the cause is the population's, and more draws are the cure.
+    if new and len(plan.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):
+        reason = f"The choices of {len(new)} of the individuals have two distinct explanations."
+        return replace(plan, split=(*plan.split, *new), reason=reason)
+    return None
 
 
 def _needed(structure: Structure, population: Floats) -> float:

@@ -90,8 +90,9 @@ class _Binder:
             if inside.get(factor) and design.is_numeric(values):
                 # log(x) is typical at the log of the mean of x, so that x and its calls agree.
                 self.typical[factor] = design.read_factor(factor, self.typical.drop(columns=factor))
-        for factor in (factor for each in formula.varying for factor in each.grouping):
-            self._usable(factor, may_be_constant=self.choices is None)
+        for varying in formula.varying:
+            for factor in varying.grouping if varying.grouping not in self.varying else ():
+                self._usable(factor, may_be_constant=self.choices is None)
         unit = self.units.get(parameter.unit or "", 1.0) ** parameter.power
         # A change of units shifts a log and stretches anything else.
         origin, scale = (math.log(unit), 1.0) if link == "log" else (0.0, unit)

@@ -65,10 +65,14 @@ def spread(values: Any) -> float:
 
 def group_levels(grouping: Term, table: pd.DataFrame) -> tuple[Ints, list[str]]:
     """Each row's level of a grouping, and the levels' labels."""
-    factors = pd.DataFrame({name: read_factor(name, table) for name in grouping})
-    codes = factors.groupby(list(grouping), observed=True).ngroup().to_numpy()
-    firsts = factors.iloc[np.unique(codes, return_index=True)[1]]
-    return codes, [":".join(map(label, row)) for row in firsts.itertuples(index=False)]
+    factors = [read_factor(name, table) for name in grouping]
+    codes = np.zeros(len(table), np.int64)
+    for values in factors:
+        level, levels = values.factorize(sort=True)
+        codes = pd.factorize(codes * len(levels) + level, sort=True)[0]
+    firsts = np.unique(codes, return_index=True)[1]
+    rows = zip(*(values.take(firsts).tolist() for values in factors), strict=True)
+    return codes, [":".join(map(label, row)) for row in rows]
 
 
 @dataclass(frozen=True)

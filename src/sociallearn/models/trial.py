@@ -45,6 +45,7 @@ class Trial:
         )
         self._social_weight, self._social = self._copying()
         self._scored = self._code("scored")
+        self._weight = self._numbers("weight", 1)[0] if pools is None else 1.0
         self._next_state = self._learn(remembered)
         self.widths = Widths(
             codes=len(self.codes),
@@ -90,7 +91,7 @@ class Trial:
     def retreat(self) -> Kernel:
         """Returns the log-likelihood, adding up its gradient."""
         if self.pools is None:
-            logged = self._log_likelihood()
+            logged = self._weight * self._log_likelihood()
             return backward_kernel(self.widths, logged, self._adjoints(logged), is_log=True)
         likelihood = where(self._scored, _probability(self._mixture(), self._choice), 1.0)
         return backward_kernel(

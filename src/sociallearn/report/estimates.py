@@ -78,7 +78,7 @@ def curves_figure(population: pd.DataFrame, individuals: pd.DataFrame | None, x:
             )
         if individuals is not None:
             lines = (
-                individuals[individuals.parameter == name][["x", "mean"]]
+                individuals[individuals.parameter == name][["x", "median"]]
                 .to_numpy()
                 .reshape(-1, len(curve), 2)
             )

@@ -107,6 +107,7 @@ class Cast(NamedTuple):
 class Agents:
     types: list[Population]
     payoff_scale: float = 1.0
+    converged: bool = True  # False if they come from a fit that did not
 
     def __post_init__(self) -> None:
         rules = self.rules

@@ -6,6 +6,7 @@ The tape has a step for each member and a lane for each of several sessions.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sociallearn.models.tape import Tape, lanes_of, log_counts
 from sociallearn.models.tracing.kernel import Kernel
@@ -28,6 +29,7 @@ class Stage(NamedTuple):
     numbers: Floats
     probabilities: Floats
     states: Floats
+    tally: NDArray[np.uint32]  # (empty boxes, then each option; LANES)
     log_count: Floats  # by count
     addresses: Ints
     slot_start: Ints
@@ -60,6 +62,7 @@ def make_stage(trial: Trial, members: int, boxes: int) -> Stage:
         tape.numbers,
         probabilities,
         lanes_of(members, widths.state),
+        np.zeros((1 + trial.options, LANES), np.uint32),
         log_counts(trial.rules, np.arange(boxes + 1.0)),
         tape.addresses(table=parameters, results=probabilities),
         tape.slot_start,
@@ -105,18 +108,24 @@ def learn(stage: Stage, kernel: Kernel) -> None:
 def _tally(stage: Stage, member: int, social: Ints) -> None:
     if stage.social == _UNUSED:
         return
-    boxes, options = stage.seen.shape[1], stage.probabilities.shape[1]
     for lane in range(LANES):
         anyone = 0
-        for option in range(options):
-            count = 0
-            for box in range(boxes):
-                count += stage.seen[member, box, lane] == option
-            anyone |= count > 0
-            if stage.counts != _UNUSED:
-                stage.numbers[member, stage.counts + option, lane] = count
-            if stage.log_counts != _UNUSED:
-                stage.numbers[member, stage.log_counts + option, lane] = stage.log_count[count]
-        stage.codes[member, stage.social, lane] = social[anyone, lane]
+        for box in range(stage.seen.shape[1]):
+            option = stage.seen[member, box, lane]
+            stage.tally[np.uint8(option + 1), lane] += 1
+            anyone |= option >= 0
+        stage.codes[member, np.uint8(stage.social), lane] = social[np.uint8(anyone), lane]
         if stage.anyone != _UNUSED:
             stage.codes[member, stage.anyone, lane] = anyone
+    for option in range(len(stage.tally) - 1):
+        counts = stage.tally[option + 1]
+        if stage.counts != _UNUSED:
+            for lane in range(LANES):
+                stage.numbers[member, stage.counts + option, lane] = counts[lane]
+        if stage.log_counts != _UNUSED:
+            for lane in range(LANES):
+                stage.numbers[member, stage.log_counts + option, lane] = stage.log_count[
+                    counts[lane]
+                ]
+        for lane in range(LANES):
+            counts[lane] = 0

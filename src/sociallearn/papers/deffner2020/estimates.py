@@ -64,7 +64,10 @@ def time_numbers(fit: Fit) -> pd.DataFrame:
     curves = fit.curves("experience").rename(columns={"x": "experience"})
     parts = [curves.filter(regex="parameter|experience|mean|low|high").assign(curve=TYPICAL)]
     if "individual" in fit.structure.groupings:
-        parts.append(_individual_medians(fit, curves).assign(curve="individual"))
+        own = fit.curves("experience", individuals=True).rename(columns={"x": "experience"})
+        parts.append(
+            own[["individual", "parameter", "experience", "median"]].assign(curve="individual")
+        )
     return pd.concat(parts, ignore_index=True)
 
 
@@ -74,19 +77,6 @@ def subgroup_numbers(fit: Fit, study: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(subgroup=table["individual"].map(kinds))
     truth = (subgroup_truth(kind, rows["experience"]) for kind, rows in table.groupby("subgroup"))
     return table.assign(truth=pd.concat(truth))
-
-
-def _individual_medians(fit: Fit, points: pd.DataFrame) -> pd.DataFrame:
-    """One person's mean conformity is set by a few draws, and can run into the thousands."""
-    levels = {"individual": fit.likelihood.levels["individual"][fit.data.first_rows]}
-    parts = []
-    for parameter, experience in zip(points["parameter"], points["experience"], strict=True):
-        rows = pd.DataFrame(
-            {"individual": fit.data.individuals, "parameter": parameter, "experience": experience}
-        )
-        draws = fit.structure.natural(parameter, rows, fit.draws.whole, levels)
-        parts.append(rows.assign(median=np.median(draws, axis=0)))
-    return pd.concat(parts)
 
 
 def _density(draws: Floats) -> pd.DataFrame:

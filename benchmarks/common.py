@@ -1,0 +1,65 @@
+"""What several benchmarks share."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.likelihood import Likelihood
+
+COMMAND = [sys.executable, "-m", "sociallearn"]
+MODELS = ["baseline", "contrasts", "monotonic", "gp"]
+_ENVIRONMENT = dict(os.environ)  # before a peer changes it for itself
+
+
+def parser(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--shared", type=Path, default=Path("../shared"), help="the published data")
+    return parser
+
+
+def farming_file(options):
+    return options.shared / "data/deffner2020/data.csv.gz"
+
+
+def posterior_of(model, data):
+    bound = model.on(data)
+    return Posterior(Likelihood(data, bound.specification.model, bound.structure))
+
+
+def median_seconds(work, budget=3.0, calls=1):
+    """Of one call, after a first that may compile."""
+    work()
+    times = []
+    while sum(times) < budget or len(times) < 3:
+        began = time.perf_counter()
+        for _ in range(calls):
+            work()
+        times.append(time.perf_counter() - began)
+    return float(np.median(times)) / calls
+
+
+def seconds_per_gradient(posterior, budget=3.0):
+    """The whole gradient, called from Python as the sampler calls it."""
+    density, position = posterior.log_density(), posterior.starting_point(1)
+    return median_seconds(lambda: density(position), budget, calls=50)
+
+
+def run_process(arguments):
+    """Wall seconds and peak memory in MB. It must exit with 0."""
+    began = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, arguments)),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=_ENVIRONMENT,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"Failed: {' '.join(map(str, arguments))}")
+    return time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)

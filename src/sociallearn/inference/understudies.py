@@ -1,0 +1,146 @@
+"""Sampling individuals whose effects have two separate modes.
+
+Some series of choices fit a slow learner and a fast one, and nothing between. A chain cannot cross
+such a gap. So each such individual gets several sets of effects, all under the same prior, and the
+likelihood is their average: one set explains the choices while the others roam, until one of them
+finds a mode and takes over. The population's posterior is unchanged, and picking a set in
+proportion to its likelihood gives the individual's (pseudo-marginal Hamiltonian Monte Carlo).
+"""
+
+import math
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sociallearn.data.subset import take
+from sociallearn.inference.cells import Cells, blend_kernels, fill_table
+from sociallearn.inference.density import LogDensity, Posterior
+from sociallearn.inference.draws import Draws
+from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run_forwards
+from sociallearn.inference.unknowns import Priors, constrain, pull_back
+from sociallearn.models.structure import Structure
+from sociallearn.models.tracing.kernel import Kernel
+from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.jit import compiled, specialised
+
+_SETS = 8
+_FEWEST_DRAWS = 100
+_GROUPING = "individual"
+
+
+def split_individuals(structure: Structure, draws: Draws) -> Ints:
+    """The levels whose effects differ between halves of chains nearly as much as within them."""
+    chains, kept, _ = draws.varying.shape
+    if _GROUPING not in structure.groupings or kept < _FEWEST_DRAWS:
+        return np.empty(0, np.int64)
+    whole = draws.whole.reshape(chains, kept, -1)[:, kept % 2 :]
+    halves = structure.varying_effects(whole.reshape(2 * chains, kept // 2, -1), _GROUPING)
+    ratio = (halves.mean(axis=1).var(axis=0, ddof=1) / halves.var(axis=1).mean(axis=0)).max(axis=0)
+    return np.flatnonzero(ratio > 0.5)
+
+
+class _Sets(NamedTuple):
+    owner: Ints  # (steps, LANES): the set that each place belongs to; one past the last if empty
+    weight: Floats  # (steps, LANES), on the tape
+    shares: Floats  # (individuals, sets)
+
+
+class Understudied(Posterior):
+    def __init__(self, likelihood: Likelihood, split: Ints) -> None:
+        structure, choices = likelihood.structure, likelihood.choices
+        grouping, level = structure.groupings[_GROUPING], likelihood.levels[_GROUPING]
+        spares = len(grouping.labels) + np.arange(len(split) * (_SETS - 1)).reshape(len(split), -1)
+        wider = replace(grouping, labels=grouping.labels + [""] * spares.size)
+        self._original, self._sets = structure, np.column_stack([split, spares])
+        structure = replace(structure, groupings={**structure.groupings, _GROUPING: wider})
+
+        def part(rows: Ints, levels: Ints) -> Likelihood:
+            own = {name: each[rows] for name, each in likelihood.levels.items()} | {
+                _GROUPING: levels
+            }
+            return Likelihood(take(choices, rows), likelihood.trial.rules, structure, own)
+
+        others = np.flatnonzero(~np.isin(level, split))
+        super().__init__(part(others, level[others]))
+        series = [np.flatnonzero(level == each) for each in np.repeat(split, _SETS)]
+        self._owner = np.repeat(np.arange(len(series)), list(map(len, series)))
+        self._copies = partial(part, np.concatenate(series), self._sets.ravel()[self._owner])
+
+    def log_density(self) -> LogDensity:
+        of_others, (add_copies, _) = super().log_density(), self._averaging()
+
+        def log_density(position: Floats) -> tuple[float, Floats]:
+            total, gradient = of_others(position)
+            return total + add_copies(position, gradient), gradient
+
+        return log_density
+
+    def reader(self) -> Callable[[Floats], Floats]:
+        add_copies, shares = self._averaging()
+
+        def read(position: Floats) -> Floats:
+            add_copies(position, np.zeros(len(position)))
+            # Seeded by the position, because a chain does not know its own number.
+            chance = np.random.default_rng(zlib.crc32(position.tobytes())).random((len(shares), 1))
+            picked = (shares.cumsum(axis=1)[:, :-1] < chance).sum(axis=1)
+            values = self.values(position)
+            effects = self.structure.varying_effects(values, _GROUPING)
+            effects[:, self._sets[:, 0]] = effects[:, self._sets[np.arange(len(picked)), picked]]
+            parts = [
+                self.structure.varying_effects(values, name)[:, : len(each.labels)].ravel()
+                for name, each in self._original.groupings.items()
+            ]
+            return np.concatenate([values[: len(self.structure.quantities)], *parts])
+
+        return read
+
+    def _averaging(self) -> tuple[Callable[[Floats, Floats], float], Floats]:
+        """For one thread, on a tape of its own, since the sets' weights are written there."""
+        copies = self._copies()
+        tape, trial = copies.tape, copies.trial
+        owner = np.append(self._owner, self._sets.size)[copies.packing.row]
+        sets = _Sets(owner, tape.number("weight")[:, 0], np.empty(self._sets.shape))
+        kernels = trial.advance, trial.retreat, *blend_kernels()
+        fixed = self.priors, copies.cells, copies.workspace(tape, 1), sets, trial.score, kernels
+        add = partial(specialised(_add_copies, *fixed, np.empty(1), np.empty(1)), *fixed)
+        vars(add)["tape"] = tape  # the workspace holds only its addresses
+        return add, sets.shares
+
+
+@compiled
+def _add_copies(
+    priors: Priors,
+    cells: Cells,
+    work: Workspace,
+    sets: _Sets,
+    score: Kernel,
+    kernels: tuple[Kernel, ...],
+    position: Floats,
+    gradient: Floats,
+) -> float:
+    """The log of each individual's average likelihood, summed; adds its gradient."""
+    values, adjoint = np.empty(len(position)), np.zeros(len(position))
+    constrain(priors, position, values, np.zeros(len(position)), np.empty(len(position)))
+    fill_table(cells, values, work.table, kernels[2], work.blend_addresses.ctypes.data)
+    run_forwards(work, score)
+    weights = np.zeros(sets.shares.size + 1)
+    for place, owner in np.ndenumerate(sets.owner):
+        weights[owner] += work.results[place[0], 0, place[1]]
+    total = 0.0
+    for person in range(len(sets.shares)):
+        own = weights[person * _SETS :][:_SETS]
+        best, likelihood = own.max(), 0.0
+        for n in range(_SETS):
+            likelihood += math.exp(own[n] - best)
+        for n in range(_SETS):
+            own[n] = sets.shares[person, n] = math.exp(own[n] - best) / likelihood
+        total += best + math.log(likelihood / _SETS)
+    for place, owner in np.ndenumerate(sets.owner):
+        sets.weight[place] = weights[owner]
+    log_likelihood(cells, work, kernels, values, adjoint)
+    pull_back(priors, position, values, adjoint, gradient)
+    return total
