@@ -1,5 +1,6 @@
 """Running nutpie's chains in the background, and keeping their draws as they come."""
 
+import ctypes
 import math
 import threading
 from collections.abc import Callable
@@ -112,6 +113,9 @@ class Chains:
         return int(2 ** max(0, math.ceil(math.log2(draws * self._chains / _MOST_KEPT))))
 
     def _log_density(self) -> LogDensity:
+        # Called once by each chain's thread. Unless its Python state is pinned like this, it is
+        # built and torn down around every gradient, which costs as much as a small model does.
+        ctypes.pythonapi.PyGILState_Ensure()
         log_density = self._posterior.log_density()
 
         def in_turn(position: Floats) -> tuple[float, Floats]:

@@ -1,6 +1,7 @@
 """Reading an lme4 formula. Nothing in one is ever run."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from formulae import expr
@@ -38,6 +39,7 @@ class Formula:
         )
 
 
+@lru_cache(maxsize=1000)
 def parse_formula(text: str) -> Formula:
     try:
         formula = _read(_syntax(text))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,9 +67,9 @@ class Population:
             )
             return loading.weight.reshape(shape) * self.draws[picked, index]
 
-        values = []
+        values, table_of = [], cache(partial(flat_table, columns))
         for recipe in structure.recipes.values():
-            table, shape = flat_table(columns, structure.columns_of(recipe.covariates))
+            table, shape = table_of(tuple(structure.columns_of(recipe.covariates)))
             for factor, levels in recipe.clocks.items():
                 if not np.isin(read_factor(factor, table).unique(), levels).all():
                     say_once(

@@ -19,7 +19,7 @@ from sociallearn.simulation.table import NO_CHOICE, Played
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled, inlined
 
-_BATCH = 8 * LANES  # sessions that share a random stream, whatever the number of threads
+_BATCH = 16 * LANES  # sessions that share a random stream, whatever the number of threads
 
 
 class _Game(NamedTuple):
@@ -28,8 +28,6 @@ class _Game(NamedTuple):
     experience: Ints
     neighbours: Ints
     choice_shown: Bools
-    look_at_choice: float
-    look_at_experience: float
     best: Ints
     mean: Floats
     sd: Floats
@@ -48,7 +46,7 @@ class _Players(NamedTuple):
 class _Record(NamedTuple):
     choice: Ints
     payoff: Floats
-    looked_at_choice: Bools
+    looked_at_choice: Bools  # (boxes, sessions, trials, members), drawn before play
     looked_at_experience: Bools
 
 
@@ -58,17 +56,39 @@ def play(agents: Agents, cast: Cast, schedule: Schedule, rng: np.random.Generato
     game = _Game(*(getattr(schedule, name) for name in _Game._fields))
     social = uses_social(agents.rules, np.array([[False], [True]]), np.arange(1, trials + 2))
     players = _Players(cast.parameters, cast.announced, social, agents.payoff_scale)
-    record = _Record(np.empty(shape, np.int8), np.empty(shape), *np.empty((2, *shape, boxes), bool))
+    record = _Record(np.empty(shape, np.int8), np.empty(shape), *np.empty((2, boxes, *shape), bool))
     kernels = trial.choose, trial.update
 
     def play_batch(start: int, stream: np.random.Generator) -> None:
-        stage = make_stage(trial, members, boxes)
-        _play(game, players, record, stage, *kernels, start, min(start + _BATCH, sessions), stream)
+        end = min(start + _BATCH, sessions)
+        _draw_looks(
+            schedule,
+            record.looked_at_choice[:, start:end],
+            record.looked_at_experience[:, start:end],
+            stream,
+        )
+        _play(
+            game, players, record, make_stage(trial, members, boxes), *kernels, start, end, stream
+        )
 
     starts = range(0, sessions, _BATCH)
     with ThreadPoolExecutor(cpu_count()) as pool:
         list(pool.map(play_batch, starts, rng.spawn(len(starts))))
-    return Played(*record)
+    return Played(record.choice, record.payoff, *(np.moveaxis(each, 0, -1) for each in record[2:]))
+
+
+def _draw_looks(
+    schedule: Schedule, choices: Bools, experiences: Bools, rng: np.random.Generator
+) -> None:
+    """Sixteen random bits a box, which is four boxes to a draw and exact to 1 in 65,536."""
+    bits = rng.bit_generator.random_raw(choices.size // 4 + 1).view(np.uint16)
+    chance = bits[: choices.size].reshape(choices.shape)
+    np.less(chance, round(2**16 * schedule.look_at_choice), out=choices)
+    np.less(
+        chance,
+        round(2**16 * schedule.look_at_choice * schedule.look_at_experience),
+        out=experiences,
+    )
 
 
 @compiled
@@ -92,7 +112,7 @@ def _play(
         last.fill(NO_CHOICE)
         for t in range(trials):
             _set_parameters(players, stage, first, lanes, t)
-            _look(game, record, stage, last, skipped, first, lanes, t, rng)
+            _look(game, record, stage, last, skipped, first, lanes, t)
             for lane in range(lanes):
                 for anyone in range(2):
                     social[anyone, lane] = players.social[anyone, t - skipped[lane]]
@@ -141,23 +161,23 @@ def _look(
     first: int,
     lanes: int,
     t: int,
-    rng: np.random.Generator,
 ) -> None:
-    both = game.look_at_choice * game.look_at_experience
     for member in range(len(last)):
         for box in range(game.neighbours.shape[2]):
             other = max(game.neighbours[t, member, box], 0)
             shown = game.choice_shown[t, member, box] and game.neighbours[t, member, box] >= 0
+            looked, read = (
+                record.looked_at_choice[box, first:],
+                record.looked_at_experience[box, first:],
+            )
             for lane in range(lanes):
-                chance = rng.random()
-                looked, read = chance < game.look_at_choice, chance < both
-                record.looked_at_choice[first + lane, t, member, box] = looked
-                record.looked_at_experience[first + lane, t, member, box] = read
-                stage.seen[member, box, lane] = last[other, lane] | ((looked & shown) - 1)
-                if stage.experience.shape[2]:
-                    stage.experience[member, box, 0, lane] = read * (
-                        game.experience[t, other] - skipped[lane]
-                    )
+                stage.seen[member, box, lane] = last[other, lane] | (
+                    (looked[lane, t, member] & shown) - 1
+                )
+            for lane in range(lanes * stage.experience.shape[2]):
+                stage.experience[member, box, 0, lane] = read[lane, t, member] * (
+                    game.experience[t, other] - skipped[lane]
+                )
 
 
 @inlined

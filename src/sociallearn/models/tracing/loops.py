@@ -7,7 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from sociallearn.models.tracing.graph import CONDITIONS, Value, in_order
+from sociallearn.models.tracing.graph import CONDITIONS, Value, in_order, record
 from sociallearn.models.tracing.lanes import LANES, Lanes
 
 # A compiled loop receives the addresses of these arrays, in this order.
@@ -18,7 +18,7 @@ ARRAYS = (
 ANY_OPTION = -2.0  # as the target of a sum over demonstrators
 NEVER = -1e300  # a logit whose weight is 0, but which spoils no arithmetic
 _SMALLEST_SAFE = 1e-200
-_SLOW = ("exp", "log", "sqrt", "reciprocal", "demonstrator_sum")
+_SLOW = ("exp", "log", "demonstrator_sum")
 
 _INDEX = ir.IntType(64)
 _BYTES = ir.VectorType(ir.IntType(8), LANES)
@@ -172,6 +172,9 @@ class Loop:
 
     def __init__(self, builder: Any, widths: Widths, arguments: list[Any]) -> None:
         self.builder, self.widths, self.lanes = builder, widths, Lanes(builder)
+        # Otherwise every vector spilt to the stack may straddle two cache lines.
+        builder.function.attributes.alignstack = 8 * LANES
+        builder.function.attributes.add("noinline")
         self.first, self.count, directory, states = arguments
         self._addresses = {"directory": directory, "states": states}
         for place, name in enumerate(ARRAYS):
@@ -179,15 +182,24 @@ class Loop:
 
     def forwards(self, next_state: list[Value], results: list[Value], in_place: bool) -> Any:
         """Write each step's results, and its next state over or just after the one that it read."""
-        floats, ahead = self.lanes.floats, 0 if in_place else len(next_state)
+        floats, width = self.lanes.floats, len(next_state)
+        # A state that the next step reads stays in registers, rather than wait on memory.
+        kept = {
+            record("state", detail=n): self.variable(0) for n in range(0 if in_place else width)
+        }
+        for state, variable in kept.items():
+            self.builder.store(
+                self.load(self.entry("states", floats, _INDEX(state.detail))), variable
+            )
         with cgutils.for_range(self.builder, self.count) as loop:
             step = _Step(self, loop.index, [])
+            step.emitted = {state: self.builder.load(variable) for state, variable in kept.items()}
             numbers = step.run([*next_state, *results])
-            for column, number in enumerate(numbers[: len(next_state)], start=ahead):
-                self.store(
-                    number, self.entry("states", floats, loop.index, len(next_state), column)
-                )
-            for column, number in enumerate(numbers[len(next_state) :]):
+            for variable, number in zip(kept.values(), numbers, strict=False):
+                self.builder.store(number, variable)
+            for column, number in enumerate(numbers[:width], start=len(kept)):
+                self.store(number, self.entry("states", floats, loop.index, width, column))
+            for column, number in enumerate(numbers[width:]):
                 self.store(number, self.entry("results", floats, step.step, len(results), column))
         return ir.DoubleType()(0.0)
 
