@@ -67,7 +67,8 @@ def main():
         inside = ((low <= below) & (below <= high)).all()
         outside += not inside
         print(
-            f"{name:64} largest gap {abs(below / count - shares).max():.3f} {'' if inside else 'OUTSIDE'}"
+            f"{name:64} largest gap {abs(below / count - shares).max():.3f}",
+            "OUTSIDE" * (not inside),
         )
     print(f"{count} replicates, {sum(failed)} with divergences or a stuck chain, all counted.")
     print(f"{outside} of {len(names)} quantities leave the simultaneous {BAND:.0%} band.")

@@ -55,7 +55,8 @@ def main():
             missed += abs(gap) > 3.5 or width > 0.5 or not fit.converged
             print(
                 f"  {quantity.parameter:22} true {truth[quantity.parameter]:5.2f}, found "
-                f"{link.inverse(draws).mean():5.2f}, {gap:+.1f} SDs away, SD {width:.2f} of the prior's"
+                f"{link.inverse(draws).mean():5.2f}, {gap:+.1f} SDs away, "
+                f"SD {width:.2f} of the prior's"
             )
     print(f"{missed} parameters missed.")
     raise SystemExit(bool(missed))

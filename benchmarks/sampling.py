@@ -56,12 +56,14 @@ def main():
                 ess, r_hat, seconds, memory = run(data, seed, Path(folder))
             rates[name].append(ess / seconds)
             print(
-                f"{name:12} seed {seed}: ESS {ess:4.0f}, R-hat {r_hat:.3f}, {seconds:4.0f} s, {memory:5.0f} MB",
+                f"{name:12} seed {seed}: ESS {ess:4.0f}, R-hat {r_hat:.3f}, "
+                f"{seconds:4.0f} s, {memory:5.0f} MB",
                 flush=True,
             )
     for name, rate in rates.items():
         print(
-            f"{name:12} {np.median(rate):5.2f} a second; ours is {np.median(rates['sociallearn']) / np.median(rate):.1f}×"
+            f"{name:12} {np.median(rate):5.2f} a second; ours is "
+            f"{np.median(rates['sociallearn']) / np.median(rate):.1f}×"
         )
 
 

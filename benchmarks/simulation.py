@@ -32,7 +32,8 @@ def main():
         seconds, table = scale * common.median_seconds(simulate), simulate()
         ours = ours or seconds
         print(
-            f"{name:24}{seconds:8.3f} s{seconds / ours:8.1f}×   share optimal {(table.choice == table.optimal).mean():.3f}"
+            f"{name:24}{seconds:8.3f} s{seconds / ours:8.1f}×   share optimal "
+            f"{(table.choice == table.optimal).mean():.3f}"
         )
 
 

@@ -45,7 +45,8 @@ def main():
         [[steps_a_second(posterior, n) for n in (1, 2, 4)] for _ in range(3)], axis=0
     )
     print(
-        f"Leapfrog steps a second: {one:.0f} for one chain; {two / one:.2f}× for two, {four / one:.2f}× for four"
+        f"Leapfrog steps a second: {one:.0f} for one chain; "
+        f"{two / one:.2f}× for two, {four / one:.2f}× for four"
     )
     with tempfile.TemporaryDirectory() as folder:
         fit = ["fit", file, "--model", "baseline", "--out", f"{folder}/run"]
@@ -59,10 +60,8 @@ def main():
             ("Until sampling starts", [sys.executable, "-c", UNTIL_SAMPLING, "", *fit], 3),
             ("Demo", [*common.COMMAND, "demo", "--out", f"{folder}/demo", "--overwrite"], 1),
         ):
-            print(
-                f"{label}: {np.median([common.run_process(arguments)[0] for _ in range(times)]):.2f} s",
-                flush=True,
-            )
+            seconds = np.median([common.run_process(arguments)[0] for _ in range(times)])
+            print(f"{label}: {seconds:.2f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,8 @@ import pytest
 from studies import QUICK, posterior_of, random_table, read_table
 
 import sociallearn as sl
-from sociallearn.inference.diagnostics import judge, mixing
+from sociallearn.inference.diagnostics import judge
 from sociallearn.inference.draws import Draws
-from sociallearn.models.structure import Quantity
 
 
 @pytest.fixture(scope="module")
@@ -55,19 +54,23 @@ def test_reaching_the_cap_is_a_failure_but_a_short_fixed_run_is_only_unconverged
     assert not fixed.failed and not fixed.converged and "Leave out --draws" in str(fixed)
 
 
-@pytest.mark.parametrize("fault", ["none", "stuck", "diverged", "incomplete", "did not converge"])
-def test_the_verdict_names_each_fault(fault):
-    population = np.random.default_rng(0).normal(size=(4, 1000, 1))
+@pytest.mark.parametrize(
+    "fault", ["none", "stuck", "diverged", "incomplete", "did not converge", "among them p03"]
+)
+def test_the_verdict_names_each_fault(data, fault):
+    structure = sl.EWA(social=[], sensitivity=1.0).on(data).structure
+    population, varying = np.split(np.random.default_rng(0).normal(size=(4, 1000, 18)), [2], axis=2)
+    varying[0, :, 3] += 5 * fault.endswith("p03")
     diverging = np.zeros((4, 1000), bool)
     diverging[0, : 40 if fault == "diverged" else 2] = True
     if fault == "stuck":
         population[2, 300:500] = 0.1
     if fault == "did not converge":
         population[0] += 1
-    draws = Draws(population, {"diverging": diverging}, np.arange(1), np.empty((4, 1, 0)), "judged")
+    draws = Draws(population, {"diverging": diverging}, np.arange(1000), varying, "judged")
     if fault == "incomplete":
         draws = replace(draws, ending="interrupted")
-    verdict = judge([Quantity("effect", "sensitivity", "Intercept")], draws, *mixing(population))
+    verdict = judge(structure, draws)
     assert verdict.converged == (fault == "none")
     assert fault == "none" or fault in str(verdict)
 

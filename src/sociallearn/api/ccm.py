@@ -23,7 +23,7 @@ from sociallearn.support.progress import progress_bar
 from sociallearn.support.settings import Settings
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from sociallearn.report.style import Figure
 
 _Positive = Annotated[int, Field(ge=1)]
 

@@ -25,9 +25,8 @@ from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Settings
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from sociallearn.report.page import Page
+    from sociallearn.report.style import Figure
 
 ONE_STEP, WHOLE_GROUPS = "one step ahead", "whole groups"
 # A report simulates as many studies as these rows × options allow, within these bounds.

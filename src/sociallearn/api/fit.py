@@ -16,7 +16,7 @@ from sociallearn.data.choices import Choices
 from sociallearn.inference import derived, summary
 from sociallearn.inference.curves import individual_curves, population_curves
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.diagnostics import Verdict, judge, mixing
+from sociallearn.inference.diagnostics import Verdict, judge
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.sampling import Sampling, sample
@@ -31,7 +31,7 @@ from sociallearn.support.files import claim_folder, write_table
 from sociallearn.support.progress import announcing_compilation, say
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from sociallearn.report.style import Figure
 
 _FILES = ("fit.nc", "summary.csv", "individuals.csv", "report.html")
 
@@ -55,7 +55,7 @@ class Fit:
     @cached_property
     def verdict(self) -> Verdict:
         """Whether the chains converged, in plain words."""
-        return judge(self.structure.quantities, self.draws, *mixing(self.draws.population))
+        return judge(self.structure, self.draws)
 
     @property
     def converged(self) -> bool:

@@ -24,7 +24,7 @@ from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Settings
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from sociallearn.report.style import Figure
 
 
 class _Aim(Settings):

@@ -34,9 +34,8 @@ from sociallearn.support.files import write_table
 from sociallearn.support.settings import read_toml
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from sociallearn.report.page import Page
+    from sociallearn.report.style import Figure
 
 _CLEAR = 2  # standard errors by which a clear winner leads every other model
 _MOST_PANELS = 18

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from sociallearn import designs
 from sociallearn.report.schedule import schedule_figure
+from sociallearn.report.style import Figure
 
 
 def plot_schedule(design: str | Path | designs.Design, seed: int | None = None) -> Figure:

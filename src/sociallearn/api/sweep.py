@@ -9,7 +9,7 @@ import pandas as pd
 from sociallearn.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from sociallearn.report.style import Figure
 
 
 def label(value: Any) -> Any:

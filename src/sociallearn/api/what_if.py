@@ -25,7 +25,7 @@ from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from sociallearn.report.style import Figure
 
 ORIGINAL = "original"
 _MEASURES = ("best", "payoff", "switching")

@@ -14,6 +14,11 @@ seed = click.option(
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
 study = click.option("--study", type=PATH, help="A study file (TOML).")
+agents = click.option(
+    "--agents",
+    type=PATH,
+    help="An agents file or a fit's folder.  [default: Table 1 of Deffner et al.]",
+)
 out_folder = click.option("--out", type=PATH, required=True, help="Folder for the results.")
 out_table = click.option("--out", type=PATH, required=True, help="A .csv or .parquet file.")
 

@@ -24,11 +24,7 @@ def _grid(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict
     "--out power",
 )
 @click.argument("design")
-@click.option(
-    "--agents",
-    type=options.PATH,
-    help="An agents file or a fit's folder.  [default: Table 1 of Deffner et al.]",
-)
+@options.agents
 @click.option(
     "--test",
     multiple=True,

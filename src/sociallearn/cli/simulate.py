@@ -9,11 +9,7 @@ from sociallearn.cli import options
     "simulate", epilog="Example: sociallearn simulate farming --sessions 25 --out choices.csv"
 )
 @click.argument("design")
-@click.option(
-    "--agents",
-    type=options.PATH,
-    help="An agents file or a fit's folder.  [default: Table 1 of Deffner et al.]",
-)
+@options.agents
 @click.option(
     "--priors",
     metavar="MODEL",
@@ -51,7 +47,7 @@ def command(
     if agents and priors:
         raise click.UsageError("Give --agents or --priors, not both.")
     claim_table(out, overwrite)
-    source = agents
+    source: Path | sl.EWA | None = agents
     if priors:
         source = sl.EWA.from_study(priors) if Path(priors).suffix else sl.EWA.named(priors)
     with announcing_compilation():

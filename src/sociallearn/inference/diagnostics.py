@@ -10,7 +10,7 @@ from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
 from sociallearn.inference.draws import Draws
-from sociallearn.models.structure import Quantity
+from sociallearn.models.structure import Quantity, Structure
 from sociallearn.support.arrays import Floats, Ints
 
 
@@ -22,6 +22,7 @@ class Standard(NamedTuple):
 EFFECTS, OTHERS = Standard(1.01, 400), Standard(1.05, 100)
 _FEW_DIVERGENCES, _FEW_PER_DRAW = 5, 0.002
 _STUCK_RUN, _STUCK_SHARE = 50, 0.1
+_FEWEST_DRAWS = 100  # a chain, to judge individuals by
 
 
 def mixing(draws: Floats) -> tuple[Floats, Floats]:
@@ -64,6 +65,17 @@ def stuck_chains(population: Floats) -> Ints:
     return np.flatnonzero(np.array(longest) >= max(_STUCK_RUN, _STUCK_SHARE * draws))
 
 
+def split_individuals(structure: Structure, draws: Draws) -> Ints:
+    """The levels whose effects differ between halves of chains nearly as much as within them."""
+    chains, kept, _ = draws.varying.shape
+    if "individual" not in structure.groupings or kept < _FEWEST_DRAWS:
+        return np.empty(0, np.int64)
+    whole = draws.whole.reshape(chains, kept, -1)[:, kept % 2 :]
+    halves = structure.varying_effects(whole.reshape(2 * chains, kept // 2, -1), "individual")
+    ratio = (halves.mean(axis=1).var(axis=0, ddof=1) / halves.var(axis=1).mean(axis=0)).max(axis=0)
+    return np.flatnonzero(ratio > 0.5)
+
+
 @dataclass(frozen=True)
 class Verdict:
     converged: bool
@@ -74,7 +86,8 @@ class Verdict:
         return "\n".join(self.lines)
 
 
-def judge(quantities: Sequence[Quantity], draws: Draws, ess: Floats, r_hat: Floats) -> Verdict:
+def judge(structure: Structure, draws: Draws) -> Verdict:
+    quantities, (ess, r_hat) = structure.quantities, mixing(draws.population)
     chains, length, _ = draws.population.shape
     size, diverging = f"{chains} chains of {length:,} draws", draws.statistics["diverging"]
     faults = []
@@ -102,6 +115,12 @@ def judge(quantities: Sequence[Quantity], draws: Draws, ess: Floats, r_hat: Floa
             f"The chains did not converge{cause} ({size}). The worst is the "
             f"{quantities[worst].kind} {quantities[worst].name}, with R-hat {r_hat[worst]:.3f} "
             f"and an effective sample size of {ess[worst]:.0f}. {remedy}"
+        )
+    elif len(split := split_individuals(structure, draws)):
+        names = ", ".join(structure.groupings["individual"].labels[each] for each in split[:5])
+        faults.append(
+            f"The chains disagree about {len(split)} of the individuals, among them {names}. "
+            "Try more draws, or narrower priors on the SDs."
         )
     if faults:
         return Verdict(False, failed, ["Do not trust these results yet.", *faults])

@@ -9,9 +9,15 @@ from pydantic import Field
 
 from sociallearn.inference.chains import Chains
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.diagnostics import mixing, shortfall, stuck_chains, too_divergent
+from sociallearn.inference.diagnostics import (
+    mixing,
+    shortfall,
+    split_individuals,
+    stuck_chains,
+    too_divergent,
+)
 from sociallearn.inference.draws import Draws
-from sociallearn.inference.understudies import Understudied, split_individuals
+from sociallearn.inference.understudies import Understudied
 from sociallearn.models.structure import Structure
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
@@ -87,7 +93,7 @@ def _attempt(
             if better := _revised(plan, posterior, draws, stuck):
                 return better
             needed = _needed(structure, draws.population)
-            if stuck or needed <= 1:
+            if stuck or (needed <= 1 and not len(split_individuals(structure, draws))):
                 return draws
             if goal == cap:
                 return replace(draws, ending="cap")

@@ -19,28 +19,14 @@ import numpy as np
 from sociallearn.data.subset import take
 from sociallearn.inference.cells import Cells, blend_kernels, fill_table
 from sociallearn.inference.density import LogDensity, Posterior
-from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run_forwards
 from sociallearn.inference.unknowns import Priors, constrain, pull_back
-from sociallearn.models.structure import Structure
 from sociallearn.models.tracing.kernel import Kernel
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled, specialised
 
 _SETS = 8
-_FEWEST_DRAWS = 100
 _GROUPING = "individual"
-
-
-def split_individuals(structure: Structure, draws: Draws) -> Ints:
-    """The levels whose effects differ between halves of chains nearly as much as within them."""
-    chains, kept, _ = draws.varying.shape
-    if _GROUPING not in structure.groupings or kept < _FEWEST_DRAWS:
-        return np.empty(0, np.int64)
-    whole = draws.whole.reshape(chains, kept, -1)[:, kept % 2 :]
-    halves = structure.varying_effects(whole.reshape(2 * chains, kept // 2, -1), _GROUPING)
-    ratio = (halves.mean(axis=1).var(axis=0, ddof=1) / halves.var(axis=1).mean(axis=0)).max(axis=0)
-    return np.flatnonzero(ratio > 0.5)
 
 
 class _Sets(NamedTuple):

@@ -18,13 +18,7 @@ from sociallearn.support.jit import compiled_sums
 
 @compiled_sums
 def constrain_block(row: Floats, position: Floats, values: Floats, gradient: Floats) -> float:
-    first_sd, terms, pair, first, levels = (
-        int(row[0]),
-        int(row[1]),
-        int(row[2]),
-        int(row[3]),
-        int(row[4]),
-    )
+    first_sd, terms, pair, first, levels = _places(row)
     factor = _factor(position[pair:], terms)
     total = 0.0
     for term in range(terms):
@@ -53,13 +47,7 @@ def constrain_block(row: Floats, position: Floats, values: Floats, gradient: Flo
 def pull_back_block(
     row: Floats, position: Floats, values: Floats, adjoint: Floats, gradient: Floats
 ) -> None:
-    first_sd, terms, pair, first, levels = (
-        int(row[0]),
-        int(row[1]),
-        int(row[2]),
-        int(row[3]),
-        int(row[4]),
-    )
+    first_sd, terms, pair, first, levels = _places(row)
     factor = _factor(position[pair:], terms)
     for term in range(terms):
         sd, pulled = values[first_sd + term], adjoint[first + term * levels :]
@@ -82,7 +70,7 @@ def pull_back_block(
 
 @compiled_sums
 def drop_signs(row: Floats, values: Floats) -> None:
-    first_sd, terms, pair = int(row[0]), int(row[1]), int(row[2])
+    first_sd, terms, pair, _, _ = _places(row)
     for term in range(terms):
         for other in range(term):
             if values[first_sd + term] * values[first_sd + other] < 0:
@@ -90,6 +78,11 @@ def drop_signs(row: Floats, values: Floats) -> None:
             pair += 1
     for term in range(terms):
         values[first_sd + term] = abs(values[first_sd + term])
+
+
+@compiled_sums
+def _places(row: Floats) -> tuple[int, int, int, int, int]:
+    return int(row[0]), int(row[1]), int(row[2]), int(row[3]), int(row[4])
 
 
 @compiled_sums

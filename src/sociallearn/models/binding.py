@@ -175,10 +175,10 @@ class _Binder:
                 )
                 for column in design.expand(varying.terms, self.table)
             )
-        intercept = predictor.effects[0][1] if INTERCEPT in formula.terms else None
+        partner = predictor.effects[0][1] if INTERCEPT in formula.terms else None
         for x in formula.gp:
-            predictor.processes.append(self._process(parameter, end, x, intercept, scale))
-            intercept = None  # only one process can take it over
+            predictor.processes.append(self._process(parameter, end, x, partner, scale))
+            partner = None  # only one process can take the intercept over
         return predictor
 
     def _spread(self, column: Column) -> float:
@@ -208,7 +208,8 @@ class _Binder:
         column = design.read_factor(factor, self.table)
         if not design.is_numeric(column):
             raise InputError(f"gp() and monotonic() need numbers, but {factor} holds categories.")
-        values = np.sort(column.unique())
+        # Through their labels, so that 0.3 and 0.1 + 0.2 are one level.
+        values = np.unique([float(design.label(each)) for each in column.unique().tolist()])
         if len(values) > MOST_LEVELS:
             raise InputError(
                 f"{factor} has {len(values):,} different values, and gp() and monotonic() take at "
@@ -246,7 +247,7 @@ class _Binder:
                 Quantity("correlation", one.parameter, one.term, name, other.parameter, other.term)
             )
         distribution = self.book.find(["varying", name], default("Normal"))
-        labels = design.group_levels(factors, self.table)[1]
+        labels = list(dict.fromkeys(design.group_levels(factors, self.table)[1]))
         return Grouping(factors, labels, range(first, first + len(terms)), blocks, distribution)
 
     def _add(self, quantity: Quantity, prior: Prior | None = None) -> int:

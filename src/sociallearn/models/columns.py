@@ -47,7 +47,9 @@ def is_numeric(values: pd.Series) -> bool:
 
 
 def label(level: Any) -> str:
-    return f"{level:.12g}" if isinstance(level, float) else str(level)
+    if isinstance(level, float):
+        return str(int(level)) if level.is_integer() else f"{level:.12g}"
+    return str(level)
 
 
 def levels_of(values: pd.Series) -> list[Any]:
@@ -101,7 +103,7 @@ def expand(terms: Sequence[Term], table: pd.DataFrame) -> list[Column]:
     spanned: set[frozenset[str]] = set()
     columns: list[Column] = []
     for term in terms:
-        choices: list[Sequence[tuple[str, str | None]]] = []
+        choices: list[list[Any]] = []
         for factor in term:
             values = read_factor(factor, table)
             if is_numeric(values):

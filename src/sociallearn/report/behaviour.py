@@ -1,10 +1,9 @@
 """Learning, switching and following: simulations as bands, and any data as points."""
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from sociallearn.report.estimates import panels
-from sociallearn.report.style import COLOURS, styled
+from sociallearn.report.style import COLOURS, Figure, styled
 
 _MEASURES = {
     "best": ("Learning", "Share choosing the best option"),

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from sociallearn.report.style import COLOURS, GREY, styled
+from sociallearn.report.style import COLOURS, GREY, Figure, styled
 
 _LABELS = {
     "share_correct": "Share correct",

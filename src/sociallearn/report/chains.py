@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from sociallearn.report.style import GREY, styled
+from sociallearn.report.style import GREY, Figure, styled
 from sociallearn.support.arrays import Floats
 
 _POINTS, _BINS = 400, 20

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sociallearn.report.style import COLOURS, GREY, styled
+from sociallearn.report.style import COLOURS, GREY, Figure, styled
 
 _ACROSS = 3
 _MOST_INDIVIDUALS = 300

@@ -2,13 +2,12 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from sociallearn.report import farming
 from sociallearn.report.farming import CHOICE_BOXES, EXPERIENCE_BOXES, OPTIMAL
 from sociallearn.report.page import Page
-from sociallearn.report.style import COLOURS, GREY, styled
+from sociallearn.report.style import COLOURS, GREY, Figure, styled
 
 CLOCK_LABELS = {"experience": "Round since migration", "phase_trial": "Round since a phase change"}
 SHARE_OPTIMAL = "Share of optimal choices"

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from sociallearn.report.style import styled
+from sociallearn.report.style import Figure, styled
 
 CLEAR = 3  # standard errors by which a difference must miss zero
 _MOST_LABELLED = 12  # cells along a side

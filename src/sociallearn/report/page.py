@@ -1,7 +1,6 @@
 """One self-contained HTML page, built block by block. All text is escaped."""
 
 import base64
-import io
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
@@ -9,9 +8,8 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
-from matplotlib.figure import Figure
 
-from sociallearn.report.style import styled
+from sociallearn.report.style import Figure
 from sociallearn.support.files import write_text
 
 CITATIONS = {
@@ -44,11 +42,8 @@ class Page:
         rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
         self._blocks.append({"kind": "table", "head": list(table), "rows": rows, "text": caption})
 
-    @styled
     def figure(self, figure: Figure, caption: str) -> None:
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=120)
-        encoded = base64.b64encode(png.getvalue()).decode()
+        encoded = base64.b64encode(figure.png()).decode()
         self._blocks.append({"kind": "figure", "png": encoded, "text": caption})
 
     def html(self) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from sociallearn.report.estimates import panels
-from sociallearn.report.style import COLOURS, GREY, styled
+from sociallearn.report.style import COLOURS, GREY, Figure, styled
 from sociallearn.support.arrays import Floats
 
 _MEASURES = {

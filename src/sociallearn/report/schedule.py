@@ -4,12 +4,11 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from sociallearn.designs.schedule import Schedule
-from sociallearn.report.style import COLOURS, styled
+from sociallearn.report.style import COLOURS, Figure, styled
 from sociallearn.support.arrays import Ints
 
 _MOST_LABELLED = 24  # cells of the payoff panel

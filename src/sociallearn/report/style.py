@@ -1,14 +1,15 @@
 """The look that all figures share."""
 
+import io
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib
+import matplotlib.figure
 import matplotlib.rcsetup
 import pandas as pd
-from matplotlib.figure import Figure
 
 from sociallearn.support.files import atomic, write_table
 
@@ -41,6 +42,18 @@ def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
             return draw(*args, **kwargs)
 
     return in_style
+
+
+class Figure(matplotlib.figure.Figure):
+    """Needs no pyplot, even to show itself in a notebook."""
+
+    @styled
+    def png(self) -> bytes:
+        file = io.BytesIO()
+        self.savefig(file, format="png", dpi=120)
+        return file.getvalue()
+
+    _repr_png_ = png
 
 
 @styled

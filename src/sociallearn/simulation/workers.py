@@ -32,7 +32,7 @@ def on_cluster(
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError("A scheduler needs Dask: pip install 'sociallearn[dask]'") from None
+        raise InputError("A scheduler needs Dask: pip install 'dask[distributed]'") from None
     parcels = _pack(jobs, {each.__module__ for each in carried})
     try:
         client = Client(scheduler, set_as_default=False)

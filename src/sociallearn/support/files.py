@@ -1,5 +1,6 @@
 """Writing results: whole or not at all, and never over earlier ones unasked."""
 
+import os
 import re
 import shutil
 import uuid
@@ -21,6 +22,8 @@ def claim(path: str | Path, overwrite: bool) -> Path:
     if not overwrite and (any(path.iterdir()) if path.is_dir() else path.exists()):
         raise InputError(f"{path} already exists. Choose another name, or pass --overwrite.")
     path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(path if path.is_dir() else path.parent, os.W_OK):
+        raise InputError(f"You have no permission to write {path}.")
     return path
 
 

@@ -1,6 +1,9 @@
-"""The package's one way of compiling a loop."""
+"""The package's ways of compiling a loop."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -8,22 +11,14 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
 def compiled(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that threads run side by side."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
-
-
-def specialised(function: Function, *example: Any) -> Function:
-    """A compiled function's entry for arguments like `example`. To save time, it checks none."""
-    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, example))))
+    return _jit(function)
 
 
 def compiled_sums(function: Function) -> Function:
     """`compiled`, and free to add in any order, which lets long sums be vectorised."""
-    return cast(Function, numba.njit(**_OPTIONS, fastmath={"reassoc", "contract", "nsz"})(function))
+    return _jit(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def inlined(function: Function) -> Function:
@@ -31,4 +26,24 @@ def inlined(function: Function) -> Function:
 
     Without this, passing tuples of arrays and counting their references takes most of the time.
     """
-    return cast(Function, numba.njit(**_OPTIONS, forceinline=True, _nrt=False)(function))
+    return _jit(function, forceinline=True, _nrt=False)
+
+
+def specialised(function: Function, *example: Any) -> Function:
+    """A compiled function's entry for arguments like `example`. To save time, it checks none."""
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, example))))
+
+
+def _jit(function: Function, **options: Any) -> Function:
+    # Numba's cache watches only the function's own file, not those of the functions that it calls.
+    function.__qualname__ += f"_{_compiled_sources():x}"
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, jit(function))
+
+
+@cache
+def _compiled_sources() -> int:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return zlib.crc32(
+        b"".join(text for text in sources if b"support.jit" in text or b"llvm" in text)
+    )

@@ -1,11 +1,14 @@
 """Messages and progress bars, on standard error or in a notebook."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from html import escape
+from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -21,12 +24,35 @@ say_once = cache(say)
 def progress_bar(label: str, show: bool = True) -> Iterator[Callable[..., None]]:
     """Yield `update(completed=..., total=..., description=...)`."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    live = show and (_console.is_terminal or _console.is_jupyter)
+    in_terminal = show and _console.is_terminal and not _console.is_jupyter
     with Progress(
-        *columns, console=_console, disable=not live, transient=True, refresh_per_second=4
+        *columns, console=_console, disable=not in_terminal, transient=True, refresh_per_second=4
     ) as bar:
         task = bar.add_task(label, total=None)
-        yield lambda **changes: bar.update(task, **changes)
+        if show and _console.is_jupyter:
+            yield from _notebook_bar(bar, task)
+        else:
+            yield partial(bar.update, task)
+
+
+def _notebook_bar(bar: Progress, task: TaskID) -> Iterator[Callable[..., None]]:
+    """Rich's own would need ipywidgets."""
+    from IPython.display import HTML, display
+
+    shown, last = display(HTML(""), display_id=True), 0.0
+
+    def update(**changes: Any) -> None:
+        nonlocal last
+        bar.update(task, **changes)
+        if time.monotonic() - last > 0.25:
+            last, now = time.monotonic(), bar.tasks[0]
+            meter = f'<progress max="100" value="{now.percentage}"></progress>'
+            shown.update(HTML(f"{meter} {escape(now.description)}"))
+
+    try:
+        yield update
+    finally:
+        shown.update(HTML(""))
 
 
 @contextmanager

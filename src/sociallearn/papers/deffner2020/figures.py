@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from sociallearn.papers.deffner2020.claims import CHANCE, SYMBOLS
@@ -16,7 +15,7 @@ from sociallearn.report.farming_figure import (
     letter,
     whole_rounds,
 )
-from sociallearn.report.style import COLOURS, GREY, styled
+from sociallearn.report.style import COLOURS, GREY, Figure, styled
 
 PEOPLE = "People"
 

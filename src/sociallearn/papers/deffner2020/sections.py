@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from sociallearn.papers.deffner2020 import claims, estimates, figures
 from sociallearn.papers.deffner2020.claims import Claim
@@ -14,6 +13,7 @@ from sociallearn.papers.deffner2020.models import SUBGROUP_SESSIONS
 from sociallearn.papers.deffner2020.runs import SESSIONS, SUBGROUPS, Runs
 from sociallearn.report.farming import behaviour_numbers
 from sociallearn.report.farming_figure import CAPTION, behaviour_figure
+from sociallearn.report.style import Figure
 
 _LINES = (
     "The typical value (posterior mean, with individual effects at zero), its interval, and each "

@@ -3,7 +3,6 @@
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from sociallearn.papers.gildea2025.runs import (
     ACQUISITION,
@@ -16,7 +15,7 @@ from sociallearn.papers.gildea2025.runs import (
 )
 from sociallearn.report.ccm_curves import Panel, panels_figure
 from sociallearn.report.heat_map import heat_maps
-from sociallearn.report.style import COLOURS
+from sociallearn.report.style import COLOURS, Figure
 
 _BLUE, _RED, _GREEN, _PINK, _ORANGE, _, _BLACK = COLOURS
 _LOOKS: dict[str, dict[str, Any]] = {

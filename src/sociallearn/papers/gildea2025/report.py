@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from sociallearn.papers.gildea2025 import claims, figures
 from sociallearn.papers.gildea2025.runs import (
@@ -25,7 +24,7 @@ from sociallearn.papers.gildea2025.runs import (
 from sociallearn.papers.verdicts import HOLDS
 from sociallearn.report.heat_map import CLEAR
 from sociallearn.report.page import Page
-from sociallearn.report.style import save_figure
+from sociallearn.report.style import Figure, save_figure
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import claim_folder, write_table
 from sociallearn.support.progress import say

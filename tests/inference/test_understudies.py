@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import softmax
+from studies import assert_gradient_matches_differences, posterior_of, random_table, read_table
+
+import sociallearn as sl
+from sociallearn.inference.diagnostics import split_individuals
+from sociallearn.inference.sampling import Sampling, sample
+from sociallearn.inference.understudies import Understudied
+
+# These suit a very slow learner and a very fast one, and are e^300 times less likely in between.
+CHOICES = "aabbbaaaaaabbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
+PAYOFFS = [3, 2, 5, 6, -2, 1, 3, 9, 9, 8, -6, 2, -5, 3, 5, -7, -7, -9, -7, 3]
+PAYOFFS += [-6, -3, -2, -5, -6, -6, -7, -3, -5, 1, 3, -6, 8, -4, -8, 7, 4, 5, -4, 7]
+
+
+def test_both_modes_of_an_individual_are_found_in_the_proportions_that_quadrature_gives():
+    table = pd.DataFrame(
+        {"who": ["torn"] * 40 + ["unknown"], "choice": [*CHOICES, "a"], "payoff": [*PAYOFFS, 0]}
+    )
+    priors = {"*": "Normal(0, 0.001)", "sd": "HalfNormal(6)"}
+    model = sl.EWA(learning="delta", sensitivity=3.0, priors=priors)
+    posterior = posterior_of(
+        model, sl.read(table, individual="who", choice="choice", payoff="payoff")
+    )
+    effect, sd = np.linspace(-80, 80, 3201), np.linspace(0.05, 30, 600)[:, None]
+    values = np.zeros((len(effect), 4))
+    values[:, 2] = effect
+    likelihood = np.array([each.sum() for each in posterior.likelihood.pointwise(values)])
+    exact = softmax(
+        stats.halfnorm(scale=6).logpdf(sd) + stats.norm(0, sd).logpdf(effect) + likelihood
+    )
+    target = Understudied(posterior.likelihood, np.array([0]))
+    draws = sample(target, Sampling.parse({"draws": 3000, "chains": 2}), progress=False)
+    assert draws.whole.shape[1] == 4
+    assert 0.1 < exact[:, effect > 0].sum() < 0.9
+    assert (draws.whole[:, 2] > 0).mean() == pytest.approx(exact[:, effect > 0].sum(), abs=0.06)
+    assert draws.pooled[:, 1].mean() == pytest.approx((exact * sd).sum(), rel=0.05)
+
+
+def test_the_gradient_with_understudies():
+    model = sl.EWA(
+        social=["conformity", "age"], sensitivity="monotonic(rank) + (1 | individual) + (1 | room)"
+    )
+    likelihood = posterior_of(model, read_table(random_table(1))).likelihood
+    assert_gradient_matches_differences(Understudied(likelihood, np.array([1, 4])))
+
+
+def test_only_individuals_on_whom_the_chains_disagree_are_split():
+    fit = sl.EWA(social=[], sensitivity="1").fit(
+        read_table(random_table(1)), draws=400, chains=2, progress=False
+    )
+    assert not len(split_individuals(fit.structure, fit.draws))
+    shifted = fit.draws.varying.copy()
+    shifted[0, :, 5] += 10
+    assert split_individuals(fit.structure, replace(fit.draws, varying=shifted)).tolist() == [5]
