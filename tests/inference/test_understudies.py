@@ -13,14 +13,14 @@ from sociallearn.inference.sampling import Sampling, sample
 from sociallearn.inference.understudies import Understudied
 
 # These suit a very slow learner and a very fast one, and are e^300 times less likely in between.
-CHOICES = "aabbbaaaaaabbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
+CHOICES = "aabbbaaaaaabbbbbbbbbbbbbbbbbbbbbbbbbbbbb" + "b" * 12
 PAYOFFS = [3, 2, 5, 6, -2, 1, 3, 9, 9, 8, -6, 2, -5, 3, 5, -7, -7, -9, -7, 3]
-PAYOFFS += [-6, -3, -2, -5, -6, -6, -7, -3, -5, 1, 3, -6, 8, -4, -8, 7, 4, 5, -4, 7]
+PAYOFFS += [-6, -3, -2, -5, -6, -6, -7, -3, -5, 1, 3, -6, 8, -4, -8, 7, 4, 5, -4, 7] + [5] * 12
 
 
 def test_both_modes_of_an_individual_are_found_in_the_proportions_that_quadrature_gives():
     table = pd.DataFrame(
-        {"who": ["torn"] * 40 + ["unknown"], "choice": [*CHOICES, "a"], "payoff": [*PAYOFFS, 0]}
+        {"who": ["torn"] * 52 + ["unknown"], "choice": [*CHOICES, "a"], "payoff": [*PAYOFFS, 0]}
     )
     priors = {"*": "Normal(0, 0.001)", "sd": "HalfNormal(6)"}
     model = sl.EWA(learning="delta", sensitivity=3.0, priors=priors)

@@ -1,6 +1,7 @@
 """The models that the reproduction fits, beyond the named ones."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ SUBGROUPS = {"drops": (0.8, 0.02), "steady": (0.4, 0.4)}
 SUBGROUP_SESSIONS = 10
 
 _VARYING = "1 + (1 | individual)"
+_USUAL_PAYOFF = 15.0
 
 
 def social_only(name: str) -> EWA:
@@ -31,7 +33,10 @@ def social_only(name: str) -> EWA:
 
 def pooled(rule: str, social: str = "conformity") -> EWA:
     """One set of parameters for everyone. The paper's own rule is left as the paper has it."""
-    extras = {"stickiness": True, "forget_at": ["new_phase", "new_region"]}
+    extras: dict[str, Any] = {"stickiness": True, "forget_at": ["new_phase", "new_region"]}
+    if rule in ("delta", "kalman"):
+        # From 0, an untried crop would look hopeless, and forgetting would have two modes.
+        extras["initial_attractions"] = _USUAL_PAYOFF
     model = EWA(learning=rule, social=[social], default="1", **({} if rule == "decay" else extras))
     if rule != "best-option":
         return model

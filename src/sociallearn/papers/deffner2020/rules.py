@@ -38,7 +38,8 @@ def rules_section(runs: Runs) -> tuple[Section, pd.DataFrame]:
     }
     captions = (
         "One set of parameters for everyone. Conformity is the social rule, unless value shaping "
-        "replaces it. All but decay, the paper's rule, also have stickiness and forget at a new "
+        "replaces it. Under delta and kalman, attractions start at 15, about the mean payoff. "
+        "All but decay, the paper's rule, also have stickiness and forget at a new "
         "phase or region. The best-option rule takes the named model's priors for its parameters. "
         "Differences are from the best rule with conformity.",
         "The named models, whose parameters vary by individual.",
