@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
-from studies import QUICK
+from studies import QUICK, random_table, read_table
 
 import sociallearn as sl
 from sociallearn.api.agents import design_columns, live_player, resolve
@@ -185,3 +185,13 @@ def test_a_live_player_copies_and_learns():
 def test_an_impossible_population_names_the_field(tables, message):
     with pytest.raises(sl.InputError, match=message):
         sl.simulate(SMALL, tables)
+
+
+def test_agents_from_a_fit_work_out_the_columns_that_its_study_made():
+    data = read_table(random_table(1), columns={"half": "round / 2", "progress": "half / 7"})
+    fit = sl.EWA(social=[], default="1", sensitivity="progress").fit(data, **QUICK)
+    own, stated, other = (
+        sl.simulate(SMALL, fit, 5, seed=1, covariates=covariates)
+        for covariates in ({}, {"progress": "trial / 14"}, {"progress": "trial"})
+    )
+    assert own.equals(stated) and not own.equals(other)

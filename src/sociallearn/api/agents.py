@@ -13,6 +13,7 @@ import pandas as pd
 from sociallearn import designs
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
+from sociallearn.data.expressions import columns_in
 from sociallearn.designs import Schedule
 from sociallearn.designs.payoffs import draw_payoffs
 from sociallearn.models.binding import bind
@@ -80,6 +81,19 @@ def design_columns(schedule: Schedule) -> dict[str, Any]:
     return clocks(schedule) | {"group": schedule.group[None] + 1}
 
 
+def worked_out_by(fit: Fit) -> dict[str, str]:
+    """Expressions for the covariates that its study made from the trial's number, in order."""
+    keys, table = fit.data.description.get("data", {}), fit.data.table
+    stated = {keys.get("trial", "trial"): "trial"} | keys.get("columns", {})
+    needed = set(fit.structure.columns_of(fit.structure.typical))
+    for name in reversed(stated):
+        if name in needed and not fit.data.is_trait(table[name]):
+            needed.update(columns_in(stated[name]))
+        else:
+            needed.discard(name)  # agents inherit what never changes
+    return {name: text for name, text in stated.items() if name in needed and name != text}
+
+
 def live_player(
     agents: Source, options: int, seed: int, design: designs.Design | None = None
 ) -> Player:
@@ -128,4 +142,4 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
         levels = {name: level[first] for name, level in fit.likelihood.levels.items()}
     draws = fit.draws.whole if same_individuals else fit.draws.pooled
     population = Population(fit.model.specification, structure, draws, people=people, levels=levels)
-    return Agents([population], data.payoff_scale, fit.converged)
+    return Agents([population], data.payoff_scale, fit.converged, worked_out_by(fit))

@@ -167,11 +167,9 @@ class _Checker:
         agents, sessions = players.on(design), math.ceil(len(data.individuals) / design.members)
         assert isinstance(agents, Agents)
         agents = replace(agents, converged=True)  # the notes say so, rather than the terminal
-        covariates, shares = players.covariates, []
+        shares = []
         for seed in self._rng.integers(2**63, size=self._studies).tolist():
-            table = simulate(
-                design, agents, sessions, seed=seed, one_population=True, covariates=covariates
-            )
+            table = simulate(design, agents, sessions, seed=seed, one_population=True)
             situations, choice = behaviour.simulated_situations(table, design.members)
             if self._stand_in is not None:
                 best = np.full(len(choice), design.options.index(self._stand_in))

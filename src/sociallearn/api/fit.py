@@ -23,7 +23,7 @@ from sociallearn.inference.sampling import Sampling, sample
 from sociallearn.inference.store import StoredFit, write_fit
 from sociallearn.inference.trials import trials_table
 from sociallearn.models.specification import Setting
-from sociallearn.models.structure import Quantity, Structure
+from sociallearn.models.structure import LEVEL_TERMS, Quantity, Structure
 from sociallearn.report.rounding import rounded
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
@@ -115,7 +115,20 @@ class Fit:
                 else None
             )
             return estimates.curves_figure(self.curves(x), each, x)
-        return estimates.estimates_figure(self._summary, self.individuals())
+        typical = self._summary[
+            (self._summary.kind == "typical") & self._summary.term.isin(LEVEL_TERMS)
+        ]
+        keys = (
+            Quantity("typical", *each) for each in zip(typical.parameter, typical.term, strict=True)
+        )
+        varying = [
+            name for name, each in self.structure.recipes.items() if each.varies_by("individual")
+        ]
+        individuals = self.individuals()
+        return estimates.estimates_figure(
+            typical.assign(draws=[self.quantities[key].ravel() for key in keys]),
+            individuals[individuals.parameter.isin(varying)],
+        )
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
         from sociallearn.api.fit_report import fit_page
@@ -145,7 +158,7 @@ class Fit:
     @property
     def _headline(self) -> pd.DataFrame:
         table = self._summary
-        by_level = (table.kind == "typical") & ~table.term.isin(["Intercept", "first", "last"])
+        by_level = (table.kind == "typical") & ~table.term.isin(LEVEL_TERMS)
         shown = table[table.kind.isin(["typical", "contrast", "effect", "sd"]) & ~by_level]
         names = [
             "kind",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sociallearn.api.checks import add_checks
+from sociallearn.models.structure import LEVEL_TERMS
 from sociallearn.report.chains import chains_figure
 from sociallearn.report.farming_figure import add_behaviour
 from sociallearn.report.page import Page
@@ -47,10 +48,7 @@ def fit_page(fit: Fit) -> Page:
 
 def overview(summary: pd.DataFrame) -> pd.DataFrame:
     """The layout of Table 1 in Deffner et al. (2020)."""
-    rows = summary[
-        summary.term.isin(["Intercept", "first", "last"])
-        & summary.grouping.isin(["", "individual"])
-    ]
+    rows = summary[summary.term.isin(LEVEL_TERMS) & summary.grouping.isin(["", "individual"])]
     rows = rounded(rows)
     titles = {
         "typical": "typical value",
@@ -79,7 +77,11 @@ def _estimates(page: Page, fit: Fit) -> None:
 
 
 def _figures(page: Page, fit: Fit) -> None:
-    page.figure(fit.plot(), "Each individual's median and interval, and the typical value.")
+    page.figure(
+        fit.plot(),
+        "Typical values with their intervals, beside each individual's median and interval "
+        "where a parameter varies by individual.",
+    )
     clocks = (x for recipe in fit.structure.recipes.values() for x in recipe.clocks)
     numeric = (
         x

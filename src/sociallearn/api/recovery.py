@@ -204,7 +204,7 @@ class Plan:
         fitted = model_for(own, model, study)
         self._about = {"agents": fingerprint(own), "model": [fitted.tables(), keys]}
         scenarios = (
-            Scenario(label, each, count, players.on(each), players.covariates, keys, {"": fitted})
+            Scenario(label, each, count, players.on(each), keys, {"": fitted})
             for label, each, count in list(grid(self._design, sessions, vary or {}))
         )
         self.pilots = {each: pilots(each, running) for each in scenarios}
@@ -263,10 +263,10 @@ def recover_models(
     for name, source in agents.items():
         players = Players(source, settings.seed)
         about[f"agents {name!r}"] = fingerprint(players.on(base))
-        reading = players.covariates, players.data_keys(None)
+        keys = players.data_keys(None)
         for label, each, count in grid(base, sessions, vary or {}):
             scenario = Scenario(
-                {"agents": name} | label, each, count, players.on(each), *reading, fitted
+                {"agents": name} | label, each, count, players.on(each), keys, fitted
             )
             tried[scenario] = pilots(scenario, settings)
     result = ModelRecovery(run(base, tried, settings, about), list(tried), settings)

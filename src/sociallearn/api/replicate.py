@@ -35,7 +35,6 @@ class Scenario:
     design: Design
     sessions: int
     agents: Agents | CCM
-    covariates: Mapping[str, str]
     data_keys: Mapping[str, Any]
     models: Mapping[str, EWA]
 
@@ -91,9 +90,7 @@ class Replicate:
 
     def data(self) -> Choices:
         study = self.scenario
-        table = simulate(
-            study.design, study.agents, study.sessions, seed=self.seed, covariates=study.covariates
-        )
+        table = simulate(study.design, study.agents, study.sessions, seed=self.seed)
         return read(table, **study.data_keys)
 
     def _fit(self, model: EWA, data: Choices) -> Fit:

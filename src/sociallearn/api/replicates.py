@@ -217,4 +217,4 @@ def fingerprint(agents: Agents | CCM) -> str:
         )
         for each in agents.types
     ]
-    return digest(types, agents.payoff_scale)
+    return digest(types, agents.payoff_scale, dict(agents.covariates))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from sociallearn.api.agents import Source, design_columns, resolve
+from sociallearn.api.agents import Source, design_columns, resolve, worked_out_by
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit, load
@@ -74,19 +74,6 @@ class Players:
         self._fitted = agents if isinstance(self.source, Fit) else None
         return agents
 
-    @property
-    def covariates(self) -> dict[str, str]:
-        """The fit's [data.columns] that change over trials; agents inherit the others."""
-        fit = self.source
-        if not isinstance(fit, Fit):
-            return {}
-        derived = fit.data.description.get("data", {}).get("columns", {})
-        return {
-            name: derived[name]
-            for name in fit.structure.columns_of(fit.structure.typical)
-            if name in derived and not fit.data.is_trait(fit.data.table[name])
-        }
-
     def data_keys(self, study: str | Path | None) -> dict[str, Any]:
         """How their simulated table is to be read."""
         keys: dict[str, Any] = {}
@@ -94,7 +81,7 @@ class Players:
             used = fit.data.table[fit.structure.columns_of(fit.structure.typical)]
             keys = {
                 "payoff_scale": fit.data.payoff_scale,
-                "columns": self.covariates,
+                "columns": worked_out_by(fit),
                 "categorical": list(used.select_dtypes("category")),
             }
         stated = read_toml(study).get("data", {}) if study else {}

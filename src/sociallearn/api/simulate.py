@@ -55,6 +55,9 @@ def simulate(
     if isinstance(players, CCM):
         return choice_table(schedule, players.play(schedule, rng))
     _refuse_unknown_clocks(players, schedule)
+    for name, text in players.covariates.items():
+        if name not in (covariates or {}):
+            columns[name] = _worked_out(text, columns)
     if not players.converged:
         say_once("Some simulated agents come from a fit that did not converge.")
     cast = (players.one_population(rng) if one_population else players).cast(

@@ -112,9 +112,7 @@ def _studies(
     for study in range(studies):
         rng = np.random.default_rng([seed, study])  # the same population in every design
         own = agents if isinstance(agents, CCM) else agents.one_population(rng)
-        yield simulate(
-            design, own, sessions, seed=int(rng.integers(2**63)), covariates=players.covariates
-        )
+        yield simulate(design, own, sessions, seed=int(rng.integers(2**63)))
 
 
 def _measured(

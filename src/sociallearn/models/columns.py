@@ -29,8 +29,6 @@ def read_factor(factor: str, table: pd.DataFrame) -> pd.Series:
         values = evaluate(factor, table)
     else:
         raise unknown("column", factor, table.columns)
-    if pd.api.types.is_datetime64_any_dtype(values):
-        raise InputError(f"{factor} holds dates. Use a number, such as days since the start.")
     return values.astype(float if pd.api.types.is_numeric_dtype(values) else "category")
 
 

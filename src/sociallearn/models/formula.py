@@ -134,7 +134,7 @@ def _factor(tree: Any) -> str:
         raise ParseError(f"{_called(tree)}() takes one column and must be a term of its own.")
     if isinstance(tree, expr.Variable | expr.Call):
         return _text(tree)
-    raise ParseError(f"{_text(tree)} is not a term.")
+    raise ParseError(f"{_text(tree)} is not a term. To fix a parameter, give a number unquoted.")
 
 
 def _text(tree: Any) -> str:

@@ -18,6 +18,8 @@ from sociallearn.models.parameters import LINKS
 from sociallearn.models.priors import Prior
 from sociallearn.support.arrays import Floats, Ints
 
+LEVEL_TERMS = ("Intercept", "first", "last")  # the terms that give a level rather than a change
+
 
 class Quantity(NamedTuple):
     kind: str  # effect, sd, correlation, progress, gp or offset

@@ -25,27 +25,38 @@ def panels(figure: Figure, titles: Sequence[str]) -> Iterator[Axes]:
 
 
 @styled
-def estimates_figure(summary: pd.DataFrame, individuals: pd.DataFrame) -> Figure:
+def estimates_figure(typical: pd.DataFrame, individuals: pd.DataFrame) -> Figure:
+    """`typical` has the summary's columns, and `draws`. A parameter without `individuals` gets
+    its posterior instead."""
     figure = Figure()
-    typical = summary[
-        (summary.kind == "typical") & summary.term.isin(["Intercept", "first", "last"])
-    ]
     names = list(typical.parameter.unique())
     for name, axes in zip(names, panels(figure, names), strict=True):
         people = individuals[individuals.parameter == name].sort_values("median")
-        people = people.iloc[:: 1 + len(people) // _MOST_INDIVIDUALS]
-        rank = np.linspace(0, 100, len(people))
-        axes.vlines(rank, people.low, people.high, color="#d0d0d0", linewidth=0.7)
-        axes.plot(rank, people["median"], ".", color=GREY, markersize=3, label="individuals")
+        if len(people):
+            _caterpillar(axes, people.iloc[:: 1 + len(people) // _MOST_INDIVIDUALS])
+        else:
+            axes.set(xlabel="Natural scale", ylabel="Posterior density", yticks=[])
         for colour, row in zip(
             COLOURS, typical[typical.parameter == name].itertuples(), strict=False
         ):
             label = "typical" if row.term == "Intercept" else f"typical, {row.term}"
-            axes.axhspan(row.low, row.high, color=colour, alpha=0.25, linewidth=0, zorder=3)
-            axes.axhline(row.mean, color=colour, label=label, zorder=4)
-        axes.set(xlabel="Individuals in order (%)", ylabel="Natural scale")
+            span, line = (
+                (axes.axhspan, axes.axhline) if len(people) else (axes.axvspan, axes.axvline)
+            )
+            span(row.low, row.high, color=colour, alpha=0.25, linewidth=0, zorder=3)
+            line(row.mean, color=colour, label=label, zorder=4)
+            if not len(people):
+                bulk = tuple(np.quantile(row.draws, [0.002, 0.998]))
+                axes.hist(row.draws, 30, bulk, density=True, histtype="step", color=GREY)
     _legend(figure)
     return figure
+
+
+def _caterpillar(axes: Axes, people: pd.DataFrame) -> None:
+    rank = np.linspace(0, 100, len(people))
+    axes.vlines(rank, people.low, people.high, color="#d0d0d0", linewidth=0.7)
+    axes.plot(rank, people["median"], ".", color=GREY, markersize=3, label="individuals")
+    axes.set(xlabel="Individuals in order (%)", ylabel="Natural scale")
 
 
 @styled

@@ -108,6 +108,7 @@ class Agents:
     types: list[Population]
     payoff_scale: float = 1.0
     converged: bool = True  # False if they come from a fit that did not
+    covariates: Mapping[str, str] = field(default_factory=dict)  # expressions that they need
 
     def __post_init__(self) -> None:
         rules = self.rules

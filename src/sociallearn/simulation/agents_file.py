@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from sociallearn.models.binding import bind
 from sociallearn.models.parameters import LINKS
 from sociallearn.models.specification import Specification, flatten
-from sociallearn.models.structure import Quantity, Structure
+from sociallearn.models.structure import LEVEL_TERMS, Quantity, Structure
 from sociallearn.simulation.agents import Agents, Population
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
@@ -89,7 +89,7 @@ def _values(structure: Structure, tables: _Tables) -> Floats:
         values[index] = value
     for index in structure.indices("effect"):
         quantity = structure.quantities[index]
-        is_level = quantity.term in ("Intercept", "first", "last")
+        is_level = quantity.term in LEVEL_TERMS
         if index in typical and (index in effects or not is_level):
             raise InputError(f"typical: {quantity.name} belongs in [effects] alone.")
         if index not in typical and index not in effects:

@@ -41,5 +41,5 @@ class Settings(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             key = ".".join(str(part) for part in first["loc"])
-            cause = first["msg"].removeprefix("Value error, ")
+            cause = first["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
             raise InputError(": ".join(part for part in (where, key, cause) if part)) from None
