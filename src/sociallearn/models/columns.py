@@ -101,7 +101,7 @@ def expand(terms: Sequence[Term], table: pd.DataFrame) -> list[Column]:
     spanned: set[frozenset[str]] = set()
     columns: list[Column] = []
     for term in terms:
-        choices: list[list[Any]] = []
+        choices: list[list[tuple[str, str | None]]] = []
         for factor in term:
             values = read_factor(factor, table)
             if is_numeric(values):

@@ -47,7 +47,7 @@ def estimates_figure(typical: pd.DataFrame, individuals: pd.DataFrame) -> Figure
             line(row.mean, color=colour, label=label, zorder=4)
             if not len(people):
                 bulk = tuple(np.quantile(row.draws, [0.002, 0.998]))
-                axes.hist(row.draws, 30, bulk, density=True, histtype="step", color=GREY)
+                axes.hist(row.draws, 30, range=bulk, density=True, histtype="step", color=GREY)
     _legend(figure)
     return figure
 
