@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.expressions import columns_in, evaluate
-from sociallearn.models.formula import INTERCEPT, Term
+from sociallearn.models.formula import Term
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError, unknown
 
@@ -116,7 +116,7 @@ def expand(terms: Sequence[Term], table: pd.DataFrame) -> list[Column]:
             raise InputError(
                 f"{name} makes over {MOST_COLUMNS} effects. Did you mean (1 | {name})?"
             )
-        columns += [Column(parts) for parts in product(*choices)]
+        columns += map(Column, product(*choices))
     return columns
 
 
@@ -125,7 +125,7 @@ def refuse_aliases(columns: Sequence[Column], table: pd.DataFrame) -> None:
     if len(columns) < 2:
         return
     matrix = np.column_stack([column.values(table) for column in columns])
-    if columns[0] == Column(INTERCEPT):  # so that a year, say, is not taken for a constant
+    if not columns[0].parts:  # so that a year, say, is not taken for a constant
         matrix[:, 1:] -= matrix[:, 1:].mean(axis=0)
     matrix /= np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
     triangle = np.zeros((len(columns), len(columns)))
