@@ -4,6 +4,7 @@ import argparse
 import os
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -50,16 +51,16 @@ def seconds_per_gradient(posterior, budget=3.0):
     return median_seconds(lambda: density(position), budget, calls=50)
 
 
-def run_process(arguments):
-    """Wall seconds and peak memory in MB. It must exit with 0."""
+def run_process(arguments, limit=3600):
+    """Wall seconds and peak memory in MB. It must exit with 0, unless stopped at `limit`."""
     began = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, arguments)),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=_ENVIRONMENT,
-    )
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(list(map(str, arguments)), env=_ENVIRONMENT, **quiet)
+    timer = threading.Timer(limit, process.kill)
+    timer.start()
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    timer.cancel()
+    seconds = time.perf_counter() - began
+    if status and seconds < limit:
         raise SystemExit(f"Failed: {' '.join(map(str, arguments))}")
-    return time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)

@@ -4,7 +4,7 @@ python -m benchmarks.sampling
 
 The figure is the smallest bulk ESS among the six effects and six SDs over the process's wall time,
 and the median of three seeds. Ours is the default command, with its report. The peers run a chain
-on each of two cores, with about as many draws in all.
+on each of two cores, with 3,000 draws each. One that overruns is stopped, and counts as the slowest.
 """
 
 import sys
@@ -16,6 +16,8 @@ import pandas as pd
 
 from benchmarks import common
 from sociallearn.inference.diagnostics import mixing
+
+LIMIT = 200  # seconds
 
 
 def ours(data, seed, folder):

@@ -33,8 +33,7 @@ def steps_a_second(posterior, chains):
     while running.available < 700:
         running.wait(0.02)
     seconds = time.perf_counter() - began
-    steps = running.draws(700, "fixed").statistics["n_steps"].sum()
-    running.stop()
+    steps = running.finish(700, "fixed").statistics["n_steps"].sum()
     return steps / seconds
 
 

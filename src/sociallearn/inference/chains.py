@@ -50,6 +50,7 @@ class Chains:
     ) -> None:
         self._posterior, self._chains, self._tune = posterior, chains, tune
         self._records: dict[float, _Record] = {}
+        self._order: list[_Record] = []  # by chain
         self._stopping = False
         self._trace: Any = None
         limited = cores is not None and cores < min(chains, cpu_count())
@@ -83,31 +84,41 @@ class Chains:
     def stop(self) -> None:
         self._stopping = True
         if self._trace is None:
-            self._sampler.cancel()
+            self._trace = self._sampler.abort().get_arrow_trace()
 
-    def draws(self, length: int, ending: Ending) -> Draws:
-        """The first `length` draws. Frees the varying effects that no longer run would keep."""
-        names, batches = self._stored(length)
-        records = [self._records[batch.column("record")[0].as_py()[0]] for batch in names]
+    def finish(self, length: int, ending: Ending) -> Draws:
+        self.stop()
+        return self._draws(length, ending, self._trace)
+
+    def peek(self, length: int) -> Draws:
+        """The first `length` draws, with the sampler's statistics only the first time.
+
+        To get those is to copy nutpie's whole trace, which in 0.16.8 holds two vectors a draw.
+        """
+        trace = None
+        while not (self._order or (trace and _has(trace, self._tune + length))):
+            trace = self._trace or self._sampler.inspect().get_arrow_trace()
+        return self._draws(length, "judged", trace)
+
+    def _draws(self, length: int, ending: Ending, trace: Any) -> Draws:
+        """Also frees the varying effects that no longer run would keep."""
+        statistics = {}
+        if trace:
+            self._order = [self._records[each.column("record")[0].as_py()[0]] for each in trace[0]]
+            drawn = slice(self._tune, self._tune + length)
+            statistics = {
+                name: np.array([np.asarray(batch.column(column))[drawn] for batch in trace[1]])
+                for column, name in _STATISTICS.items()
+            }
         kept = np.arange(0, length, self._stride(length))
-        for record in records:
+        for record in self._order:
             for draw in [draw for draw in list(record.varying) if draw % self._stride(length)]:
                 del record.varying[draw]
-        statistics = {
-            name: np.array(
-                [np.asarray(batch.column(column))[self._tune :][:length] for batch in batches]
-            )
-            for column, name in _STATISTICS.items()
-        }
-        population = np.array([record.population[:length] for record in records])
-        varying = np.array([[record.varying[draw] for draw in kept.tolist()] for record in records])
+        population = np.array([record.population[:length] for record in self._order])
+        varying = np.array(
+            [[record.varying[draw] for draw in kept.tolist()] for record in self._order]
+        )
         return Draws(population, statistics, kept, varying, ending)
-
-    def _stored(self, length: int) -> Any:
-        while True:  # nutpie stores a draw a moment after we have
-            trace = self._trace or self._sampler.inspect().get_arrow_trace()
-            if self._trace or min(batch.num_rows for batch in trace[1]) >= self._tune + length:
-                return trace
 
     def _stride(self, draws: int) -> int:
         return int(2 ** max(0, math.ceil(math.log2(draws * self._chains / _MOST_KEPT))))
@@ -143,3 +154,8 @@ class Chains:
             return name
 
         return keep
+
+
+def _has(trace: Any, draws: int) -> bool:
+    """nutpie stores a draw a moment after we have."""
+    return all(batch.num_rows >= draws for batch in trace[1])

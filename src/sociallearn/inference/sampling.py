@@ -87,28 +87,29 @@ def _attempt(
                 update(completed=tune + made, total=tune + goal, description=doing)
                 chains.wait(0.05)
             if settings.draws:
-                return chains.draws(goal, "fixed")
-            draws = chains.draws(goal, "judged")
-            stuck = len(stuck_chains(draws.population)) > 0
-            if better := _revised(plan, posterior, draws, stuck):
+                return chains.finish(goal, "fixed")
+            draws = chains.peek(goal)
+            if better := _revised(plan, posterior, draws):
                 return better
             needed = _needed(structure, draws.population)
-            if stuck or (needed <= 1 and not len(split_individuals(structure, draws))):
-                return draws
-            if goal == cap:
-                return replace(draws, ending="cap")
+            passed = needed <= 1 and not len(split_individuals(structure, draws))
+            judged = passed or len(stuck_chains(draws.population)) > 0
+            if judged or goal == cap:
+                draws = chains.finish(goal, "judged" if judged else "cap")
+                return _revised(plan, posterior, draws) or draws
             goal = min(cap, math.ceil(goal * np.clip(needed, 1.1, 1.5)))
     except KeyboardInterrupt:
         made = chains.available
         if made < 1:
             raise
-        return chains.draws(made, "interrupted")
+        return chains.finish(made, "interrupted")
     finally:
         chains.stop()
 
 
-def _revised(plan: _Plan, posterior: Posterior, draws: Draws, stuck: bool) -> _Plan | None:
-    if stuck or too_divergent(draws.statistics["diverging"]):
+def _revised(plan: _Plan, posterior: Posterior, draws: Draws) -> _Plan | None:
+    diverged = draws.statistics and too_divergent(draws.statistics["diverging"])
+    if diverged or len(stuck_chains(draws.population)):
         if plan.caution + 1 == len(_ACCEPTANCE_RATES):
             return None
         return replace(plan, caution=plan.caution + 1, reason="This posterior needs shorter steps.")
