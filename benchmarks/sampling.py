@@ -4,7 +4,7 @@ python -m benchmarks.sampling
 
 The figure is the smallest bulk ESS among the six effects and six SDs over the process's wall time,
 and the median of three seeds. Ours is the default command, with its report. The peers run a chain
-on each of two cores, with 3,000 draws each. One that overruns is stopped, and counts as the slowest.
+on each of two cores, with 3,000 draws each. One that overruns is stopped, and counts as 0.
 """
 
 import sys
@@ -40,8 +40,11 @@ def peer(sampler):
                 *settings,
                 "--out",
                 folder / "draws.npz",
-            ]
+            ],
+            LIMIT,
         )
+        if seconds >= LIMIT:
+            return 0, np.nan, seconds, memory
         ess, r_hat = mixing(np.stack(list(np.load(folder / "draws.npz").values()), axis=2))
         return ess.min(), r_hat.max(), seconds, memory
 
