@@ -118,7 +118,7 @@ def _revised(plan: _Plan, posterior: Posterior, draws: Draws) -> _Plan | None:
     new = np.setdiff1d(split, plan.split).astype(int).tolist()
     # If many disagree, the cause is the population's, and more draws are the cure.
     if new and len(plan.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):
-        reason = f"The choices of {len(new)} of the individuals have two distinct explanations."
+        reason = f"The chains disagree about {len(new)} of the individuals."
         return replace(plan, split=(*plan.split, *new), reason=reason)
     return None
 
