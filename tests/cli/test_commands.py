@@ -82,7 +82,7 @@ ANNOUNCE = """
 from sociallearn.inference.chains import Chains
 wait = Chains.wait
 def announce(self, seconds):
-    if self.available > 20:
+    if self.available > 21:
         Chains.wait = wait
         print("sampling", flush=True)
     wait(self, seconds)

@@ -3,20 +3,23 @@
 import ctypes
 import math
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import nutpie
 from joblib import cpu_count
 from numpy.typing import NDArray
-from nutpie.compiled_pyfunc import from_pyfunc
 
 from sociallearn.inference.density import LogDensity, Posterior
 from sociallearn.inference.draws import Draws, Ending
 from sociallearn.support.arrays import Floats
+
+with warnings.catch_warnings(action="ignore", category=FutureWarning):  # ArviZ 0.23's daily notice
+    import nutpie
+    from nutpie.compiled_pyfunc import from_pyfunc
 
 _MOST_KEPT = 2000  # draws of the varying effects, over all chains
 _STATISTICS = {  # nutpie's names and ArviZ's
@@ -87,6 +90,8 @@ class Chains:
             self._trace = self._sampler.abort().get_arrow_trace()
 
     def finish(self, length: int, ending: Ending) -> Draws:
+        while self._trace is None and self.available <= length:  # aborting may lose the latest draw
+            self.wait(0.005)
         self.stop()
         return self._draws(length, ending, self._trace)
 

@@ -99,7 +99,7 @@ def _attempt(
                 return _revised(plan, posterior, draws) or draws
             goal = min(cap, math.ceil(goal * np.clip(needed, 1.1, 1.5)))
     except KeyboardInterrupt:
-        made = chains.available
+        made = chains.available - 1  # so that finishing need not wait for another
         if made < 1:
             raise
         return chains.finish(made, "interrupted")
