@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | Path | Mapping[str, Any] | EWA | Fit | CCM | Agents | None"
 
+TABLE_1 = str(files("sociallearn.simulation") / "table1.toml")
 _PRIOR_DRAWS = 4000
 _MOST_BOXES = 1000
 
@@ -46,14 +47,10 @@ def resolve(
     a CCM, or None for the population of Table 1. `columns` are the schedule's covariates."""
     where = "agents"
     if source is None:
-        source = str(files("sociallearn.simulation") / "table1.toml")
+        source = TABLE_1
     if isinstance(source, str | Path):
         where = str(source)
-        source = (
-            _load_fit(source)
-            if Path(source).is_dir() or where.endswith(".nc")
-            else read_toml(source)
-        )
+        source = _load_fit(source) if is_saved_fit(source) else read_toml(source)
     if not isinstance(source, Mapping | EWA | CCM | Agents):
         return _fitted(source, same_individuals)
     if same_individuals:
@@ -74,6 +71,12 @@ def resolve(
     structure = bind(source.specification, trials, units)
     return Agents(
         [Population(source.specification, structure, draw_population(structure, _PRIOR_DRAWS, rng))]
+    )
+
+
+def is_saved_fit(source: Source) -> bool:
+    return isinstance(source, str | Path) and (
+        Path(source).is_dir() or Path(source).suffix == ".nc"
     )
 
 

@@ -78,9 +78,7 @@ class Fit:
 
     def individuals(self) -> pd.DataFrame:
         """Each individual's parameters on the natural scale, averaged over their trials."""
-        return summary.individuals_table(
-            self.data.individuals, self._individual_values, self.interval
-        )
+        return self._individuals.copy()
 
     def contrast(self, one: Setting, other: Setting) -> pd.DataFrame:
         """Typical values at one setting of the covariates minus those at another.
@@ -179,6 +177,12 @@ class Fit:
             name: derived.individual_values(self.likelihood, name, self.draws.whole)
             for name in self.structure.recipes
         }
+
+    @cached_property
+    def _individuals(self) -> pd.DataFrame:
+        return summary.individuals_table(
+            self.data.individuals, self._individual_values, self.interval
+        )
 
     @cached_property
     def _summary(self) -> pd.DataFrame:

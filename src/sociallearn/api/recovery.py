@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from sociallearn import designs
-from sociallearn.api.agents import Source
+from sociallearn.api.agents import TABLE_1, Source
 from sociallearn.api.ewa import EWA
 from sociallearn.api.replicate import Scenario
 from sociallearn.api.replicates import (
@@ -276,7 +275,7 @@ def recover_models(
 
 
 def _with_and_without_copying() -> dict[str, Source]:
-    table1 = read_toml(str(files("sociallearn.simulation") / "table1.toml"))
+    table1 = read_toml(TABLE_1)
     names = [each.name for each in Rules(social=()).parameters]
     own = {table: {name: table1[table][name] for name in names} for table in ("typical", "sd")}
     return {"asocial": {"model": {"social": []}, **own}, "social": table1}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from sociallearn.api.agents import Source, design_columns, resolve, worked_out_by
+from sociallearn.api.agents import Source, design_columns, is_saved_fit, resolve, worked_out_by
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit, load
@@ -54,13 +54,10 @@ def grid(design: Design, sessions: int, vary: Vary) -> Iterator[tuple[dict[str, 
 
 
 class Players:
-    """Agents that can be put in any design, and what a fit's formulas need worked out there."""
+    """Agents that can be put in any design."""
 
     def __init__(self, source: Source, seed: int, same_individuals: bool = False) -> None:
-        saved = isinstance(source, str | Path) and (
-            Path(source).is_dir() or Path(source).suffix == ".nc"
-        )
-        self.source = load(str(source)) if saved else source
+        self.source = load(str(source)) if is_saved_fit(source) else source
         self._seed, self._same_individuals = seed, same_individuals
         self._fitted: Agents | CCM | None = None
 
