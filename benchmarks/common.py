@@ -10,8 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sociallearn.inference.density import Posterior
-from sociallearn.inference.likelihood import Likelihood
+from sociallearn.inference.sampling import Plan, Sampling, pilot_plan
 
 COMMAND = [sys.executable, "-m", "sociallearn"]
 MODELS = ["baseline", "contrasts", "monotonic", "gp"]
@@ -29,8 +28,9 @@ def farming_file(options):
 
 
 def posterior_of(model, data):
-    bound = model.on(data)
-    return Posterior(Likelihood(data, bound.specification.model, bound.structure))
+    """As the sampler has it after its pilot run."""
+    likelihood = model.on(data).likelihood(data)
+    return pilot_plan(Plan().posterior(likelihood), Sampling()).posterior(likelihood)
 
 
 def median_seconds(work, budget=3.0, calls=1):

@@ -5,7 +5,8 @@ import pandas as pd
 
 import sociallearn as sl
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.likelihood import Likelihood
+from sociallearn.inference.unknowns import constrain
+from sociallearn.models.tracing.lanes import DOUBLE
 
 QUICK = {"draws": 40, "chains": 2, "progress": False}
 
@@ -47,8 +48,17 @@ def read_table(table, **keys):
 
 
 def posterior_of(model, data):
-    bound = model.on(data)
-    return Posterior(Likelihood(data, bound.specification.model, bound.structure))
+    return Posterior(model.on(data).likelihood(data))
+
+
+def guided(posterior, precision=DOUBLE):
+    """With a guide from draws that are nothing like the posterior's, which must not matter."""
+    pilot = np.array([posterior.values(posterior.starting_point(n)) for n in range(12)])
+    return Posterior(posterior.likelihood, pilot, precision)
+
+
+def log_prior(posterior, position):
+    return constrain(posterior.priors, position, np.empty(len(position)))[0]
 
 
 def assert_gradient_matches_differences(posterior, seed=0):

@@ -77,12 +77,12 @@ def test_a_mistake_is_one_line(table, tmp_path, monkeypatch, arguments, message)
     assert not list(tmp_path.iterdir())
 
 
-# Says when there are draws to keep, so that the test need not guess how long that takes.
+# Says when there are more draws than a pilot makes, so that the test need not guess the time.
 ANNOUNCE = """
 from sociallearn.inference.chains import Chains
 wait = Chains.wait
 def announce(self, seconds):
-    if self.available > 21:
+    if self.available > 100:
         Chains.wait = wait
         print("sampling", flush=True)
     wait(self, seconds)
@@ -115,4 +115,4 @@ def test_an_interrupted_fit_keeps_its_draws(table, tmp_path, stop):
             process.kill()
     assert process.returncode == 3
     fit = sl.load(tmp_path / "run")
-    assert not fit.complete and fit.draws.population.shape[1] > 20
+    assert not fit.complete and fit.draws.population.shape[1] > 99

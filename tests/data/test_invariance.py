@@ -6,7 +6,6 @@ import pytest
 
 import sociallearn as sl
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.likelihood import Likelihood
 
 CHANGES = {
     "payoffs": lambda frame: frame.assign(payoff=frame["payoff"] * 100),
@@ -24,7 +23,7 @@ def densities(frame, keys):
         option_cues=["success"],
         social_weight="1 + age + (1 + trial | individual)",
     ).on(data)
-    posterior = Posterior(Likelihood(data, model.specification.model, model.structure))
+    posterior = Posterior(model.likelihood(data))
     density = posterior.log_density()
     return np.array([density(posterior.starting_point(seed))[0] for seed in range(5)])
 

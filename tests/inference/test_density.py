@@ -3,11 +3,17 @@ import numpy as np
 import oracle
 import pytest
 from scipy import stats
-from studies import assert_gradient_matches_differences, posterior_of, random_table, read_table
+from studies import (
+    assert_gradient_matches_differences,
+    guided,
+    log_prior,
+    posterior_of,
+    random_table,
+    read_table,
+)
 
 import sociallearn as sl
 from sociallearn.data.subset import subset
-from sociallearn.inference.unknowns import constrain
 from sociallearn.models.population import draw_population, draw_varying
 
 NAMES = [
@@ -108,9 +114,57 @@ TERMS = {
 
 @pytest.mark.parametrize("kind", TERMS)
 def test_gradient_for_each_kind_of_term(kind):
-    assert_gradient_matches_differences(
-        posterior_of(sl.EWA(**TERMS[kind]), read_table(random_table(1)))
+    posterior = posterior_of(sl.EWA(**TERMS[kind]), read_table(random_table(1)))
+    assert_gradient_matches_differences(posterior)
+    assert_gradient_matches_differences(guided(posterior))
+
+
+def test_a_guide_reorders_terms_but_leaves_the_chains_starting_where_they_would():
+    plain = posterior_of(sl.EWA(**TERMS["slopes"]), read_table(random_table(1)))
+    posterior = guided(plain)
+    order = posterior.priors.guide.order[plain.structure.indices("sd")].tolist()
+    assert order != sorted(order) == list(range(5))
+    effects = (
+        plain.structure.varying_effects(each.values(each.starting_point(3)), "individual")
+        for each in (posterior, plain)
     )
+    np.testing.assert_allclose(*effects, atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_guide_leaves_the_prior_as_it_is(seed):
+    """LKJ(η) is det(R)^(η − 1), whichever term comes first."""
+    model = sl.EWA(
+        sensitivity="sex + (1 | individual)", priors={"*": "Normal(0, 1)", "sd": "HalfNormal(1)"}
+    )
+    posterior = guided(posterior_of(model, read_table(random_table(seed))))
+    structure = posterior.structure
+    assert posterior.priors.guide.precision.any()
+
+    def independent(position):
+        values = posterior.values(position)
+        effect, sd, pairs = (
+            values[structure.indices(kind)] for kind in ("effect", "sd", "correlation")
+        )
+        correlation = np.zeros((4, 4))
+        correlation[np.tril_indices(4, -1)] = pairs
+        correlation += correlation.T + np.eye(4)
+        members = stats.multivariate_normal(cov=np.outer(sd, sd) * correlation)
+        return (
+            stats.norm.logpdf([*effect, *sd]).sum()
+            + 3 * np.linalg.slogdet(correlation)[1]
+            + members.logpdf(structure.varying_effects(values, "individual").T).sum()
+            + log_jacobian(posterior, position)
+        )
+
+    positions = np.random.default_rng(seed).uniform(-1, 1, size=(6, structure.size))
+    assert np.ptp([log_prior(posterior, x) - independent(x) for x in positions]) < 1e-6
+
+
+def log_jacobian(posterior, position):
+    steps = 1e-6 * np.eye(len(position))
+    rows = [(posterior.values(position + h) - posterior.values(position - h)) / 2e-6 for h in steps]
+    return np.linalg.slogdet(rows)[1]
 
 
 def test_priors_are_the_stated_ones_with_the_right_jacobian():
@@ -136,10 +190,6 @@ def test_priors_are_the_stated_ones_with_the_right_jacobian():
         eta2, rho2, s2 = np.exp(gp)
         kernel = eta2 * np.exp(-rho2 * np.subtract.outer(range(4), range(4)) ** 2) + s2 * np.eye(4)
         shape = np.outer(sd, sd) * [[1, rho], [rho, 1]]
-        steps = 1e-6 * np.eye(len(position))
-        jacobian = [
-            (posterior.values(position + h) - posterior.values(position - h)) / 2e-6 for h in steps
-        ]
         return (
             stats.cauchy(0.5, 2).logpdf(effect).sum()
             + stats.halfnorm(scale=0.7).logpdf(sd).sum()
@@ -149,13 +199,11 @@ def test_priors_are_the_stated_ones_with_the_right_jacobian():
             + stats.multivariate_t(shape=shape, df=5)
             .logpdf(structure.varying_effects(values, "room").T)
             .sum()
-            + np.linalg.slogdet(jacobian)[1]
+            + log_jacobian(posterior, position)
         )
 
     positions = np.random.default_rng(0).normal(size=(6, structure.size))
-    gaps = [
-        constrain(posterior.priors, x, *np.zeros((3, len(x)))) - independent(x) for x in positions
-    ]
+    gaps = [log_prior(posterior, x) - independent(x) for x in positions]
     assert np.ptp(gaps) < 1e-6
 
 

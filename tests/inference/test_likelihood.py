@@ -3,12 +3,18 @@ import json
 import numpy as np
 import oracle
 import pytest
-from studies import assert_gradient_matches_differences, posterior_of, random_table, read_table
+from studies import (
+    assert_gradient_matches_differences,
+    guided,
+    log_prior,
+    posterior_of,
+    random_table,
+    read_table,
+)
 
 import sociallearn as sl
-from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.unknowns import constrain
 from sociallearn.models.parameters import LINKS
+from sociallearn.models.tracing.lanes import DOUBLE, SINGLE
 
 RULES = {
     "default": {},
@@ -50,7 +56,7 @@ def check_against_oracle(data, rules):
         }
 
     expected = float(oracle.log_likelihood(data, parameters, **rules))
-    prior = constrain(posterior.priors, position, *np.zeros((3, len(position))))
+    prior = log_prior(posterior, position)
     assert posterior.log_density()(position)[0] - prior == pytest.approx(expected, abs=1e-9)
     assert next(posterior.likelihood.pointwise(values[None])).sum() == pytest.approx(
         expected, abs=1e-9
@@ -59,6 +65,10 @@ def check_against_oracle(data, rules):
     details = next(posterior.likelihood.details(values[None]))
     np.testing.assert_allclose(details[:, -1 - len(data.options) : -1], chances, atol=1e-11)
     assert_gradient_matches_differences(posterior)
+    # Each of some hundred trials is rounded to a few parts in ten million.
+    single, double = (guided(posterior, each).log_density()(position) for each in (SINGLE, DOUBLE))
+    assert 0 < abs(single[0] - double[0]) < 1e-4
+    np.testing.assert_allclose(single[1], double[1], rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", RULES)
@@ -73,7 +83,7 @@ def test_many_options_and_more_demonstrators_than_can_be_pooled():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_packing_gives_every_row_one_place_and_wastes_little(seed):
-    data = read_table(random_table(seed, people=90, longest=60))
+    data = read_table(random_table(seed, people=180, longest=60))
     packing = posterior_of(sl.EWA(), data).likelihood.packing
     assert sorted(packing.row[packing.row >= 0]) == list(range(len(data)))
     assert packing.row.size < 1.3 * len(data)
@@ -107,7 +117,7 @@ def test_log_likelihood_equals_that_of_the_authors_programs(published, name):
             values[levels] = np.cumsum(given["steps"][parameter])
         elif name == "gp":
             values[levels] = given["per_experience_level"][parameter]
-    likelihood = Likelihood(data, model.specification.model, structure)
+    likelihood = model.likelihood(data)
     total = next(likelihood.pointwise(values[None])).sum()
     assert total == pytest.approx(given["log_likelihood"], abs=1e-5, rel=0)
 
@@ -116,6 +126,6 @@ def test_log_likelihood_equals_that_of_the_authors_programs(published, name):
 def test_the_sampler_sees_that_same_likelihood(published, name):
     posterior = posterior_of(sl.EWA.named(name), published[0])
     position = posterior.starting_point(3)
-    prior = constrain(posterior.priors, position, *np.zeros((3, len(position))))
+    prior = log_prior(posterior, position)
     expected = next(posterior.likelihood.pointwise(posterior.values(position)[None])).sum()
     assert posterior.log_density()(position)[0] - prior == pytest.approx(expected, abs=1e-7, rel=0)

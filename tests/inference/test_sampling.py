@@ -88,3 +88,22 @@ def test_the_verdict_names_each_fault(data, fault):
 def test_what_cannot_be_fitted_is_refused_before_sampling(data, model, settings, message):
     with pytest.raises(sl.InputError, match=message):
         sl.EWA(**model).fit(data, **settings)
+
+
+@pytest.mark.parametrize("default", ["1", "1 + (1 | individual)"])
+@pytest.mark.parametrize("settings", [{}, {"draws": 1500}])
+def test_payoffs_that_single_precision_cannot_tell_apart_give_the_right_posterior(
+    default, settings
+):
+    """The delta rule sees only differences, so adding 100 million to everything changes nothing."""
+    table = sl.simulate("farming-solo", sessions=6, seed=1).query("trial <= 30")
+    fits = [
+        sl.EWA(learning="delta", default=default, initial_attractions=offset).fit(
+            sl.read(table.assign(payoff=table.payoff + offset)), progress=False, **settings
+        )
+        for offset in (0.0, 1e8)
+    ]
+    near, far = (fit.summary().query("kind == 'effect'") for fit in fits)
+    error = np.sqrt(near.sd**2 / near.ess_bulk + far.sd**2 / far.ess_bulk)
+    assert (abs(near["mean"] - far["mean"]) < 4 * error).all()
+    assert fits[1].likelihood.rounding_error(fits[1].draws.spaced(24)) > 0.1

@@ -9,7 +9,7 @@ from studies import assert_gradient_matches_differences, posterior_of, random_ta
 
 import sociallearn as sl
 from sociallearn.inference.diagnostics import split_individuals
-from sociallearn.inference.sampling import Sampling, sample
+from sociallearn.inference.sampling import Plan, Sampling, sample
 from sociallearn.inference.understudies import Understudied
 
 # These suit a very slow learner and a very fast one, and are e^300 times less likely in between.
@@ -34,8 +34,8 @@ def test_both_modes_of_an_individual_are_found_in_the_proportions_that_quadratur
     exact = softmax(
         stats.halfnorm(scale=6).logpdf(sd) + stats.norm(0, sd).logpdf(effect) + likelihood
     )
-    target = Understudied(posterior.likelihood, np.array([0]))
-    draws = sample(target, Sampling.parse({"draws": 3000, "chains": 2}), progress=False)
+    settings = Sampling.parse({"draws": 3000, "chains": 2})
+    draws = sample(posterior.likelihood, settings, progress=False, plan=Plan(split=(0,)))
     assert draws.whole.shape[1] == 4
     assert 0.1 < exact[:, effect > 0].sum() < 0.9
     assert (draws.whole[:, 2] > 0).mean() == pytest.approx(exact[:, effect > 0].sum(), abs=0.06)
@@ -46,8 +46,9 @@ def test_the_gradient_with_understudies():
     model = sl.EWA(
         social=["conformity", "age"], sensitivity="monotonic(rank) + (1 | individual) + (1 | room)"
     )
-    likelihood = posterior_of(model, read_table(random_table(1))).likelihood
-    assert_gradient_matches_differences(Understudied(likelihood, np.array([1, 4])))
+    plain = posterior_of(model, read_table(random_table(1)))
+    pilot = np.array([plain.values(plain.starting_point(n)) for n in range(12)])
+    assert_gradient_matches_differences(Understudied(plain.likelihood, np.array([1, 4]), pilot))
 
 
 def test_only_individuals_on_whom_the_chains_disagree_are_split():

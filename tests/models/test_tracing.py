@@ -1,16 +1,20 @@
 import numpy as np
+import pytest
 
 from sociallearn.models.tape import addresses, lanes_of
+from sociallearn.models.tracing.frame import Widths
 from sociallearn.models.tracing.graph import record
 from sociallearn.models.tracing.kernel import forward_kernel
-from sociallearn.models.tracing.loops import Widths
+from sociallearn.models.tracing.lanes import DOUBLE, SINGLE
 
 
-def run(function, inputs):
-    numbers, results = lanes_of(len(inputs)), lanes_of(len(inputs))
+def run(function, inputs, precision=DOUBLE):
+    numbers, results = (lanes_of(len(inputs), dtype=precision.dtype) for _ in range(2))
     numbers[:] = np.reshape(inputs, (-1, 1))
     arrays = addresses(numbers=numbers, results=results)
-    kernel = forward_kernel(Widths(0, 1, 0, 0, 0), [], [function(record("number", detail=0))])
+    kernel = forward_kernel(
+        Widths(0, 1, 0, 0, 0, precision), [], [function(record("number", detail=0))]
+    )
     kernel(0, len(inputs), arrays.ctypes.data, 0)
     return results[:, -1]
 
@@ -21,12 +25,27 @@ def test_exp_and_log_agree_with_the_c_library_over_the_whole_range():
     np.testing.assert_allclose(run(np.log, np.exp(x)), np.log(np.exp(x)), rtol=1e-13)
 
 
-def test_the_edges():
+def test_exp_and_log_in_single_precision():
+    x = np.random.default_rng(0).uniform(-80, 80, 20_000) * np.logspace(-6, 0, 20_000)
+    x = x.astype(np.float32).astype(float)
+    # An exponent is itself only good to its last bit.
+    assert (abs(run(np.exp, x, SINGLE) / np.exp(x) - 1) < 3e-7 + 2.0**-23 * abs(x)).all()
+    y = np.exp(x).astype(np.float32).astype(float)
+    np.testing.assert_allclose(run(np.log, y, SINGLE), np.log(y), rtol=3e-7)
+
+
+def test_single_precision_leaves_the_processor_keeping_subnormal_numbers():
+    run(np.exp, [1.0], SINGLE)
+    assert np.finfo(float).tiny / 4 > 0
+
+
+@pytest.mark.parametrize("precision", [DOUBLE, SINGLE])
+def test_the_edges(precision):
     np.testing.assert_array_equal(
-        run(np.exp, [0, -800, -1e300, 800, np.nan]), [1, 0, 0, np.inf, np.nan]
+        run(np.exp, [0, -800, -np.inf, 800, np.nan], precision), [1, 0, 0, np.inf, np.nan]
     )
     np.testing.assert_array_equal(
-        run(np.log, [1, 0, -1, np.inf, np.nan]), [0, -np.inf, np.nan, np.inf, np.nan]
+        run(np.log, [1, 0, -1, np.inf, np.nan], precision), [0, -np.inf, np.nan, np.inf, np.nan]
     )
 
 

@@ -148,8 +148,7 @@ class _Checker:
         return notes
 
     def one_step(self) -> pd.DataFrame:
-        whole = self.fit.draws.whole
-        draws = whole[np.linspace(0, len(whole) - 1, self._studies).astype(int)]
+        draws = self.fit.draws.spaced(self._studies)
         choices = behaviour.one_step_choices(self.fit.likelihood, draws, self._rng)
         return self._table(ONE_STEP, [self._curves.shares(each) for each in choices])
 

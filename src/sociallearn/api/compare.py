@@ -10,7 +10,6 @@ import pandas as pd
 from sociallearn.api.fit import Fit, load
 from sociallearn.data.choices import Choices
 from sociallearn.inference import scores
-from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import sample
 from sociallearn.inference.scores import Score
 from sociallearn.support.arrays import Ints
@@ -103,7 +102,7 @@ def _cross_validate(
         if progress:
             say(f"Fitting {name} without fold {number + 1} of {fold.max() + 1}.")
         held = fold == number
-        draws = sample(Posterior(scores.part_of(fit.likelihood, ~held)), fit.sampling, progress)
+        draws = sample(scores.part_of(fit.likelihood, ~held), fit.sampling, progress)
         refit = replace(fit, draws=draws)
         if not refit.complete:
             raise KeyboardInterrupt

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sociallearn.data.choices import Choices
+from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.packing import units
 from sociallearn.models.binding import bind
 from sociallearn.models.description import describe_model
@@ -86,6 +87,10 @@ class EWA:
     def structure(self) -> Structure:
         assert self._structure is not None, "call on(data) first"
         return self._structure
+
+    def likelihood(self, data: Choices) -> Likelihood:
+        """Of the `data` that this model is `on`."""
+        return Likelihood(data, self.specification.model, self.structure)
 
     def fit(
         self, data: Choices, *, interval: float = 0.89, progress: bool = True, **sampling: Any

@@ -15,7 +15,6 @@ from sociallearn.api.ewa import EWA
 from sociallearn.data.choices import Choices
 from sociallearn.inference import derived, summary
 from sociallearn.inference.curves import individual_curves, population_curves
-from sociallearn.inference.density import Posterior
 from sociallearn.inference.diagnostics import Verdict, judge
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
@@ -50,7 +49,7 @@ class Fit:
 
     @cached_property
     def likelihood(self) -> Likelihood:
-        return Likelihood(self.data, self.model.specification.model, self.structure)
+        return self.model.likelihood(self.data)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -212,8 +211,9 @@ def fit_model(
         np.zeros((1, len(model.structure.quantities))),
     )
     with announcing_compilation(progress):
-        posterior = Posterior(Likelihood(data, model.specification.model, model.structure))
-        fit = Fit(model, data, sample(posterior, sampling, progress), sampling, interval)
+        likelihood = model.likelihood(data)
+        fit = Fit(model, data, sample(likelihood, sampling, progress), sampling, interval)
+    vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
     if progress and not fit.converged:
         say(str(fit.verdict))
     return fit

@@ -9,7 +9,6 @@ from sociallearn.api.ewa import EWA
 from sociallearn.api.read import read
 from sociallearn.api.simulate import simulate
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.likelihood import Likelihood
 from sociallearn.support.errors import InputError
 
 _STEP, _TOLERANCE, _POINTS = 1e-6, 1e-4, 5
@@ -22,7 +21,7 @@ def check_rule(name: str, seed: int = 1, **model: Any) -> float:
     """
     data = read(simulate(designs.farming(), seed=seed))
     bound = EWA(learning=name, **model).on(data)
-    posterior = Posterior(Likelihood(data, bound.specification.model, bound.structure))
+    posterior = Posterior(bound.likelihood(data))
     density, worst = posterior.log_density(), 0.0
     for point in range(_POINTS):
         position = posterior.starting_point(seed + point)

@@ -18,8 +18,7 @@ from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.derived import reported
-from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.sampling import Sampling
+from sociallearn.inference.sampling import Plan, Sampling
 from sociallearn.models.structure import Quantity
 from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.ledger import Ledger, digest
@@ -79,8 +78,8 @@ class Pilot:
 
     def signature(self) -> str:
         """Changes with the code of a rule. Working it out also compiles once for all workers."""
-        model = self.model
-        posterior = Posterior(Likelihood(self.data, model.specification.model, model.structure))
+        posterior = Posterior(self.model.likelihood(self.data))
+        Plan().posterior(posterior.likelihood).log_density()
         density = posterior.log_density()(posterior.starting_point(0))[0]
         return f"{len(self.quantities)} quantities, log density {density:.8g}"
 

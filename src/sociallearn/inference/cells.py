@@ -1,29 +1,22 @@
-"""From the unknowns to the table of parameter values that a tape points into, and back.
+"""Laying out the table of parameter values that a tape points into.
 
 A cell is one parameter's values for the individuals side by side at one step. Equal cells are
 made once, so a parameter costs only as much as it varies.
 """
 
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.inference.packing import EMPTY, Packing
-from sociallearn.models.structure import Loading, Recipe, Structure
-from sociallearn.models.tape import addresses
-from sociallearn.models.tracing.adjoint import adjoints
-from sociallearn.models.tracing.graph import as_value, record
-from sociallearn.models.tracing.kernel import Kernel, backward_kernel, forward_kernel
-from sociallearn.models.tracing.lanes import LANES, vector_exp
-from sociallearn.models.tracing.loops import Widths
+from sociallearn.models.structure import Loading, Structure
+from sociallearn.models.tracing.lanes import LANES
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.jit import compiled_sums
 
-_IDENTITY, _LOG, _LOGIT = range(3)
-_LINK_CODES = {"identity": _IDENTITY, "log": _LOG, "logit": _LOGIT}
+IDENTITY, LOG, LOGIT = range(3)
+_LINK_CODES = {"identity": IDENTITY, "log": LOG, "logit": LOGIT}
 
 
 class Cells(NamedTuple):
@@ -102,80 +95,3 @@ def lay_out(
         start,
     )
     return cells, np.column_stack([each[0] for each in parts.values()])
-
-
-@cache
-def blend_kernels() -> tuple[Kernel, Kernel]:
-    """Forwards and backwards over a tape whose steps are the blends."""
-    parts = [record("parameter", detail=place) for place in range(3)]
-    blended, widths = Recipe.blend(*parts), Widths(0, 1, 0, parameters=3, state=0)
-    pulled = adjoints([(blended, record("number", detail=0))], parts)
-    return forward_kernel(widths, [], [blended]), backward_kernel(
-        widths, as_value(0), pulled, is_log=True
-    )
-
-
-def blend_addresses(cells: Cells, table: Floats, adjoint: Floats) -> Ints:
-    first = cells.runs[-1, 1] if len(cells.runs) else 0
-    return addresses(
-        cells=cells.blends,
-        table=table,
-        table_gradient=adjoint,
-        results=table[first:],
-        numbers=adjoint[first:],
-    )
-
-
-@compiled_sums
-def fill_table(cells: Cells, values: Floats, table: Floats, blend: Kernel, arrays: int) -> None:
-    for run in cells.runs:
-        entries = table[run[0] : run[1]]
-        size = len(entries)
-        entries.fill(0.0)
-        for term in range(run[4]):
-            index, weight = (
-                cells.unknown[run[3] + term * size :],
-                cells.weight[run[3] + term * size :],
-            )
-            if term < run[5]:
-                shared = values[index[0]]
-                for n in range(size):
-                    entries[n] += weight[n] * shared
-            else:
-                for n in range(size):
-                    entries[n] += weight[n] * values[index[n]]
-        if run[2] == _LOG:
-            for n in range(size):
-                entries[n] = vector_exp(entries[n])
-        elif run[2] == _LOGIT:
-            for n in range(size):
-                entries[n] = 1.0 / (1.0 + vector_exp(-entries[n]))
-    blend(0, len(cells.blends), arrays, 0)
-
-
-@compiled_sums
-def pull_back_table(
-    cells: Cells, table: Floats, adjoint: Floats, unblend: Kernel, arrays: int, gradient: Floats
-) -> None:
-    """Add to `gradient` what the table's `adjoint` implies for the unknowns."""
-    unblend(0, len(cells.blends), arrays, 0)
-    for run in cells.runs:
-        entries, pulled = table[run[0] : run[1]], adjoint[run[0] : run[1]]
-        size = len(entries)
-        if run[2] != _IDENTITY:
-            saturation = 1.0 if run[2] == _LOGIT else 0.0
-            for n in range(size):
-                pulled[n] *= entries[n] * (1.0 - saturation * entries[n])
-        for term in range(run[4]):
-            index, weight = (
-                cells.unknown[run[3] + term * size :],
-                cells.weight[run[3] + term * size :],
-            )
-            if term < run[5]:
-                total = 0.0
-                for n in range(size):
-                    total += weight[n] * pulled[n]
-                gradient[index[0]] += total
-            else:
-                for n in range(size):
-                    gradient[index[n]] += weight[n] * pulled[n]

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from joblib import cpu_count
@@ -71,6 +71,12 @@ class Chains:
             model, tune=tune, draws=cap, chains=chains, cores=chains, seed=seed,
             blocking=False, progress_bar=False, return_raw_trace=True, **settings,
         )  # fmt: skip
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     @property
     def available(self) -> int:

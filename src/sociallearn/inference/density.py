@@ -1,27 +1,34 @@
 """The log posterior density and its gradient, in one compiled call."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from sociallearn.inference.cells import Cells, blend_kernels
+from sociallearn.inference.guiding import learn_guide, no_guide
 from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood
 from sociallearn.inference.unknowns import Priors, constrain, pull_back, tabulate, unknowns
 from sociallearn.models.tape import Tape
 from sociallearn.models.tracing.kernel import Kernel
-from sociallearn.support.arrays import Floats
+from sociallearn.models.tracing.lanes import DOUBLE, Precision
+from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled, specialised
 
 LogDensity = Callable[[Floats], tuple[float, Floats]]
 
 
 class Posterior:
-    def __init__(self, likelihood: Likelihood) -> None:
+    """The `pilot`'s draws guide how varying effects are sampled. In single `precision` only the
+    trials are single: sums over them, and all else, stay double."""
+
+    def __init__(
+        self, likelihood: Likelihood, pilot: Floats | None = None, precision: Precision = DOUBLE
+    ) -> None:
         self.likelihood, self.structure = likelihood, likelihood.structure
-        self.priors = tabulate(self.structure)
-        self._hasty_tape = likelihood.hasty_tape()
+        guide = no_guide(self.structure) if pilot is None else learn_guide(likelihood, pilot)
+        self.priors = tabulate(self.structure, guide)
+        self._hasty_tape = likelihood.hasty_tape(precision)
 
     def values(self, position: Floats) -> Floats:
         return unknowns(self.priors, position)
@@ -35,7 +42,23 @@ class Posterior:
         position = np.random.default_rng(seed).uniform(-0.5, 0.5, self.structure.size)
         sds = self.structure.indices("sd")
         position[sds] = np.exp(position[sds]) / 2
+        # A guide would draw every chain to the pilot's mode, where an individual has two.
+        unguided = self.priors._replace(guide=no_guide(self.structure))
+        wanted = unknowns(unguided, position)
+        for places in self._terms_in_order():
+            before = self.values(position)[places]
+            position[places] += 1
+            after = self.values(position)[places]
+            position[places] += (wanted[places] - after) / (after - before)
         return position
+
+    def _terms_in_order(self) -> Iterator[Ints]:
+        """The places of each term's effects, which are linear in its own part of the position."""
+        for name, grouping in self.structure.groupings.items():
+            places = self.structure.varying_effects(np.arange(self.structure.size), name)
+            for block in grouping.blocks:
+                order = self.priors.guide.order[grouping.sds[block.terms[0]] :]
+                yield from places[block.terms][order[: len(block.terms)]]
 
     def log_density(self) -> LogDensity:
         """A function for one thread. It takes a contiguous array of `structure.size` floats."""
@@ -49,30 +72,22 @@ class Posterior:
         return log_density
 
     def _on_tape(self, tape: Tape) -> Callable[[Floats, Floats], float]:
-        work = self.likelihood.workspace(tape)
-        fixed = (
-            self.priors,
-            self.likelihood.cells,
-            work,
-            (tape.trial.advance, tape.trial.retreat, *blend_kernels()),
-        )
+        fixed = self.priors, self.likelihood.workspace(tape), tape.trial.gradient
         return partial(specialised(_log_density, *fixed, np.empty(1), np.empty(1)), *fixed)
 
 
 @compiled
 def _log_density(
     priors: Priors,
-    cells: Cells,
     work: Workspace,
-    kernels: tuple[Kernel, ...],
+    kernel: Kernel,
     position: Floats,
     gradient: Floats,
 ) -> float:
     """NaN if the density or its gradient could not be computed."""
-    values, adjoint = np.empty(len(position)), np.zeros(len(position))
-    total = constrain(priors, position, values, adjoint, gradient)
-    total += log_likelihood(cells, work, kernels, values, adjoint)
-    pull_back(priors, position, values, adjoint, gradient)
+    total, values, adjoint, notes = constrain(priors, position, gradient)
+    total += log_likelihood(work, kernel, values, adjoint)
+    pull_back(priors, position, values, adjoint, notes, gradient)
     finite = True
     for n in range(len(gradient)):
         finite &= abs(gradient[n]) < math.inf

@@ -32,3 +32,7 @@ class Draws:
         """(all kept draws, unknowns)"""
         joined = np.concatenate([self.population[:, self.kept], self.varying], axis=2)
         return joined.reshape(-1, joined.shape[2])
+
+    def spaced(self, count: int) -> Floats:
+        """That many rows of `whole`, evenly spaced, and repeated if there are too few."""
+        return self.whole.take(np.linspace(0, len(self.whole) - 1, count).astype(int), axis=0)

@@ -6,23 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sociallearn.data.choices import Choices
-from sociallearn.inference.cells import (
-    Cells,
-    blend_addresses,
-    blend_kernels,
-    distinct,
-    fill_table,
-    lay_out,
-    pull_back_table,
-)
+from sociallearn.inference.cells import Cells, distinct, lay_out
 from sociallearn.inference.packing import pack, record
 from sociallearn.inference.pooling import pool
+from sociallearn.inference.table import Table, fill_table, make_table, pull_back_table
 from sociallearn.models.columns import read_factor
 from sociallearn.models.rules import Rules
 from sociallearn.models.structure import Structure
 from sociallearn.models.tape import Tape, lanes_of
 from sociallearn.models.tracing.kernel import Kernel
-from sociallearn.models.tracing.lanes import LANES
+from sociallearn.models.tracing.lanes import SINGLE, Precision
 from sociallearn.models.trial import trial_for
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled
@@ -32,12 +25,11 @@ class Workspace(NamedTuple):
     """What one thread needs to run over the tape."""
 
     stretches: Ints
-    table: Floats
-    adjoint: Floats
-    states: Floats
+    cells: Cells
+    table: Table
+    states: Floats  # room for singles too
     results: Floats
     addresses: Ints  # good only while the tape is alive
-    blend_addresses: Ints
 
 
 class Likelihood:
@@ -58,35 +50,41 @@ class Likelihood:
         self.packing = pack(choices, distinct(covariates, len(table))[0])
         self.tape = record(choices, self.trial, self.packing, {})
         self.cells, self.tape.cells[:] = lay_out(structure, table, self.levels, self.packing)
+        self._hasty_tapes: dict[Precision, Tape] = {}
 
-    def hasty_tape(self) -> Tape:
-        pools = pool(self.choices, self.trial.rules)
-        sizes = {name: each.everyone.shape[1] for name, each in pools.items()}
-        tape = record(
-            self.choices,
-            trial_for(self.trial.rules, self.trial.options, sizes),
-            self.packing,
-            pools,
-        )
-        tape.cells = self.tape.cells
-        return tape
+    def hasty_tape(self, precision: Precision) -> Tape:
+        if precision not in self._hasty_tapes:
+            pools = pool(self.choices, self.trial.rules)
+            sizes = {name: each.everyone.shape[1] for name, each in pools.items()}
+            trial = trial_for(self.trial.rules, self.trial.options, sizes, precision)
+            self._hasty_tapes[precision] = record(self.choices, trial, self.packing, pools)
+            self._hasty_tapes[precision].cells = self.tape.cells
+        return self._hasty_tapes[precision]
 
     def workspace(self, tape: Tape, results: int = 0) -> Workspace:
         stretches = self.packing.stretches
-        table, adjoint = (lanes_of(len(self.cells.start) // LANES).ravel() for _ in range(2))
-        table[:] = self.cells.start
-        states = lanes_of(np.diff(stretches).max() + 1, self.trial.widths.state)
+        table, values, adjoint = make_table(self.cells, tape.trial.widths.precision)
+        states = lanes_of(np.diff(stretches).max(), tape.trial.remembered)
         written = lanes_of(tape.steps, results)
-        addresses = tape.addresses(table=table, table_gradient=adjoint, results=written)
-        return Workspace(
-            stretches,
-            table,
-            adjoint,
-            states,
-            written,
-            addresses,
-            blend_addresses(self.cells, table, adjoint),
+        addresses = tape.addresses(table=values, table_gradient=adjoint, results=written)
+        return Workspace(stretches, self.cells, table, states, written, addresses)
+
+    def gradients(self, draws: Floats, tape: Tape) -> tuple[Floats, Floats]:
+        """For each draw, the whole log-likelihood and its gradient."""
+        work, gradients = self.workspace(tape), np.zeros(draws.shape)
+        totals = [
+            log_likelihood(work, tape.trial.gradient, np.array(values), gradient)
+            for values, gradient in zip(draws, gradients, strict=True)
+        ]
+        return np.array(totals), gradients
+
+    def rounding_error(self, draws: Floats) -> float:
+        """The SD over `draws` of what single precision adds to the log-likelihood, or NaN if it
+        failed. It moves no posterior mean by more than about this many posterior SDs."""
+        single, exact = (
+            self.gradients(draws, each)[0] for each in (self.hasty_tape(SINGLE), self.tape)
         )
+        return float(np.std(single - exact))
 
     def pointwise(self, draws: Floats) -> Iterator[Floats]:
         """For each draw, the log-likelihood of each row; 0 where it is not scored."""
@@ -99,39 +97,23 @@ class Likelihood:
     def _read(self, kernel: Kernel, columns: int, draws: Floats) -> Iterator[Floats]:
         work = self.workspace(self.tape, columns)
         for values in draws:
-            fill_table(
-                self.cells,
-                np.array(values),
-                work.table,
-                blend_kernels()[0],
-                work.blend_addresses.ctypes.data,
-            )
-            run_forwards(work, kernel)
+            run(work, kernel, np.array(values))
             yield self.packing.unpack(work.results)
 
 
 @compiled
-def run_forwards(work: Workspace, kernel: Kernel) -> None:
+def run(work: Workspace, kernel: Kernel, values: Floats) -> float:
+    fill_table(work.cells, values, work.table)
+    total = 0.0
     for n in range(len(work.stretches) - 1):
         first, end = work.stretches[n], work.stretches[n + 1]
-        kernel(first, end - first, work.addresses.ctypes.data, work.states.ctypes.data)
+        total += kernel(first, end - first, work.addresses.ctypes.data, work.states.ctypes.data)
+    return total
 
 
 @compiled
-def log_likelihood(
-    cells: Cells, work: Workspace, kernels: tuple[Kernel, ...], values: Floats, gradient: Floats
-) -> float:
+def log_likelihood(work: Workspace, kernel: Kernel, values: Floats, gradient: Floats) -> float:
     """Adds its gradient to `gradient`."""
-    advance, retreat, blend, unblend = kernels
-    fill_table(cells, values, work.table, blend, work.blend_addresses.ctypes.data)
-    arrays, states = work.addresses.ctypes.data, work.states.ctypes.data
-    total = 0.0
-    work.adjoint.fill(0.0)
-    for n in range(len(work.stretches) - 1):
-        first, steps = work.stretches[n], work.stretches[n + 1] - work.stretches[n]
-        advance(first, steps, arrays, states)
-        total += retreat(first, steps, arrays, states)
-    pull_back_table(
-        cells, work.table, work.adjoint, unblend, work.blend_addresses.ctypes.data, gradient
-    )
+    total = run(work, kernel, values)
+    pull_back_table(work.cells, work.table, gradient)
     return total

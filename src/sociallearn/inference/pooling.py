@@ -12,7 +12,7 @@ import numpy as np
 from sociallearn.data.choices import Choices
 from sociallearn.models.rules import Rules
 from sociallearn.models.tape import log_counts
-from sociallearn.models.tracing.loops import NEVER
+from sociallearn.models.tracing.graph import NEVER
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled
 

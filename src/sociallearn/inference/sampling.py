@@ -17,17 +17,22 @@ from sociallearn.inference.diagnostics import (
     too_divergent,
 )
 from sociallearn.inference.draws import Draws
+from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.understudies import Understudied
 from sociallearn.models.structure import Structure
+from sociallearn.models.tracing.lanes import DOUBLE, SINGLE, Precision
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import progress_bar, say
 from sociallearn.support.settings import Settings
 
-_WARM_UP, _SHORTEST_WARM_UP = 400, 150
+_WARM_UP, _SHORTEST_WARM_UP = 300, 150
 _FIRST_CHECK = 1000  # draws, over all chains
 _ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each is tried if the one before diverges
 _MOST_SPLIT = 16
+_PILOT = 60  # draws of warm-up, and as many after it
+_GUIDE_DRAWS = 200
+_ROUNDING_DRAWS, _MOST_ROUNDING = 24, 0.005  # a tenth of the Monte Carlo error at an ESS of 400
 
 
 class Sampling(Settings):
@@ -38,88 +43,124 @@ class Sampling(Settings):
     max_draws: int = Field(10_000, ge=8, le=10**6)
 
 
-@dataclass(frozen=True)
-class _Plan:
+@dataclass(frozen=True, eq=False)
+class Plan:
     caution: int = 0  # which acceptance rate
     split: tuple[int, ...] = ()  # the individuals with understudies
+    precision: Precision = SINGLE
+    pilot: Floats | None = None
     reason: str = ""
 
+    def posterior(self, likelihood: Likelihood) -> Posterior:
+        if self.split:
+            return Understudied(likelihood, np.array(self.split), self.pilot, self.precision)
+        return Posterior(likelihood, self.pilot, self.precision)
 
-def sample(posterior: Posterior, settings: Sampling, progress: bool) -> Draws:
+
+def sample(
+    likelihood: Likelihood, settings: Sampling, progress: bool, plan: Plan | None = None
+) -> Draws:
     """An interrupt after warm-up returns the draws so far, marked as such."""
-    if not any(
-        np.isfinite(posterior.log_density()(posterior.starting_point(n))[0]) for n in range(20)
-    ):
+    posterior = Plan().posterior(likelihood)
+    density = posterior.log_density()
+    if not any(np.isfinite(density(posterior.starting_point(n))[0]) for n in range(20)):
         raise InputError(
             "Some choices are impossible under this model, as when social_weight is fixed at 1 "
             "and someone chose an option that they had not seen. Free it, or add a lapse."
         )
-    plan: _Plan | Draws = _Plan()
-    while isinstance(plan, _Plan):
-        if progress and plan.reason:
-            say(f"{plan.reason} Starting again, to allow for that.")
-        with progress_bar("Starting", progress) as update:
-            plan = _attempt(posterior, settings, plan, update)
-    return plan
+    with progress_bar("Starting", progress) as update:
+        outcome: Plan | Draws = plan or pilot_plan(posterior, settings)
+        while isinstance(outcome, Plan):
+            if progress and outcome.reason:
+                say(f"{outcome.reason} Starting again, to allow for that.")
+            outcome = _attempt(likelihood, settings, outcome, update)
+    return outcome
+
+
+def pilot_plan(posterior: Posterior, settings: Sampling) -> Plan:
+    """From a run too short to trust, which only has to show the posterior's rough shape."""
+    count, seed = min(2, settings.chains), settings.seed + 1
+    with Chains(posterior, count, settings.cores, _PILOT, _PILOT, seed, maxdepth=5) as chains:
+        while chains.available < _PILOT:
+            chains.wait(0.005)
+        draws = chains.finish(_PILOT, "fixed")
+    precision = DOUBLE if _too_rough(posterior.likelihood, draws) else SINGLE
+    return Plan(precision=precision, pilot=draws.whole)
 
 
 def _attempt(
-    posterior: Posterior, settings: Sampling, plan: _Plan, update: Callable[..., None]
-) -> Draws | _Plan:
+    likelihood: Likelihood, settings: Sampling, plan: Plan, update: Callable[..., None]
+) -> Draws | Plan:
     """The draws, or a better plan."""
-    cap, structure = settings.draws or settings.max_draws, posterior.structure
+    cap, structure = settings.draws or settings.max_draws, likelihood.structure
     tune = min(_WARM_UP, max(_SHORTEST_WARM_UP, settings.draws or _WARM_UP))
     goal = settings.draws or min(cap, max(250, _FIRST_CHECK // settings.chains))
-    target = Understudied(posterior.likelihood, np.array(plan.split)) if plan.split else posterior
-    chains = Chains(
-        target,
+    with Chains(
+        plan.posterior(likelihood),
         settings.chains,
         settings.cores,
         tune,
         cap,
         settings.seed,
         target_accept=_ACCEPTANCE_RATES[plan.caution],
-    )
-    try:
-        while True:
-            while (made := chains.available) < goal:
-                doing = "Warming up" if made < 0 else f"Sampling: {made:,} draws a chain"
-                update(completed=tune + made, total=tune + goal, description=doing)
-                chains.wait(0.05)
-            if settings.draws:
-                return chains.finish(goal, "fixed")
-            draws = chains.peek(goal)
-            if better := _revised(plan, posterior, draws):
-                return better
-            needed = _needed(structure, draws.population)
-            passed = needed <= 1 and not len(split_individuals(structure, draws))
-            judged = passed or len(stuck_chains(draws.population)) > 0
-            if judged or goal == cap:
-                draws = chains.finish(goal, "judged" if judged else "cap")
-                return _revised(plan, posterior, draws) or draws
-            goal = min(cap, math.ceil(goal * np.clip(needed, 1.1, 1.5)))
-    except KeyboardInterrupt:
-        made = chains.available - 1  # so that finishing need not wait for another
-        if made < 1:
-            raise
-        return chains.finish(made, "interrupted")
-    finally:
-        chains.stop()
+    ) as chains:
+        try:
+            while True:
+                while (made := chains.available) < goal:
+                    doing = "Warming up" if made < 0 else f"Sampling: {made:,} draws a chain"
+                    update(completed=tune + made, total=tune + goal, description=doing)
+                    chains.wait(0.02)
+                if settings.draws:
+                    draws = chains.finish(goal, "fixed")
+                    return _more_precise(plan, likelihood, draws) or draws
+                draws = chains.peek(goal)
+                if better := _revised(plan, likelihood, draws):
+                    return better
+                needed = _needed(structure, draws.population)
+                passed = needed <= 1 and not len(split_individuals(structure, draws))
+                judged = passed or len(stuck_chains(draws.population)) > 0
+                if judged or goal == cap:
+                    draws = chains.finish(goal, "judged" if judged else "cap")
+                    return _revised(plan, likelihood, draws) or draws
+                goal = min(cap, math.ceil(goal * np.clip(needed, 1.1, 1.5)))
+        except KeyboardInterrupt:
+            made = chains.available - 1  # so that finishing need not wait for another
+            if made < 1:
+                raise
+            return chains.finish(made, "interrupted")
 
 
-def _revised(plan: _Plan, posterior: Posterior, draws: Draws) -> _Plan | None:
+def _too_rough(likelihood: Likelihood, draws: Draws) -> bool:
+    return not likelihood.rounding_error(draws.spaced(_ROUNDING_DRAWS)) < _MOST_ROUNDING
+
+
+def _more_precise(plan: Plan, likelihood: Likelihood, draws: Draws) -> Plan | None:
+    if plan.precision is SINGLE and _too_rough(likelihood, draws):
+        return replace(plan, precision=DOUBLE, reason="These data need double precision.")
+    return None
+
+
+def _revised(plan: Plan, likelihood: Likelihood, draws: Draws) -> Plan | None:
+    # Statistics come with the first check and the last.
+    if draws.statistics and (better := _more_precise(plan, likelihood, draws)):
+        return better
     diverged = draws.statistics and too_divergent(draws.statistics["diverging"])
     if diverged or len(stuck_chains(draws.population)):
         if plan.caution + 1 == len(_ACCEPTANCE_RATES):
             return None
-        return replace(plan, caution=plan.caution + 1, reason="This posterior needs shorter steps.")
-    present = np.unique(posterior.likelihood.levels.get("individual", []))
-    split = np.intersect1d(split_individuals(posterior.structure, draws), present)
+        reason = "This posterior needs shorter steps."
+        return replace(
+            plan, caution=plan.caution + 1, pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
+        )
+    present = np.unique(likelihood.levels.get("individual", []))
+    split = np.intersect1d(split_individuals(likelihood.structure, draws), present)
     new = np.setdiff1d(split, plan.split).astype(int).tolist()
     # If many disagree, the cause is the population's, and more draws are the cure.
     if new and len(plan.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):
         reason = f"The chains disagree about {len(new)} of the individuals."
-        return replace(plan, split=(*plan.split, *new), reason=reason)
+        return replace(
+            plan, split=(*plan.split, *new), pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
+        )
     return None
 
 

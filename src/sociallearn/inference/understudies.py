@@ -17,11 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sociallearn.data.subset import take
-from sociallearn.inference.cells import Cells, blend_kernels, fill_table
-from sociallearn.inference.density import LogDensity, Posterior
-from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run_forwards
-from sociallearn.inference.unknowns import Priors, constrain, pull_back
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run
+from sociallearn.inference.unknowns import constrain, pull_back
+from sociallearn.models.tape import Tape
 from sociallearn.models.tracing.kernel import Kernel
+from sociallearn.models.tracing.lanes import DOUBLE, Precision
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled, specialised
 
@@ -36,12 +37,18 @@ class _Sets(NamedTuple):
 
 
 class Understudied(Posterior):
-    def __init__(self, likelihood: Likelihood, split: Ints) -> None:
+    def __init__(
+        self,
+        likelihood: Likelihood,
+        split: Ints,
+        pilot: Floats | None = None,
+        precision: Precision = DOUBLE,
+    ) -> None:
         structure, choices = likelihood.structure, likelihood.choices
         grouping, level = structure.groupings[_GROUPING], likelihood.levels[_GROUPING]
         spares = len(grouping.labels) + np.arange(len(split) * (_SETS - 1)).reshape(len(split), -1)
         wider = replace(grouping, labels=grouping.labels + [""] * spares.size)
-        self._original, self._sets = structure, np.column_stack([split, spares])
+        self._sets = np.column_stack([split, spares])
         structure = replace(structure, groupings={**structure.groupings, _GROUPING: wider})
 
         def part(rows: Ints, levels: Ints) -> Likelihood:
@@ -50,39 +57,51 @@ class Understudied(Posterior):
             }
             return Likelihood(take(choices, rows), likelihood.trial.rules, structure, own)
 
+        places = np.arange(structure.size)
+        self._originals = np.concatenate(
+            [
+                places[: len(structure.quantities)],
+                *(
+                    structure.varying_effects(places, name)[:, : len(each.labels)].ravel()
+                    for name, each in likelihood.structure.groupings.items()
+                ),
+            ]
+        )
+        if pilot is not None:
+            pilot, narrow = np.zeros((len(pilot), structure.size)), pilot
+            pilot[:, self._originals] = narrow
         others = np.flatnonzero(~np.isin(level, split))
-        super().__init__(part(others, level[others]))
+        super().__init__(part(others, level[others]), pilot, precision)
         series = [np.flatnonzero(level == each) for each in np.repeat(split, _SETS)]
         self._owner = np.repeat(np.arange(len(series)), list(map(len, series)))
         self._copies = partial(part, np.concatenate(series), self._sets.ravel()[self._owner])
-
-    def log_density(self) -> LogDensity:
-        of_others, (add_copies, _) = super().log_density(), self._averaging()
-
-        def log_density(position: Floats) -> tuple[float, Floats]:
-            total, gradient = of_others(position)
-            return total + add_copies(position, gradient), gradient
-
-        return log_density
 
     def reader(self) -> Callable[[Floats], Floats]:
         add_copies, shares = self._averaging()
 
         def read(position: Floats) -> Floats:
-            add_copies(position, np.zeros(len(position)))
+            values = self.values(position)
+            add_copies(values, np.zeros(len(values)))
             # Seeded by the position, because a chain does not know its own number.
             chance = np.random.default_rng(zlib.crc32(position.tobytes())).random((len(shares), 1))
             picked = (shares.cumsum(axis=1)[:, :-1] < chance).sum(axis=1)
-            values = self.values(position)
             effects = self.structure.varying_effects(values, _GROUPING)
             effects[:, self._sets[:, 0]] = effects[:, self._sets[np.arange(len(picked)), picked]]
-            parts = [
-                self.structure.varying_effects(values, name)[:, : len(each.labels)].ravel()
-                for name, each in self._original.groupings.items()
-            ]
-            return np.concatenate([values[: len(self.structure.quantities)], *parts])
+            return values.take(self._originals)
 
         return read
+
+    def _on_tape(self, tape: Tape) -> Callable[[Floats, Floats], float]:
+        work, (add_copies, _) = self.likelihood.workspace(tape), self._averaging()
+
+        def log_density(position: Floats, gradient: Floats) -> float:
+            total, values, adjoint, notes = constrain(self.priors, position, gradient)
+            total += log_likelihood(work, tape.trial.gradient, values, adjoint)
+            total += add_copies(values, adjoint)
+            pull_back(self.priors, position, values, adjoint, notes, gradient)
+            return total if np.isfinite(gradient).all() else math.nan
+
+        return log_density
 
     def _averaging(self) -> tuple[Callable[[Floats, Floats], float], Floats]:
         """For one thread, on a tape of its own, since the sets' weights are written there."""
@@ -90,8 +109,7 @@ class Understudied(Posterior):
         tape, trial = copies.tape, copies.trial
         owner = np.append(self._owner, self._sets.size)[copies.packing.row]
         sets = _Sets(owner, tape.number("weight")[:, 0], np.empty(self._sets.shape))
-        kernels = trial.advance, trial.retreat, *blend_kernels()
-        fixed = self.priors, copies.cells, copies.workspace(tape, 1), sets, trial.score, kernels
+        fixed = copies.workspace(tape, 1), sets, trial.score, trial.gradient
         add = partial(specialised(_add_copies, *fixed, np.empty(1), np.empty(1)), *fixed)
         vars(add)["tape"] = tape  # the workspace holds only its addresses
         return add, sets.shares
@@ -99,20 +117,15 @@ class Understudied(Posterior):
 
 @compiled
 def _add_copies(
-    priors: Priors,
-    cells: Cells,
     work: Workspace,
     sets: _Sets,
     score: Kernel,
-    kernels: tuple[Kernel, ...],
-    position: Floats,
-    gradient: Floats,
+    kernel: Kernel,
+    values: Floats,
+    adjoint: Floats,
 ) -> float:
-    """The log of each individual's average likelihood, summed; adds its gradient."""
-    values, adjoint = np.empty(len(position)), np.zeros(len(position))
-    constrain(priors, position, values, np.zeros(len(position)), np.empty(len(position)))
-    fill_table(cells, values, work.table, kernels[2], work.blend_addresses.ctypes.data)
-    run_forwards(work, score)
+    """The log of each individual's average likelihood, summed; adds to `adjoint`."""
+    run(work, score, values)
     weights = np.zeros(sets.shares.size + 1)
     for place, owner in np.ndenumerate(sets.owner):
         weights[owner] += work.results[place[0], 0, place[1]]
@@ -127,6 +140,5 @@ def _add_copies(
         total += best + math.log(likelihood / _SETS)
     for place, owner in np.ndenumerate(sets.owner):
         sets.weight[place] = weights[owner]
-    log_likelihood(cells, work, kernels, values, adjoint)
-    pull_back(priors, position, values, adjoint, gradient)
+    log_likelihood(work, kernel, values, adjoint)
     return total

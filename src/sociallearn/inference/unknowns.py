@@ -1,8 +1,9 @@
 """From an unconstrained position to the unknowns and their log prior, and the gradient back.
 
-Position and unknowns have the same layout. `constrain` writes the unknowns, returns the log prior
-with its Jacobian (up to a constant), and starts the gradient. `adjoint` gathers the gradient with
-respect to the unknowns; `pull_back` adds what it implies for the position, and uses it up.
+Position and unknowns have the same layout. `constrain` starts the gradient, and returns the log
+prior with its Jacobian (up to a constant), the unknowns, their adjoint, and notes for the way back.
+The adjoint gathers the gradient with respect to the unknowns; `pull_back` adds what it implies for
+the position, and uses it up.
 """
 
 import math
@@ -11,7 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sociallearn.inference.processes import process_prior
-from sociallearn.inference.varying import constrain_block, drop_signs, pull_back_block
+from sociallearn.inference.varying import (
+    ANCHOR,
+    NOTES,
+    Guide,
+    add_to,
+    constrain_block,
+    dot,
+    drop_signs,
+    pull_back_block,
+)
 from sociallearn.models.structure import Structure
 from sociallearn.support.arrays import Floats
 from sociallearn.support.jit import compiled
@@ -29,9 +39,10 @@ class Priors(NamedTuple):
     progresses: Floats  # first, steps, concentration
     processes: Floats  # first offset, levels, first setting, first distance
     distances: Floats  # squared, between the levels of each process in turn
+    guide: Guide
 
 
-def tabulate(structure: Structure) -> Priors:
+def tabulate(structure: Structure, guide: Guide) -> Priors:
     def table(rows: list, width: int) -> Floats:  # type: ignore[type-arg]
         return np.array(rows, float).reshape(-1, width)
 
@@ -79,31 +90,35 @@ def tabulate(structure: Structure) -> Priors:
         table(progresses, 3),
         table(processes, 4),
         np.concatenate([[], *squares]),
+        guide,
     )
 
 
 @compiled
 def constrain(
-    priors: Priors, position: Floats, values: Floats, adjoint: Floats, gradient: Floats
-) -> float:
-    total = 0.0
+    priors: Priors, position: Floats, gradient: Floats
+) -> tuple[float, Floats, Floats, Floats]:
+    values, adjoint = np.empty(len(position)), np.zeros(len(position))
+    notes, total = np.empty((NOTES, len(position))), 0.0
     for row in priors.scalars:
         total += _constrain_scalar(row, position, values, gradient)
     for row in priors.shifts:
         values[int(row[0])] -= row[2] * values[int(row[1])]
+    notes[ANCHOR].fill(0.0)
+    for first, levels, effect, weight in priors.guide.anchors:
+        add_to(notes[ANCHOR, first:][:levels], values[effect], priors.guide.weights[weight:])
     for row in priors.blocks:
-        total += constrain_block(row, position, values, gradient)
+        total += constrain_block(row, priors.guide, position, values, gradient, notes)
     for row in priors.progresses:
         total += _constrain_progress(row, position, values, gradient)
     for row in priors.processes:
         total += process_prior(row, priors.distances, values, adjoint)
-    return total
+    return total, values, adjoint, notes
 
 
 @compiled
 def unknowns(priors: Priors, position: Floats) -> Floats:
-    values = np.empty(len(position))
-    constrain(priors, position, values, np.zeros(len(position)), np.empty(len(position)))
+    values = constrain(priors, position, np.empty(len(position)))[1]
     for row in priors.blocks:
         drop_signs(row, values)
     return values
@@ -111,12 +126,19 @@ def unknowns(priors: Priors, position: Floats) -> Floats:
 
 @compiled
 def pull_back(
-    priors: Priors, position: Floats, values: Floats, adjoint: Floats, gradient: Floats
+    priors: Priors,
+    position: Floats,
+    values: Floats,
+    adjoint: Floats,
+    notes: Floats,
+    gradient: Floats,
 ) -> None:
     for row in priors.progresses:
         _pull_back_progress(row, values, adjoint, gradient)
     for row in priors.blocks:
-        pull_back_block(row, position, values, adjoint, gradient)
+        pull_back_block(row, priors.guide, position, values, adjoint, gradient, notes)
+    for first, levels, effect, weight in priors.guide.anchors:
+        adjoint[effect] += dot(notes[ANCHOR, first:][:levels], priors.guide.weights[weight:])
     for row in priors.shifts[::-1]:
         adjoint[int(row[1])] -= row[2] * adjoint[int(row[0])]
     for row in priors.scalars:

@@ -1,4 +1,4 @@
-"""One block of correlated varying effects, non-centred: effects = diag(SD)·L·z.
+"""One block of correlated varying effects: effects = diag(SD)·L·z, with standard normal z.
 
 L is the Cholesky factor of the correlations, built from the tanh of partial correlations. Under
 LKJ(η) those in column c are independent Beta(b, b) on (−1, 1), with b = η + (terms − 2 − c)/2.
@@ -6,66 +6,152 @@ LKJ(η) those in column c are independent Beta(b, b) on (−1, 1), with b = η +
 An SD is sampled with a sign, under its prior mirrored about 0. Flipping that sign with the term's
 z and correlations changes neither the effects nor the prior, so the posterior is the same. But an
 SD that may be near 0 mixes about twice as fast as its logarithm, which has a long tail.
+
+What is sampled is z less its mean, over its SD, as they would be if the likelihood were the
+guide's normal one. That is non-centred where a level says little and centred where it says much.
+It is a change of variables with its Jacobian, so a poor guide costs only time.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.support.arrays import Floats
+from sociallearn.models.tracing.lanes import vector_log
+from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled_sums
+
+# The rows of the notes that the way forwards leaves for the way back, laid out as the unknowns.
+ANCHOR, _Z, _LEAN, _WIDTH = range(NOTES := 4)
+
+
+class Guide(NamedTuple):
+    """Each level's log-likelihood is taken to be pull·x − precision·x²/2, with x = effect + anchor.
+
+    An anchor is the sum of the population effects that the data cannot tell from the effect.
+    """
+
+    order: Ints  # from each block's first SD on: its terms, in the order of L's rows
+    precision: Floats  # laid out as the unknowns
+    pull: Floats
+    anchors: Ints  # each row: first effect, levels, a population effect, first weight
+    weights: Floats
 
 
 @compiled_sums
-def constrain_block(row: Floats, position: Floats, values: Floats, gradient: Floats) -> float:
-    first_sd, terms, pair, first, levels = _places(row)
-    factor = _factor(position[pair:], terms)
-    total = 0.0
+def constrain_block(
+    row: Floats, guide: Guide, position: Floats, values: Floats, gradient: Floats, notes: Floats
+) -> float:
+    first_sd, terms, first_pair, first, levels = _places(row)
+    factor, order = _factor(position[first_pair:], terms), guide.order[first_sd:]
+    total, pair = 0.0, first_pair
     for term in range(terms):
-        effects = values[first + term * levels :][:levels]
+        start, sd = first + order[term] * levels, values[first_sd + order[term]]
+        effects = values[start:][:levels]
         effects.fill(0.0)
-        for other in range(term + 1):
-            loading, z = (
-                values[first_sd + term] * factor[term, other],
-                position[first + other * levels :],
-            )
-            for level in range(levels):
-                effects[level] += loading * z[level]
         for other in range(term):
+            add_to(effects, sd * factor[term, other], notes[_Z, first + order[other] * levels :])
             partial, power = factor[other, term], row[5] + (terms - 2 - other) / 2
             total += power * math.log(1 - partial * partial)
             gradient[pair] = -2 * power * partial
-            values[pair] = 0.0
-            for column in range(other + 1):
-                values[pair] += factor[term, column] * factor[other, column]
             pair += 1
+            later, earlier = max(order[term], order[other]), min(order[term], order[other])
+            correlation = 0.0
+            for column in range(other + 1):
+                correlation += factor[term, column] * factor[other, column]
+            values[first_pair + later * (later - 1) // 2 + earlier] = correlation
+        total += _follow_guide(guide, start, sd * factor[term, term], position, effects, notes)
     end = first + terms * levels
-    return total + _spherical(position[first:end], gradient[first:end], terms, row[6])
+    return total + _spherical(notes[_Z, first:end], gradient[first:end], terms, row[6])
 
 
 @compiled_sums
 def pull_back_block(
-    row: Floats, position: Floats, values: Floats, adjoint: Floats, gradient: Floats
+    row: Floats,
+    guide: Guide,
+    position: Floats,
+    values: Floats,
+    adjoint: Floats,
+    gradient: Floats,
+    notes: Floats,
 ) -> None:
-    first_sd, terms, pair, first, levels = _places(row)
-    factor = _factor(position[pair:], terms)
-    for term in range(terms):
-        sd, pulled = values[first_sd + term], adjoint[first + term * levels :]
-        later = 0.0  # Σ adjoint·entry over the rest of this row of L
-        for other in range(term, -1, -1):
-            z, z_gradient = position[first + other * levels :], gradient[first + other * levels :]
-            loading, overlap = sd * factor[term, other], 0.0
-            for level in range(levels):
-                overlap += pulled[level] * z[level]
-                z_gradient[level] += loading * pulled[level]
-            adjoint[first_sd + term] += overlap * factor[term, other]
-            if other < term:
-                partial, left = factor[other, term], factor[terms + term, other]
-                gradient[pair + other] += (
-                    sd * overlap * left * (1 - partial * partial) - partial * later
-                )
+    """Leaves the adjoints of the anchors in their place in the notes."""
+    first_sd, terms, first_pair, first, levels = _places(row)
+    factor, order = _factor(position[first_pair:], terms), guide.order[first_sd:]
+    for term in range(terms - 1, -1, -1):
+        start, sd = first + order[term] * levels, values[first_sd + order[term]]
+        pulled, scale = adjoint[start:][:levels], sd * factor[term, term]
+        overlap = _retrace_guide(guide, start, scale, pulled, gradient, notes)
+        by_sd, later = overlap * factor[term, term], overlap * scale  # over the rest of L's row
+        for other in range(term - 1, -1, -1):
+            source, loading = first + order[other] * levels, sd * factor[term, other]
+            overlap = dot(pulled, notes[_Z, source:])
+            add_to(gradient[source:][:levels], loading, pulled)
+            partial, left = factor[other, term], factor[terms + term, other]
+            gradient[first_pair + term * (term - 1) // 2 + other] += (
+                sd * overlap * left * (1 - partial * partial) - partial * later
+            )
+            by_sd += overlap * factor[term, other]
             later += overlap * loading
-        pair += term
+        adjoint[first_sd + order[term]] += by_sd
+
+
+@compiled_sums
+def _follow_guide(
+    guide: Guide, start: int, scale: float, position: Floats, effects: Floats, notes: Floats
+) -> float:
+    """Add one term's own scale·z to what it has from earlier terms; return the log Jacobian."""
+    precision, pull, free = guide.precision[start:], guide.pull[start:], position[start:]
+    anchor, z = notes[ANCHOR, start:], notes[_Z, start:]
+    lean, width = notes[_LEAN, start:], notes[_WIDTH, start:]
+    total = 0.0
+    for n in range(len(effects)):
+        width[n] = 1 / math.sqrt(1 + scale * scale * precision[n])
+        total += vector_log(width[n])
+    for n in range(len(effects)):
+        lean[n] = (pull[n] - precision[n] * (anchor[n] + effects[n])) * width[n] * width[n]
+    for n in range(len(effects)):
+        z[n] = scale * lean[n] + width[n] * free[n]
+    add_to(effects, scale, z)
+    return total
+
+
+@compiled_sums
+def _retrace_guide(
+    guide: Guide, start: int, scale: float, pulled: Floats, gradient: Floats, notes: Floats
+) -> float:
+    """Turns the gradient for z into that for the position, and `pulled` into the adjoint of what
+    the term has from earlier ones. Returns the adjoint of `scale`."""
+    precision, by_z, by_anchor = (
+        guide.precision[start:],
+        gradient[start:][: len(pulled)],
+        notes[ANCHOR, start:],
+    )
+    z, lean, width = notes[_Z, start:], notes[_LEAN, start:], notes[_WIDTH, start:]
+    add_to(by_z, scale, pulled)
+    total = 0.0
+    for n in range(len(pulled)):
+        shrink = scale * precision[n] * width[n] * width[n]
+        total += pulled[n] * z[n] + by_z[n] * (lean[n] - shrink * (scale * lean[n] + z[n])) - shrink
+        by_anchor[n] = -shrink * by_z[n]
+    for n in range(len(pulled)):
+        by_z[n] *= width[n]
+    add_to(pulled, 1.0, by_anchor)
+    return total
+
+
+@compiled_sums
+def add_to(total: Floats, times: float, each: Floats) -> None:
+    for n in range(len(total)):
+        total[n] += times * each[n]
+
+
+@compiled_sums
+def dot(these: Floats, those: Floats) -> float:
+    total = 0.0
+    for n in range(len(these)):
+        total += these[n] * those[n]
+    return total
 
 
 @compiled_sums

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sociallearn.models.columns import Column, group_levels, read_factor
 from sociallearn.models.formula import Term
@@ -194,7 +195,7 @@ class Structure:
     def indices(self, *kinds: str) -> list[int]:
         return [index for index, each in enumerate(self.quantities) if each.kind in kinds]
 
-    def varying_effects(self, values: Floats, grouping: str) -> Floats:
+    def varying_effects(self, values: NDArray[Any], grouping: str) -> NDArray[Any]:
         """(..., terms, levels)"""
         shape = (*values.shape[:-1], len(self.groupings[grouping].sds), -1)
         return values[..., self.varying_slices[grouping]].reshape(shape)

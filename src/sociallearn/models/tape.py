@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sociallearn.models.rules import Rules
+from sociallearn.models.tracing.frame import ARRAYS
+from sociallearn.models.tracing.graph import NEVER
 from sociallearn.models.tracing.lanes import LANES
-from sociallearn.models.tracing.loops import ARRAYS, NEVER
 from sociallearn.models.trial import Trial
 from sociallearn.support.arrays import Bools, Floats, Ints
 
@@ -28,12 +29,13 @@ class Tape:
 
     def __init__(self, trial: Trial, slots: Ints) -> None:
         self.trial, self.steps = trial, len(slots)
+        dtype = trial.widths.precision.dtype
         self.codes = lanes_of(self.steps, trial.widths.codes, dtype=np.int8)
-        self.numbers = lanes_of(self.steps, trial.widths.numbers)
+        self.numbers = lanes_of(self.steps, trial.widths.numbers, dtype=dtype)
         self.slot_start = np.concatenate([[0], np.cumsum(slots)]).astype(np.int64)
         self.slot_choice = lanes_of(self.slot_start[-1], dtype=np.int8)
         self.slot_choice[:] = -1
-        self.slot_attributes = lanes_of(self.slot_start[-1], trial.widths.attributes)
+        self.slot_attributes = lanes_of(self.slot_start[-1], trial.widths.attributes, dtype=dtype)
         # Parameter p of step s is row cells[s, p] of the table, so constant ones are stored once.
         self.cells = np.zeros((self.steps, trial.widths.parameters), np.int32)
 

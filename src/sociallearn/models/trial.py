@@ -14,20 +14,24 @@ from sociallearn.models.social import conformity, value_shaping
 from sociallearn.models.social.demonstrators import DemonstratorWeights, attribute_bias
 from sociallearn.models.social.weights import OptionWeights, PooledWeights, Weights
 from sociallearn.models.tracing.adjoint import adjoints
-from sociallearn.models.tracing.graph import Value, as_value, log_sum_exp, record, where
-from sociallearn.models.tracing.kernel import Kernel, backward_kernel, forward_kernel
-from sociallearn.models.tracing.loops import NEVER, Widths
+from sociallearn.models.tracing.frame import Widths
+from sociallearn.models.tracing.graph import NEVER, Value, as_value, log_sum_exp, record, where
+from sociallearn.models.tracing.kernel import Kernel, forward_kernel, gradient_kernel
+from sociallearn.models.tracing.lanes import DOUBLE, Precision
+from sociallearn.models.tracing.loops import Gradient
 from sociallearn.support.errors import InputError
 
 
 class Trial:
     """Records the step, notes what it reads from a tape, and compiles it when first needed.
 
-    Given the size of some `pools`, it is the hasty trial, good only for `advance` and `retreat`:
+    Given the size of some `pools`, it is the hasty trial, good only for `gradient`:
     several times faster, but NaN at parameters so extreme that a weight leaves a float's range.
     """
 
-    def __init__(self, rules: Rules, options: int, pools: Mapping[str, int] | None) -> None:
+    def __init__(
+        self, rules: Rules, options: int, pools: Mapping[str, int] | None, precision: Precision
+    ) -> None:
         self.rules, self.options, self.pools = rules, options, pools
         self.codes: dict[str, int] = {}  # small whole numbers: name to column
         self.numbers: dict[str, slice] = {}
@@ -40,8 +44,7 @@ class Trial:
         remembered = self._recall()
         self._state = self._watch(remembered)
         self._own = OptionWeights(
-            sum(learner.logits(self._state, self._parameters) for learner in rules.learners),
-            hasty=pools is not None,
+            sum(learner.logits(self._state, self._parameters) for learner in rules.learners)
         )
         self._social_weight, self._social = self._copying()
         self._scored = self._code("scored")
@@ -53,15 +56,12 @@ class Trial:
             attributes=0 if "demonstrator" in (pools or {}) else len(rules.attributes),
             parameters=len(self._parameters),
             state=len(self._stored),
+            precision=precision,
         )
 
     @cached_property
-    def advance(self) -> Kernel:
-        return forward_kernel(self.widths, self._next_state, [])
-
-    @cached_property
     def update(self) -> Kernel:
-        """`advance` for a tape whose steps are different learners, each with a state of its own."""
+        """Learns, on a tape whose steps are different learners, each with a state of its own."""
         return forward_kernel(self.widths, self._next_state, [], in_place=True)
 
     @cached_property
@@ -88,15 +88,25 @@ class Trial:
         return forward_kernel(self.widths, self._next_state, list(map(as_value, results)))
 
     @cached_property
-    def retreat(self) -> Kernel:
+    def gradient(self) -> Kernel:
         """Returns the log-likelihood, adding up its gradient."""
-        if self.pools is None:
-            logged = self._weight * self._log_likelihood()
-            return backward_kernel(self.widths, logged, self._adjoints(logged), is_log=True)
-        likelihood = where(self._scored, _probability(self._mixture(), self._choice), 1.0)
-        return backward_kernel(
-            self.widths, likelihood, self._adjoints(likelihood.log()), is_log=False
-        )
+        return gradient_kernel(self.widths, self._gradient)
+
+    @cached_property
+    def remembered(self) -> int:
+        """How many numbers `gradient` stores at each step."""
+        return len(self._gradient.remembered)
+
+    @cached_property
+    def _gradient(self) -> Gradient:
+        if is_log := self.pools is None:
+            likelihood = logged = self._weight * self._log_likelihood()
+        else:
+            likelihood = where(self._scored, _probability(self._mixture(), self._choice), 1.0)
+            logged = likelihood.log()
+        later = [(state, record("carried", detail=n)) for n, state in enumerate(self._next_state)]
+        pulled = adjoints([(logged, 1.0), *later], [*self._stored, *self._parameters.values()])
+        return Gradient(self._next_state, likelihood, pulled, is_log)
 
     def _recall(self) -> State:
         """The stored state, started afresh or partly forgotten where the tape says so."""
@@ -203,12 +213,6 @@ class Trial:
     def _for_each_option(self, parts: list[tuple[Numbers, Any]]) -> list[Value]:
         return [as_value(_probability(parts, option)) for option in range(self.options)]
 
-    def _adjoints(self, log_likelihood: Value) -> list[Value]:
-        later = [(state, record("carried", detail=n)) for n, state in enumerate(self._next_state)]
-        return adjoints(
-            [(log_likelihood, 1.0), *later], [*self._stored, *self._parameters.values()]
-        )
-
     def _store(self, like: Numbers) -> Numbers:
         first = len(self._stored)
         self._stored += [record("state", detail=first + n) for n in range(np.size(like))]
@@ -226,11 +230,16 @@ class Trial:
         return max((columns.stop for columns in self.numbers.values()), default=0)
 
 
-def trial_for(rules: Rules, options: int, pools: Mapping[str, int] | None = None) -> Trial:
+def trial_for(
+    rules: Rules,
+    options: int,
+    pools: Mapping[str, int] | None = None,
+    precision: Precision = DOUBLE,
+) -> Trial:
     """Recording takes a while, and a power analysis asks for the same trial many times."""
-    key = rules.model_dump_json(), rules.learners[0], options, repr(pools)
+    key = rules.model_dump_json(), rules.learners[0], options, repr((pools, precision))
     if key not in _recorded:
-        _recorded[key] = Trial(rules, options, pools)
+        _recorded[key] = Trial(rules, options, pools, precision)
     return _recorded[key]
 
 

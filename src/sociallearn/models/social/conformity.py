@@ -7,8 +7,7 @@ import numpy as np
 from sociallearn.models.learning.rule import Numbers
 from sociallearn.models.parameters import Parameter
 from sociallearn.models.social.weights import OptionWeights
-from sociallearn.models.tracing.graph import where
-from sociallearn.models.tracing.loops import NEVER
+from sociallearn.models.tracing.graph import NEVER, where
 
 CONFORMITY = Parameter("conformity", ("log", "identity"))
 

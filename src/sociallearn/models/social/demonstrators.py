@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from sociallearn.models.learning.rule import Numbers
 from sociallearn.models.parameters import Parameter
-from sociallearn.models.tracing.graph import Value, record, where
-from sociallearn.models.tracing.loops import ANY_OPTION, NEVER
+from sociallearn.models.tracing.graph import ANY_OPTION, NEVER, Value, record, where
 
 DEMONSTRATOR_WEIGHT = Parameter("demonstrator_weight", ("logit",))
 

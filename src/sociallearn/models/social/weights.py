@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from sociallearn.models.learning.rule import Numbers
-from sociallearn.models.tracing.graph import log_sum_exp, peak, where
+from sociallearn.models.tracing.graph import held, log_sum_exp, peak, where
 
 
 class Weights(Protocol):
@@ -16,16 +16,13 @@ class Weights(Protocol):
 
 
 class OptionWeights:
-    """The softmax of a logit for each option. If `hasty`, `share` may overflow to NaN."""
+    """The softmax of a logit for each option."""
 
-    def __init__(self, logits: Numbers, hasty: bool = False) -> None:
-        self.logits, self._hasty = logits, hasty
+    def __init__(self, logits: Numbers) -> None:
+        self.logits = logits
 
     def share(self, option: Numbers) -> Numbers:
-        if self._hasty:
-            weights = np.append(1.0, np.exp(self.logits[1:] - self.logits[0]))
-        else:
-            weights = np.exp(self.logits - peak(self.logits))
+        weights = np.exp(self.logits - peak(self.logits))
         return _pick(weights, option) / weights.sum()
 
     def log_share(self, option: Numbers) -> Numbers:
@@ -39,7 +36,9 @@ class PooledWeights:
         self, biases: Numbers, features: Numbers, agreeing: Numbers, everyone: Numbers
     ) -> None:
         weights = np.append(1.0, [np.exp(each @ biases) for each in features])
-        self._share = (agreeing @ weights) / (everyone @ weights)
+        total = everyone @ weights
+        # An overflowed total must give NaN, not a share of 0.
+        self._share = (agreeing @ weights) / total + held(total - total)
 
     def share(self, option: Numbers) -> Numbers:
         return self._share

@@ -30,6 +30,9 @@ def _pull_back(value: Value, adjoint: Value) -> Iterator[tuple[Value, Any]]:
             yield from ((yes, where(condition, adjoint, 0.0)), (no, where(condition, 0.0, adjoint)))
         case "reciprocal", (source,):
             yield source, -(adjoint * value) * value
+        case "quotient", (above, reciprocal):
+            yield above, adjoint * reciprocal
+            yield reciprocal.inputs[0], -(adjoint * reciprocal) * value
         case "exp", (source,):
             yield source, adjoint * value
         case "log", (source,):

@@ -14,6 +14,8 @@ import numpy as np
 from sociallearn.support.errors import InputError
 
 CONDITIONS = ("less", "equal")
+ANY_OPTION = -2.0  # as the target of a sum over demonstrators
+NEVER = -(2.0**100)  # a logit whose weight is 0, but which spoils no arithmetic
 
 # Equal expressions are one object, so nothing is computed twice.
 _recorded: "WeakValueDictionary[Hashable, Value]" = WeakValueDictionary()
@@ -49,10 +51,10 @@ class Value:
         return self * -1.0
 
     def __truediv__(self, other: Any) -> Any:
-        return self * (1.0 / other)
+        return _divide(self, other)
 
     def __rtruediv__(self, other: Any) -> Any:
-        return other * record("reciprocal", self)
+        return _divide(other, self)
 
     def __pow__(self, power: Any) -> Any:
         if isinstance(power, Real) and power in (1, 2, 3, 4):
@@ -97,16 +99,19 @@ def as_value(number: Any) -> Value:
     return number if isinstance(number, Value) else record("constant", detail=float(number))
 
 
-def in_order(results: Iterable[Value]) -> list[Value]:
-    """Everything that `results` need, inputs first."""
-    ordered: dict[Value, None] = {}
+def in_order(results: Iterable[Value], known: Iterable[Value] = ()) -> list[Value]:
+    """Everything that `results` need beyond what is `known`, inputs first."""
+    ordered = dict.fromkeys(known)
+    skipped = len(ordered)
     pending = list(results)[::-1]
     while pending:
-        if missing := [each for each in pending[-1].inputs if each not in ordered]:
+        if pending[-1] in ordered:
+            pending.pop()
+        elif missing := [each for each in pending[-1].inputs if each not in ordered]:
             pending.extend(missing[::-1])
         else:
             ordered[pending.pop()] = None
-    return list(ordered)
+    return list(ordered)[skipped:]
 
 
 def _is(value: Value, number: float) -> bool:
@@ -143,6 +148,17 @@ def _multiply(left: Value, right: Value) -> Any:
         if one.operation in CONDITIONS:
             return where(one, other, 0.0)
     return record("multiply", left, right)
+
+
+@_elementwise
+def _divide(above: Value, below: Value) -> Any:
+    if below.operation == "constant":
+        return above * (1 / below.detail)
+    # One reciprocal serves every quotient with this divisor, and their adjoints.
+    reciprocal = record("reciprocal", below)
+    if above.operation == "constant":
+        return above * reciprocal
+    return record("quotient", above, reciprocal)
 
 
 @_elementwise

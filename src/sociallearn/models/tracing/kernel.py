@@ -9,8 +9,9 @@ from typing import Any
 import numba
 from numba.extending import intrinsic
 
+from sociallearn.models.tracing.frame import Frame, Widths
 from sociallearn.models.tracing.graph import Value, in_order
-from sociallearn.models.tracing.loops import Loop, Widths
+from sociallearn.models.tracing.loops import Gradient, forwards, there_and_back
 
 # Call as kernel(first step, steps, array addresses, states address), from Python or from Numba.
 Kernel = Callable[[int, int, int, int], float]
@@ -24,14 +25,14 @@ def forward_kernel(
     widths: Widths, next_state: list[Value], results: list[Value], in_place: bool = False
 ) -> Kernel:
     key = _fingerprint([*next_state, *results], "forwards", widths, len(results), in_place)
-    return _compile(key, widths, lambda loop: loop.forwards(next_state, results, in_place))
+    return _compile(key, widths, lambda frame: forwards(frame, next_state, results, in_place))
 
 
-def backward_kernel(
-    widths: Widths, likelihood: Value, adjoints: list[Value], is_log: bool
-) -> Kernel:
-    key = _fingerprint([likelihood, *adjoints], "backwards", widths, is_log)
-    return _compile(key, widths, lambda loop: loop.backwards(likelihood, adjoints, is_log))
+def gradient_kernel(widths: Widths, gradient: Gradient) -> Kernel:
+    """Its states need room for what `gradient` remembers, at each step."""
+    results = [*gradient.next_state, gradient.likelihood, *gradient.adjoints]
+    key = _fingerprint(results, "gradient", widths, gradient.is_log)
+    return _compile(key, widths, lambda frame: there_and_back(frame, gradient))
 
 
 def _fingerprint(results: list[Value], *settings: object) -> str:
@@ -52,10 +53,10 @@ def _run(first: int, steps: int, arrays: int, states: int) -> float:
     return _body(first, steps, arrays, states)
 
 
-def _compile(key: str, widths: Widths, emit: Callable[[Loop], Any]) -> Kernel:
+def _compile(key: str, widths: Widths, emit: Callable[[Frame], Any]) -> Kernel:
     def body(typing: Any, first: Any, steps: Any, arrays: Any, states: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return emit(Loop(builder, widths, arguments))
+            return Frame(builder, widths, arguments).for_each_part(emit)
 
         return _SIGNATURE, generate
 

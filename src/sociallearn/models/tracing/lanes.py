@@ -1,11 +1,15 @@
 """Arithmetic on several individuals at once, as LLVM vector instructions.
 
-LLVM fits the vectors to whatever processor it runs on. `exp` and `log` are polynomials, accurate
-to about 1e-13, because the C library's take one number at a time.
+LLVM fits the vectors to whatever processor it runs on. `exp` and `log` are polynomials, because
+the C library's take one number at a time. They are accurate to about 1e-13 in double precision,
+and 3e-7 in single.
 """
 
 import math
-from functools import reduce
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -14,32 +18,49 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 8
+LANES, VECTOR_BYTES = 16, 64
 
 _FLAGS = ("contract", "nsz")
-_BIAS, _MANTISSA_BITS = 1023, 52
-_ROUNDER = 1.5 * 2.0**_MANTISSA_BITS + _BIAS  # adding it leaves the biased exponent in the low bits
-_SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_FLUSH_TO_ZERO = 0x8040  # in x86's control register
 
 
-def _power_of_two_series() -> list[float]:
+@dataclass(frozen=True)
+class Precision:
+    dtype: type[np.floating[Any]]
+    exp_degree: int
+    log_terms: int
+    smallest_safe: float  # a probability above this has lost nothing to underflow
+
+
+DOUBLE, SINGLE = Precision(np.float64, 9, 9, 1e-200), Precision(np.float32, 5, 5, 1e-28)
+
+
+@cache
+def _power_of_two_series(degree: int) -> list[float]:
     """2^r on [-½, ½], exactly 1 at 0."""
     slope = np.polynomial.Chebyshev.interpolate(
         lambda r: np.log(2) * np.sinc(1j * r * np.log(2) / (2 * np.pi)).real * 2 ** (r / 2),
-        deg=8,
+        deg=degree - 1,
         domain=[-0.5, 0.5],
     )
     return [1.0, *np.real(slope.convert(kind=np.polynomial.Polynomial).coef)]
 
 
 class Lanes:
-    def __init__(self, builder: Any, width: int = LANES) -> None:
-        self.builder, self.width = builder, width
-        self.floats = ir.VectorType(ir.DoubleType(), width)
-        self.integers = ir.VectorType(ir.IntType(64), width)
+    """Arithmetic on 64 bytes of floats, or on one float if `scalar`."""
+
+    def __init__(self, builder: Any, precision: Precision = DOUBLE, scalar: bool = False) -> None:
+        self.builder, self.precision, self._format = builder, precision, np.finfo(precision.dtype)
+        self.width = VECTOR_BYTES * 8 // self._format.bits
+        self.floats = ir.FloatType() if precision is SINGLE else ir.DoubleType()
+        self.integers = ir.IntType(self._format.bits)
+        if not scalar:
+            self.floats = ir.VectorType(self.floats, self.width)
+            self.integers = ir.VectorType(self.integers, self.width)
 
     def constant(self, number: float) -> Any:
-        return ir.Constant(self.floats, [float(number)] * self.width)
+        with np.errstate(over="ignore"):
+            return self.floats(float(self.precision.dtype(number)))
 
     def add(self, left: Any, right: Any) -> Any:
         return self.builder.fadd(left, right, flags=_FLAGS)
@@ -49,6 +70,8 @@ class Lanes:
 
     def multiply(self, left: Any, right: Any) -> Any:
         return self.builder.fmul(left, right, flags=_FLAGS)
+
+    quotient = multiply  # by a reciprocal
 
     def reciprocal(self, value: Any) -> Any:
         return self.builder.fdiv(self.constant(1), value)
@@ -66,22 +89,39 @@ class Lanes:
         return self.builder.select(self.less(ceiling, value), ceiling, value)
 
     def sqrt(self, value: Any) -> Any:
-        return self._call("sqrt", value)
+        kind = ir.FunctionType(self.floats, [self.floats])
+        name = f"llvm.sqrt.v{self.width}f{self._format.bits}"
+        root = cgutils.get_or_insert_function(self.builder.module, kind, name)
+        return self.builder.call(root, [value])
 
     def exp(self, value: Any) -> Any:
-        """Exactly 0 below about -709, and infinite above 709."""
-        power = self.multiply(value, self.constant(1 / math.log(2)))
-        power = self.at_most(self.at_least(power, self.constant(-_BIAS)), self.constant(_BIAS + 1))
-        whole = self._call("rint", power)
-        rest, biased = self.subtract(power, whole), self.add(whole, self.constant(_ROUNDER))
-        bits = self.builder.shl(self._bits(biased), self._integer(_MANTISSA_BITS))
-        scale = self.builder.bitcast(bits, self.floats)
-        return self.multiply(self._polynomial(rest, _POWER_OF_TWO), scale)
+        return self.exps([value])[0]
+
+    def exps(self, values: list[Any]) -> list[Any]:
+        """Exactly 0 where the result is too small for a float, and infinite where too large.
+
+        They go step by step together, so that the processor need not wait for any one.
+        """
+        bias, places = self._format.maxexp - 1, self._format.nmant
+        lowest, highest = (self.constant(n * math.log(2)) for n in (-bias, bias + 1))
+        within = [self.at_most(self.at_least(each, lowest), highest) for each in values]
+        powers = [self.multiply(each, self.constant(1 / math.log(2))) for each in within]
+        # Adding this rounds to a whole number, and leaves it as a biased exponent in the low bits.
+        rounder = self.constant(1.5 * 2.0**places + bias)
+        biased = [self.add(each, rounder) for each in powers]
+        wholes = [self.subtract(each, rounder) for each in biased]
+        rests = self._polynomials(
+            list(map(self.subtract, powers, wholes)),
+            _power_of_two_series(self.precision.exp_degree),
+        )
+        bits = [self.builder.shl(self._bits(each), self._integer(places)) for each in biased]
+        scales = [self.builder.bitcast(each, self.floats) for each in bits]
+        return list(map(self.multiply, rests, scales))
 
     def split(self, value: Any) -> tuple[Any, Any]:
         """A positive `value` as mantissa·2^exponent, with the mantissa between √½ and √2."""
-        shift = self._integer(_MANTISSA_BITS)
-        above = self.builder.sub(self._bits(value), self._integer(_SQRT_HALF_BITS))
+        shift = self._integer(self._format.nmant)
+        above = self.builder.sub(self._bits(value), self._bits(self.constant(math.sqrt(0.5))))
         exponent = self.builder.ashr(above, shift)
         mantissa = self.builder.sub(self._bits(value), self.builder.shl(exponent, shift))
         return self.builder.bitcast(mantissa, self.floats), self.builder.sitofp(
@@ -92,7 +132,8 @@ class Lanes:
         mantissa, exponent = self.split(value)
         one, zero = self.constant(1), self.constant(0)
         ratio = self.builder.fdiv(self.subtract(mantissa, one), self.add(mantissa, one))
-        series = self._polynomial(self.multiply(ratio, ratio), [2 / n for n in range(1, 19, 2)])
+        terms = [2 / (2 * n + 1) for n in range(self.precision.log_terms)]
+        (series,) = self._polynomials([self.multiply(ratio, ratio)], terms)
         whole = self.multiply(exponent, self.constant(math.log(2)))
         result = self.add(self.multiply(ratio, series), whole)
         outside = self.builder.select(
@@ -102,50 +143,52 @@ class Lanes:
         return self.builder.select(self.less(zero, value), result, outside)
 
     def total(self, value: Any) -> Any:
-        result = ir.Constant(ir.DoubleType(), 0.0)
-        for lane in range(self.width):
-            result = self.builder.fadd(
-                result, self.builder.extract_element(value, cgutils.int32_t(lane))
-            )
-        return result
+        """The sum over the lanes, as a double."""
+        lanes = (self.builder.extract_element(value, cgutils.int32_t(n)) for n in range(self.width))
+        return reduce(self.builder.fadd, (self.builder.fpext(x, ir.DoubleType()) for x in lanes))
 
-    def _call(self, name: str, value: Any) -> Any:
-        kind, name = ir.FunctionType(self.floats, [self.floats]), f"llvm.{name}.v{self.width}f64"
-        return self.builder.call(
-            cgutils.get_or_insert_function(self.builder.module, kind, name), [value]
+    @contextmanager
+    def without_subnormals(self) -> Iterator[None]:
+        """Fading attractions soon become subnormal singles, on which only x86 is very slow."""
+        builder = self.builder
+        if self.precision is DOUBLE or not builder.module.triple.startswith("x86_64"):
+            yield
+            return
+        before, during = (cgutils.alloca_once(builder, cgutils.int32_t) for _ in range(2))
+        kind = ir.FunctionType(ir.VoidType(), [before.type])
+        read, write = (
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}mxcsr")
+            for name in ("st", "ld")
         )
+        builder.call(read, [before])
+        builder.store(builder.or_(builder.load(before), cgutils.int32_t(_FLUSH_TO_ZERO)), during)
+        builder.call(write, [during])
+        yield
+        builder.call(write, [before])
 
-    def _polynomial(self, point: Any, coefficients: list[float]) -> Any:
-        """Even and odd powers apart: two short chains of steps finish sooner than one long one."""
-        square = self.multiply(point, point)
-        even, odd = (
-            reduce(
-                lambda high, low: self.add(self.multiply(high, square), low),
-                map(self.constant, half[::-1]),
-            )
-            for half in (coefficients[::2], coefficients[1::2])
-        )
-        return self.add(self.multiply(odd, point), even)
+    def _polynomials(self, points: list[Any], coefficients: list[float]) -> list[Any]:
+        highest, *others = map(self.constant, coefficients[::-1])
+        results = [highest] * len(points)
+        for coefficient in others:
+            results = [self.add(each, coefficient) for each in map(self.multiply, results, points)]
+        return results
 
     def _bits(self, value: Any) -> Any:
         return self.builder.bitcast(value, self.integers)
 
     def _integer(self, number: int) -> Any:
-        return ir.Constant(self.integers, [number] * self.width)
+        return self.integers(number)
 
 
-_POWER_OF_TWO = _power_of_two_series()
+def _for_numba(operation: str) -> Any:
+    def define(typing: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(Lanes(builder, scalar=True), operation)(*arguments)
+
+        return types.float64(types.float64), generate
+
+    return intrinsic(define)
 
 
-def _vector_exp(context: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = Lanes(builder, width=1)
-        return builder.bitcast(
-            lanes.exp(builder.bitcast(arguments[0], lanes.floats)), ir.DoubleType()
-        )
-
-    return types.float64(types.float64), generate
-
-
-# For Numba loops: unlike `math.exp`, it lets LLVM vectorise them.
-vector_exp = intrinsic(_vector_exp)
+# For Numba loops: unlike those of `math`, these let LLVM vectorise them.
+vector_exp, vector_log = map(_for_numba, ("exp", "log"))

@@ -1,0 +1,80 @@
+"""Learning from a few draws how much each level's own choices say about its varying effects."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sociallearn.inference.likelihood import Likelihood
+from sociallearn.inference.varying import Guide
+from sociallearn.models.structure import Structure
+from sociallearn.support.arrays import Floats
+
+
+def no_guide(structure: Structure) -> Guide:
+    """Non-centred effects, in the order of the formulas."""
+    order = np.zeros(len(structure.quantities), np.int64)
+    for grouping in structure.groupings.values():
+        for block in grouping.blocks:
+            order[grouping.sds[block.terms[0]] :][: len(block.terms)] = range(len(block.terms))
+    nothing = np.zeros(structure.size)
+    return Guide(order, nothing, nothing.copy(), np.empty((0, 4), np.int64), np.empty(0))
+
+
+def learn_guide(likelihood: Likelihood, whole: Floats) -> Guide:
+    """The likelihood's gradient for each effect, regressed on the effect, gives a normal curve.
+
+    The best known terms come first in L. A correlation then moves only the less known of its pair,
+    which the data allow.
+    """
+    structure, guide = likelihood.structure, no_guide(likelihood.structure)
+    x, anchors, weights = whole.copy(), [], [np.empty(0)]
+    for first, effect, weight in _anchors(likelihood):
+        x[:, first:][:, : len(weight)] += whole[:, [effect]] * weight
+        anchors.append((first, len(weight), effect, sum(map(len, weights))))
+        weights.append(weight)
+    slope = likelihood.gradients(whole, likelihood.tape)[1]
+    spread = x - x.mean(axis=0)
+    with np.errstate(all="ignore"):
+        precision = np.maximum(-(spread * slope).sum(axis=0) / (spread**2).sum(axis=0), 0)
+        pull = slope.mean(axis=0) + precision * x.mean(axis=0)
+    # A chain that stood still tells nothing.
+    known = np.isfinite(pull) & (x.std(axis=0) > 1e-9 * abs(x).max(axis=0))
+    guide.precision[known], guide.pull[known] = precision[known], pull[known]
+    for name, grouping in structure.groupings.items():
+        variance = (whole[:, grouping.sds] ** 2).mean(axis=0)
+        information = structure.varying_effects(guide.precision, name) * variance[:, None]
+        unexplained = (1 / (1 + information)).mean(axis=1)
+        for block in grouping.blocks:
+            order = unexplained[block.terms].argsort()
+            guide.order[grouping.sds[block.terms[0]] :][: len(order)] = order
+    return guide._replace(
+        anchors=np.array(anchors, np.int64).reshape(-1, 4), weights=np.concatenate(weights)
+    )
+
+
+def _anchors(likelihood: Likelihood) -> Iterator[tuple[int, int, Floats]]:
+    """A varying term's first effect, a population effect that acts like it, and a weight a level.
+
+    A varying slope goes with its own population slope; a varying intercept with all the rest.
+    """
+    structure, table = likelihood.structure, likelihood.choices.table
+    for recipe in structure.recipes.values():
+        # A Gaussian process takes the intercept over.
+        for predictor in (each for each in recipe.predictors if not each.processes):
+            for name in structure.groupings:
+                level, size = likelihood.levels[name], len(structure.groupings[name].labels)
+                rows = {
+                    column.parts: structure.varying_slices[name].start + row * size
+                    for column, grouping, row in predictor.varying
+                    if grouping == name
+                }
+                for column, effect in predictor.effects:
+                    if column.parts in rows:
+                        yield rows[column.parts], effect, np.ones(size)
+                    elif () in rows:
+                        trials = np.maximum(np.bincount(level, minlength=size), 1)
+                        yield (
+                            rows[()],
+                            effect,
+                            np.bincount(level, column.values(table), size) / trials,
+                        )
