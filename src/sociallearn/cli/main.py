@@ -1,5 +1,7 @@
 """The `sociallearn` command. Commands import the API inside their bodies, to keep --help quick."""
 
+import atexit
+import gc
 import runpy
 import signal
 from importlib import import_module
@@ -51,5 +53,8 @@ class _Commands(click.Group):
 def main(rules: tuple[str, ...]) -> None:
     """Design, simulate, run and fit social-learning experiments."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # to stop as gently as on Ctrl-C
+    # Searching the libraries' millions of objects for cycles costs a short command a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for path in rules:
         runpy.run_path(path)

@@ -40,13 +40,31 @@ def mixing(draws: Floats) -> tuple[Floats, Floats]:
     return ess, r_hat
 
 
-def shortfall(quantities: Sequence[Quantity], ess: Floats, r_hat: Floats) -> Floats:
+def shortfall(
+    quantities: Sequence[Quantity], ess: Floats, r_hat: Floats, others: Standard = OTHERS
+) -> Floats:
     """Roughly how many times more draws each needs: at most 1 if it meets its standard."""
     limit, wanted = np.array(
-        [EFFECTS if each.kind == "effect" else OTHERS for each in quantities]
+        [EFFECTS if each.kind == "effect" else others for each in quantities]
     ).T
     needed: Floats = np.maximum(wanted / ess, (r_hat - 1) / (limit - 1))
     return np.nan_to_num(needed, nan=0.0)
+
+
+def more_draws(structure: Structure, population: Floats) -> tuple[float, float]:
+    """The worst shortfall, and the worst if SDs were held to the effects' standard."""
+
+    def worst(*kinds: str) -> tuple[float, float]:
+        if not (indices := structure.indices(*kinds)):
+            return 0.0, 0.0
+        found = [structure.quantities[n] for n in indices], *mixing(population[..., indices])
+        return shortfall(*found).max(), shortfall(*found, others=EFFECTS).max()
+
+    needed, wanted = worst("effect", "sd")
+    # Checking holds the chains up, so the many minor quantities wait until the main ones pass.
+    if needed <= 1:
+        needed = worst("gp", "correlation", "progress", "offset")[0]
+    return needed, wanted
 
 
 def too_divergent(diverging: NDArray[Any]) -> bool:

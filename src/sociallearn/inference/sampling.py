@@ -10,8 +10,7 @@ from pydantic import Field
 from sociallearn.inference.chains import Chains
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.diagnostics import (
-    mixing,
-    shortfall,
+    more_draws,
     split_individuals,
     stuck_chains,
     too_divergent,
@@ -19,7 +18,6 @@ from sociallearn.inference.diagnostics import (
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.understudies import Understudied
-from sociallearn.models.structure import Structure
 from sociallearn.models.tracing.lanes import DOUBLE, SINGLE, Precision
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
@@ -105,6 +103,7 @@ def _attempt(
         target_accept=_ACCEPTANCE_RATES[plan.caution],
     ) as chains:
         try:
+            patience = 0
             while True:
                 while (made := chains.available) < goal:
                     doing = "Warming up" if made < 0 else f"Sampling: {made:,} draws a chain"
@@ -116,7 +115,10 @@ def _attempt(
                 draws = chains.peek(goal)
                 if better := _revised(plan, likelihood, draws):
                     return better
-                needed = _needed(structure, draws.population)
+                needed, wanted = more_draws(structure, draws.population)
+                if needed <= 1:  # then SDs may have as long again to reach the effects' standard
+                    patience = patience or min(cap, 2 * goal)
+                    needed = wanted if goal < patience else needed
                 passed = needed <= 1 and not len(split_individuals(structure, draws))
                 judged = passed or len(stuck_chains(draws.population)) > 0
                 if judged or goal == cap:
@@ -162,14 +164,3 @@ def _revised(plan: Plan, likelihood: Likelihood, draws: Draws) -> Plan | None:
             plan, split=(*plan.split, *new), pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
         )
     return None
-
-
-def _needed(structure: Structure, population: Floats) -> float:
-    """Checking holds the chains up, so the many minor quantities wait until the main ones pass."""
-    for kinds in (("effect", "sd"), ("gp", "correlation", "progress", "offset")):
-        if indices := structure.indices(*kinds):
-            quantities = [structure.quantities[index] for index in indices]
-            needed = float(shortfall(quantities, *mixing(population[..., indices])).max())
-            if needed > 1:
-                return needed
-    return 1.0

@@ -10,6 +10,7 @@ import matplotlib
 import matplotlib.figure
 import matplotlib.rcsetup
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from sociallearn.support.files import atomic, write_table
 
@@ -24,6 +25,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.titlesize": 10,
     "figure.constrained_layout.use": True,
+    "figure.dpi": 120,
     "font.size": 9,
     "legend.frameon": False,
     "pdf.fonttype": 42,
@@ -50,7 +52,7 @@ class Figure(matplotlib.figure.Figure):
     @styled
     def png(self) -> bytes:
         file = io.BytesIO()
-        self.savefig(file, format="png", dpi=120)
+        FigureCanvasAgg(self).print_png(file)  # type: ignore[no-untyped-call]  # savefig draws twice
         return file.getvalue()
 
     _repr_png_ = png
