@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sociallearn.inference.sampling import Plan, Sampling, pilot_plan
+from sociallearn.inference.sampling import Approach, Sampling, run_pilot
 
 COMMAND = [sys.executable, "-m", "sociallearn"]
 MODELS = ["baseline", "contrasts", "monotonic", "gp"]
@@ -30,7 +30,7 @@ def farming_file(options):
 def posterior_of(model, data):
     """As the sampler has it after its pilot run."""
     likelihood = model.on(data).likelihood(data)
-    return pilot_plan(Plan().posterior(likelihood), Sampling()).posterior(likelihood)
+    return run_pilot(Approach().posterior(likelihood), Sampling()).posterior(likelihood)
 
 
 def median_seconds(work, budget=3.0, calls=1):

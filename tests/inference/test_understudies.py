@@ -9,7 +9,7 @@ from studies import assert_gradient_matches_differences, posterior_of, random_ta
 
 import sociallearn as sl
 from sociallearn.inference.diagnostics import split_individuals
-from sociallearn.inference.sampling import Plan, Sampling, sample
+from sociallearn.inference.sampling import Approach, Sampling, sample
 from sociallearn.inference.understudies import Understudied
 
 # These suit a very slow learner and a very fast one, and are e^300 times less likely in between.
@@ -35,7 +35,7 @@ def test_both_modes_of_an_individual_are_found_in_the_proportions_that_quadratur
         stats.halfnorm(scale=6).logpdf(sd) + stats.norm(0, sd).logpdf(effect) + likelihood
     )
     settings = Sampling.parse({"draws": 3000, "chains": 2})
-    draws = sample(posterior.likelihood, settings, progress=False, plan=Plan(split=(0,)))
+    draws = sample(posterior.likelihood, settings, progress=False, approach=Approach(split=(0,)))
     assert draws.whole.shape[1] == 4
     assert 0.1 < exact[:, effect > 0].sum() < 0.9
     assert (draws.whole[:, 2] > 0).mean() == pytest.approx(exact[:, effect > 0].sum(), abs=0.06)

@@ -65,7 +65,7 @@ def resolve(
     if isinstance(source, Mapping):
         return stated_agents(source, trials, where)
     units = {
-        "payoff": spread(draw_payoffs(schedule.first(20), rng)),
+        "payoff": spread(draw_payoffs(schedule.some(slice(20)), rng)),
         "attribute experience": spread(schedule.experience),
     }
     structure = bind(source.specification, trials, units)
@@ -97,12 +97,18 @@ def worked_out_by(fit: Fit) -> dict[str, str]:
     return {name: text for name, text in stated.items() if name in needed and name != text}
 
 
+def agents_for(
+    design: designs.Design, source: Source, seed: int, same_individuals: bool = False
+) -> Agents | CCM:
+    rng = np.random.default_rng(seed)
+    schedule = design.schedule(1, rng)
+    return resolve(source, schedule, design_columns(schedule), rng, same_individuals)
+
+
 def live_player(
     agents: Source, options: int, seed: int, design: designs.Design | None = None
 ) -> Player:
-    rng = np.random.default_rng(seed)
-    schedule = (design or designs.farming()).schedule(1, rng)
-    resolved = resolve(agents, schedule, design_columns(schedule), rng)
+    resolved = agents_for(design or designs.farming(), agents, seed)
     if isinstance(resolved, CCM):
         raise InputError(
             "CCM agents race each other within a trial, so they cannot play beside people."

@@ -22,7 +22,7 @@ from sociallearn.simulation.behaviour import Curves
 from sociallearn.simulation.recognition import recognise
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
-from sociallearn.support.settings import Settings
+from sociallearn.support.settings import Interval, Settings
 
 if TYPE_CHECKING:
     from sociallearn.report.page import Page
@@ -36,6 +36,7 @@ _REPORT_CELLS, _REPORT_STUDIES = 4_800_000, (20, 100)
 class Simulating(Settings):
     studies: int = Field(ge=20, le=100_000)
     seed: int = Field(ge=0)
+    interval: Interval = 0.89
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from sociallearn import designs
-from sociallearn.api.agents import design_columns, resolve
+from sociallearn.api.agents import agents_for
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit
 from sociallearn.api.read import read
@@ -22,11 +21,10 @@ _SESSIONS = 5
 def demo(out: Path | None, seed: int, overwrite: bool) -> tuple[Fit, pd.DataFrame]:
     if out:
         claim_folder(out, overwrite)
-    design, rng = designs.farming(), np.random.default_rng(seed)
-    schedule = design.schedule(1, rng)
+    design = designs.farming()
     say(f"Simulating {_SESSIONS} sessions of the farming experiment, then fitting them.")
     with announcing_compilation():
-        agents = resolve(None, schedule, design_columns(schedule), rng)
+        agents = agents_for(design, None, seed)
         table = simulate(design, agents, _SESSIONS, seed=seed)
         fit = EWA.named("baseline").fit(read(table), seed=seed)
     assert isinstance(agents, Agents)

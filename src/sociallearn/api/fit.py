@@ -28,6 +28,7 @@ from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import claim_folder, write_table
 from sociallearn.support.progress import announcing_compilation, say
+from sociallearn.support.settings import Interval, Settings
 
 if TYPE_CHECKING:
     from sociallearn.report.style import Figure
@@ -195,21 +196,23 @@ class Fit:
         return summary.summary_table(quantities, self.interval)
 
 
+class _Reporting(Settings):
+    interval: Interval
+
+
+def to_be_reported(model: EWA, data: Choices) -> list[Quantity]:
+    """Asked before sampling, so that a contrast that cannot be made fails at once."""
+    if not model.structure.quantities:
+        raise InputError("Every parameter is fixed, so there is nothing to fit.")
+    zeros = np.zeros((1, len(model.structure.quantities)))
+    return list(derived.reported(model.specification, model.structure, data.table, zeros))
+
+
 def fit_model(
     model: EWA, data: Choices, interval: float, progress: bool, settings: Mapping[str, Any]
 ) -> Fit:
-    sampling = Sampling.parse(settings)
-    if not 0 < interval < 1:
-        raise InputError(f"interval must lie between 0 and 1, as 0.89 does, not {interval:g}.")
-    if not model.structure.quantities:
-        raise InputError("Every parameter is fixed, so there is nothing to fit.")
-    # A contrast that cannot be made should fail now, not after the sampling.
-    derived.reported(
-        model.specification,
-        model.structure,
-        data.table,
-        np.zeros((1, len(model.structure.quantities))),
-    )
+    sampling, interval = Sampling.parse(settings), _Reporting.parse({"interval": interval}).interval
+    to_be_reported(model, data)
     with announcing_compilation(progress):
         likelihood = model.likelihood(data)
         fit = Fit(model, data, sample(likelihood, sampling, progress), sampling, interval)

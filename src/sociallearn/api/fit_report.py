@@ -10,7 +10,7 @@ from sociallearn.api.checks import add_checks
 from sociallearn.models.structure import LEVEL_TERMS
 from sociallearn.report.chains import chains_figure
 from sociallearn.report.farming_figure import add_behaviour
-from sociallearn.report.page import Page
+from sociallearn.report.page import FITTING, Page
 from sociallearn.report.rounding import rounded
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _CAPTIONS = {
 
 def fit_page(fit: Fit) -> Page:
     data = fit.data
-    page = Page("A social-learning fit", cite=["deffner2020"])
+    page = Page("A social-learning fit", cite=FITTING)
     page.verdict(fit.verdict.lines, fit.converged)
     page.text(
         f"{data.scored.sum():,} choices by {len(data.individuals):,} individuals among "

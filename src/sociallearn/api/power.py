@@ -136,9 +136,11 @@ def power(
     if not tests:
         raise InputError('test: give at least one, such as "conformity > 1".')
     plan = Plan(design, agents, sessions, vary, model, study, settings)
-    for scenario, (pilot,) in plan.pilots.items():
+    for scenario, (rehearsal,) in plan.rehearsals.items():
         with blaming(scenario):
-            claims = [read_claim(text, pilot.quantities, pilot.model.structure) for text in tests]
+            claims = [
+                read_claim(text, rehearsal.quantities, rehearsal.model.structure) for text in tests
+            ]
     done = plan.run()
     result = Power(done.outcome, done.scenarios, settings, list(dict.fromkeys(claims)), aim.target)
     if settings.out:

@@ -12,16 +12,17 @@ import pandas as pd
 
 from sociallearn import designs
 from sociallearn.api.agents import TABLE_1, Source
+from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
 from sociallearn.api.replicate import Scenario
 from sociallearn.api.replicates import (
     Outcome,
-    Pilot,
+    Rehearsal,
     Running,
     fingerprint,
     in_words,
     matching,
-    pilots,
+    rehearsals,
     run,
 )
 from sociallearn.api.scenarios import Players, Vary, grid, model_for
@@ -59,9 +60,13 @@ class Result:
         return "\n".join([text, "", *closing, *self.outcome.verdict])
 
     def _page(self, title: str) -> Page:
-        from sociallearn.report.page import Page  # Matplotlib is slow to import
+        from sociallearn.report.page import FITTING, Page  # Matplotlib is slow to import
 
-        page = Page(title, cite=["deffner2020"])
+        used = {
+            "gildea2025": any(isinstance(each.agents, CCM) for each in self.scenarios),
+            "loo": len(self.scenarios[0].models) > 1,
+        }
+        page = Page(title, cite=[*FITTING, *filter(used.get, used)])
         page.verdict(self.outcome.verdict, bool(self.replicates.converged.all()))
         page.text(
             f"Each design was simulated and fitted {self.running.replicates:,} times, with seed "
@@ -206,11 +211,11 @@ class Plan:
             Scenario(label, each, count, players.on(each), keys, {"": fitted})
             for label, each, count in list(grid(self._design, sessions, vary or {}))
         )
-        self.pilots = {each: pilots(each, running) for each in scenarios}
+        self.rehearsals = {each: rehearsals(each, running) for each in scenarios}
 
     def run(self) -> Recovery:
-        outcome = run(self._design, self.pilots, self._running, self._about)
-        return Recovery(outcome, list(self.pilots), self._running)
+        outcome = run(self._design, self.rehearsals, self._running, self._about)
+        return Recovery(outcome, list(self.rehearsals), self._running)
 
 
 def recover(
@@ -258,7 +263,7 @@ def recover_models(
     if not isinstance(agents, Mapping) or not agents:
         raise InputError('agents: give each population a name, as in {"mine": "agents.toml"}.')
     about: dict[str, Any] = {"model": {name: each.tables() for name, each in fitted.items()}}
-    tried: dict[Scenario, list[Pilot]] = {}
+    tried: dict[Scenario, list[Rehearsal]] = {}
     for name, source in agents.items():
         players = Players(source, settings.seed)
         about[f"agents {name!r}"] = fingerprint(players.on(base))
@@ -267,7 +272,7 @@ def recover_models(
             scenario = Scenario(
                 {"agents": name} | label, each, count, players.on(each), keys, fitted
             )
-            tried[scenario] = pilots(scenario, settings)
+            tried[scenario] = rehearsals(scenario, settings)
     result = ModelRecovery(run(base, tried, settings, about), list(tried), settings)
     if settings.out:
         result.write(settings.out)

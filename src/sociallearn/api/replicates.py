@@ -7,25 +7,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
+from sociallearn.api.fit import to_be_reported
 from sociallearn.api.replicate import Record, Replicate, Scenario
 from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.derived import reported
-from sociallearn.inference.sampling import Plan, Sampling
+from sociallearn.inference.sampling import Approach, Sampling
 from sociallearn.models.structure import Quantity
 from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.ledger import Ledger, digest
 from sociallearn.simulation.workers import on_cluster, on_cores
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import announcing_compilation, progress_bar, say
-from sociallearn.support.settings import Settings
+from sociallearn.support.settings import Interval, Settings
 
 MOST_REPLICATES = 100_000
 _TOLERATED_FAILURES = 0.1
@@ -44,7 +43,7 @@ class Running(Settings):
 
     replicates: int = Field(100, ge=1)
     seed: int = Field(1, ge=0)
-    interval: float = Field(0.89, gt=0, lt=1)
+    interval: Interval = 0.89
     chains: int = 1  # chains are threads, and a worker has one core
     draws: int | None = None
     max_draws: int = Sampling.model_fields["max_draws"].default
@@ -62,7 +61,7 @@ class Running(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Pilot:
+class Rehearsal:
     """A model on a scenario's first data, where whatever is wrong shows before any sampling."""
 
     model: EWA
@@ -70,16 +69,12 @@ class Pilot:
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        structure = self.model.structure
-        if not structure.quantities:
-            raise InputError("Every parameter is fixed, so there is nothing to fit.")
-        zeros = np.zeros((1, len(structure.quantities)))
-        return list(reported(self.model.specification, structure, self.data.table, zeros))
+        return to_be_reported(self.model, self.data)
 
     def signature(self) -> str:
         """Changes with the code of a rule. Working it out also compiles once for all workers."""
         posterior = Posterior(self.model.likelihood(self.data))
-        Plan().posterior(posterior.likelihood).log_density()
+        Approach().posterior(posterior.likelihood).log_density()
         density = posterior.log_density()(posterior.starting_point(0))[0]
         return f"{len(self.quantities)} quantities, log density {density:.8g}"
 
@@ -138,17 +133,17 @@ def blaming(scenario: Scenario) -> Iterator[None]:
         raise InputError(f"With {in_words(scenario.label)}: {error}") from None
 
 
-def pilots(scenario: Scenario, running: Running) -> list[Pilot]:
+def rehearsals(scenario: Scenario, running: Running) -> list[Rehearsal]:
     first = scenario.replicate(1, running.seed, running.fitting)
     with blaming(scenario), announcing_compilation(running.progress):
         data = first.data()
-        return [Pilot(model.on(data), data) for model in scenario.models.values()]
+        return [Rehearsal(model.on(data), data) for model in scenario.models.values()]
 
 
 def run(
-    design: Design, tried: Mapping[Scenario, Sequence[Pilot]], running: Running, about: Record
+    design: Design, tried: Mapping[Scenario, Sequence[Rehearsal]], running: Running, about: Record
 ) -> Outcome:
-    """`tried` holds each scenario's pilots. `about` names the agents and models of the run."""
+    """`tried` holds each scenario's rehearsals. `about` names the agents and models of the run."""
     if running.workers and running.scheduler:
         raise InputError("Give workers or a scheduler, not both: a cluster has its own workers.")
     if len(tried) * running.replicates > MOST_REPLICATES:

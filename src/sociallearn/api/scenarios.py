@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from sociallearn.api.agents import Source, design_columns, is_saved_fit, resolve, worked_out_by
+from sociallearn.api.agents import (
+    Source,
+    agents_for,
+    is_saved_fit,
+    worked_out_by,
+)
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit, load
@@ -64,10 +69,7 @@ class Players:
     def on(self, design: Design) -> Agents | CCM:
         if self._fitted:
             return self._fitted
-        rng = np.random.default_rng(self._seed)
-        schedule = design.schedule(1, rng)
-        columns = design_columns(schedule)
-        agents = resolve(self.source, schedule, columns, rng, self._same_individuals)
+        agents = agents_for(design, self.source, self._seed, self._same_individuals)
         self._fitted = agents if isinstance(self.source, Fit) else None
         return agents
 

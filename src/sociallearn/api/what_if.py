@@ -66,9 +66,7 @@ def what_if(
 
     >>> what_if(fit, {"groups of 8": designs.farming(group_size=8)})
     """
-    Simulating.parse({"studies": studies, "seed": seed})
-    if not 0 < interval < 1:
-        raise InputError(f"interval must lie between 0 and 1, as 0.89 does, not {interval:g}.")
+    Simulating.parse({"studies": studies, "seed": seed, "interval": interval})
     if not isinstance(alternatives, Mapping) or not alternatives or ORIGINAL in alternatives:
         raise InputError(f'Give each design a name other than {ORIGINAL!r}: {{"larger": design}}.')
     players = Players(agents, seed)

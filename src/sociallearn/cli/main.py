@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import runpy
 import signal
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -56,5 +58,7 @@ def main(rules: tuple[str, ...]) -> None:
     # Searching the libraries' millions of objects for cycles costs a short command a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would redirect it in a code page
+        sys.stdout.reconfigure(encoding="utf-8")
     for path in rules:
         runpy.run_path(path)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sociallearn.data.expressions import columns_in
 from sociallearn.data.sheet import Sheet
+from sociallearn.support.arrays import Bools, Ints
 
 COLUMNS = (
     *("session", "individual", "trial", "group", "choice", "payoff"),
@@ -15,6 +16,17 @@ COLUMNS = (
 )
 _BOX = re.compile(r"(?:seen|shown)_(?:choice|experience)(\d+)")
 _OTHER_WAYS = ("simultaneous", "counts", "neighbours", "audience", "window")
+_RECENT = 5  # trials that count as just after a change or a migration
+
+
+def flags(trial: Ints, phase_trial: Ints, experience: Ints) -> dict[str, Bools]:
+    """The columns that follow from the three clocks, each of which counts from 1."""
+    return {
+        "after_change": (phase_trial <= _RECENT) & (trial > _RECENT),
+        "after_migration": (experience <= _RECENT) & (trial > _RECENT),
+        "new_phase": (phase_trial == 1) & (trial > 1),
+        "new_region": (experience == 1) & (trial > 1),
+    }
 
 
 def recognises(sheet: Sheet) -> bool:

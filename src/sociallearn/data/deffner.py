@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sociallearn.data import traces
+from sociallearn.data import choice_table, traces
 from sociallearn.data.files import load_sheet
 from sociallearn.data.sheet import Sheet
 from sociallearn.support.arrays import Floats
@@ -20,7 +20,6 @@ COLUMNS = (*_OWN, *_SOCIAL, *_RENAMED)
 
 _CROPS = [1, 2, 3, 4]
 _PHASE_LENGTH = 25
-_RECENT = 5  # the rounds that count as just after a change or a migration
 
 
 def load(path: str | Path) -> pd.DataFrame:
@@ -51,13 +50,7 @@ def convert(sheet: Sheet) -> Sheet:
     phase, phase_trial = np.divmod(trial - 1, _PHASE_LENGTH)
     choice = _crop(sheet, "ChoiceSelf")
     dwell = traces.dwell_times(sheet)
-    flags = {
-        "after_change": (phase_trial < _RECENT) & (trial > _RECENT),
-        "after_migration": (experience <= _RECENT) & (trial > _RECENT),
-        "new_phase": (phase_trial == 0) & (trial > 1),
-        "new_region": (experience == 1) & (trial > 1),
-        "bot": np.zeros(len(sheet)),
-    }
+    flags = choice_table.flags(trial, phase_trial + 1, experience) | {"bot": np.zeros(len(sheet))}
     columns = {
         "session": sheet.labels("Session_ID"),
         "individual": sheet.labels("id"),

@@ -13,13 +13,11 @@ from sociallearn.data.derived import condition, kept_rows, with_columns
 from sociallearn.data.labels import option_codes
 from sociallearn.data.seen.build import Seen, what_was_seen
 from sociallearn.data.sheet import Sheet
-from sociallearn.data.spec import DataSpec
+from sociallearn.data.spec import MISSING_LEVEL, DataSpec
 from sociallearn.data.subset import subset
 from sociallearn.data.trials import Trials, changes, order_trials
 from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError
-
-MISSING_LEVEL = "(missing)"
 
 
 def prepare(

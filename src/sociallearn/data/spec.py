@@ -13,6 +13,7 @@ from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings, read_toml
 
 _TABLES = ("data", "model", "formulas", "links", "priors", "contrasts")
+MISSING_LEVEL = "(missing)"
 NAMED_SOCIAL_RULES = ("conformity", "cues", "value-shaping")  # any other name is an attribute
 
 Label = Annotated[str, BeforeValidator(label_of)]

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 from sociallearn.support.arrays import Bools, Floats, Ints
 
+BY_SESSION = ("best", "mean", "sd", "hard")  # the fields that differ between sessions
+
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
@@ -29,11 +31,8 @@ class Schedule:
     criterion: Floats  # (phases,): the share correct that ends the phase early, or NaN
     criterion_window: Ints  # (phases,)
 
-    def first(self, sessions: int) -> "Schedule":
-        return replace(
-            self,
-            **{name: getattr(self, name)[:sessions] for name in ("best", "mean", "sd", "hard")},
-        )
+    def some(self, sessions: slice) -> "Schedule":
+        return replace(self, **{name: getattr(self, name)[sessions] for name in BY_SESSION})
 
     @property
     def shape(self) -> tuple[int, int, int]:

@@ -11,12 +11,12 @@ import numpy as np
 
 from sociallearn.designs import Design, Schedule
 from sociallearn.designs.payoffs import draw_payoffs
+from sociallearn.designs.schedule import BY_SESSION
 from sociallearn.support.errors import InputError
 
 FORMAT = 1
 _MOST_IN_A_SESSION = 1_000_000  # the server holds each schedule in memory
 _MOST_IN_A_POOL = 50_000_000
-_BY_SESSION = ("best", "mean", "sd", "hard")
 
 
 def check_playable(design: Design, schedules: int) -> None:
@@ -42,14 +42,14 @@ def write_pool(folder: Path, design: Design, schedules: int, seed: int) -> None:
     schedule = design.schedule(schedules, rng)
     payoffs = draw_payoffs(schedule, rng)
     fingerprint = hashlib.sha256(design.model_dump_json().encode()).hexdigest()[:16]
-    shared = [field.name for field in fields(Schedule) if field.name not in _BY_SESSION]
+    shared = [field.name for field in fields(Schedule) if field.name not in BY_SESSION]
     layout = {name: np.asarray(getattr(schedule, name)).tolist() for name in shared}
     layout["criterion"] = [None] * len(schedule.criterion)  # JSON has no NaN
     header = {"format": FORMAT, "design": fingerprint, "members": design.members}
     folder.mkdir()
     _write(folder / "layout.json", header | {"keys": design.model_dump(exclude_none=True)} | layout)
     for index in range(schedules):
-        drawn = {name: getattr(schedule, name)[index].tolist() for name in _BY_SESSION}
+        drawn = {name: getattr(schedule, name)[index].tolist() for name in BY_SESSION}
         drawn["payoffs"] = payoffs[index].astype(np.int64).tolist()  # designs pay whole points
         _write(folder / f"{seed}-{index + 1:05}.json", {"design": fingerprint} | drawn)
 
@@ -71,7 +71,7 @@ def to_schedule(stored: Mapping[str, Any]) -> Schedule:
         )
     values = {field.name: stored[field.name] for field in fields(Schedule)}
     values |= {name: np.array(each) for name, each in values.items() if isinstance(each, list)}
-    values |= {name: values[name][None] for name in _BY_SESSION}
+    values |= {name: values[name][None] for name in BY_SESSION}
     values["options"] = tuple(stored["options"])
     for name, kind in ("neighbours", np.int64), ("choice_shown", bool), ("criterion", float):
         values[name] = np.array(stored[name], dtype=kind)  # empty or null, they show no type

@@ -42,7 +42,7 @@ class Sampling(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Approach:
     caution: int = 0  # which acceptance rate
     split: tuple[int, ...] = ()  # the individuals with understudies
     precision: Precision = SINGLE
@@ -56,10 +56,10 @@ class Plan:
 
 
 def sample(
-    likelihood: Likelihood, settings: Sampling, progress: bool, plan: Plan | None = None
+    likelihood: Likelihood, settings: Sampling, progress: bool, approach: Approach | None = None
 ) -> Draws:
     """An interrupt after warm-up returns the draws so far, marked as such."""
-    posterior = Plan().posterior(likelihood)
+    posterior = Approach().posterior(likelihood)
     density = posterior.log_density()
     if not any(np.isfinite(density(posterior.starting_point(n))[0]) for n in range(20)):
         raise InputError(
@@ -67,15 +67,15 @@ def sample(
             "and someone chose an option that they had not seen. Free it, or add a lapse."
         )
     with progress_bar("Starting", progress) as update:
-        outcome: Plan | Draws = plan or pilot_plan(posterior, settings)
-        while isinstance(outcome, Plan):
+        outcome: Approach | Draws = approach or run_pilot(posterior, settings)
+        while isinstance(outcome, Approach):
             if progress and outcome.reason:
                 say(f"{outcome.reason} Starting again, to allow for that.")
             outcome = _attempt(likelihood, settings, outcome, update)
     return outcome
 
 
-def pilot_plan(posterior: Posterior, settings: Sampling) -> Plan:
+def run_pilot(posterior: Posterior, settings: Sampling) -> Approach:
     """From a run too short to trust, which only has to show the posterior's rough shape."""
     count, seed = min(2, settings.chains), settings.seed + 1
     with Chains(posterior, count, settings.cores, _PILOT, _PILOT, seed, maxdepth=5) as chains:
@@ -83,24 +83,24 @@ def pilot_plan(posterior: Posterior, settings: Sampling) -> Plan:
             chains.wait(0.005)
         draws = chains.finish(_PILOT, "fixed")
     precision = DOUBLE if _too_rough(posterior.likelihood, draws) else SINGLE
-    return Plan(precision=precision, pilot=draws.whole)
+    return Approach(precision=precision, pilot=draws.whole)
 
 
 def _attempt(
-    likelihood: Likelihood, settings: Sampling, plan: Plan, update: Callable[..., None]
-) -> Draws | Plan:
-    """The draws, or a better plan."""
+    likelihood: Likelihood, settings: Sampling, approach: Approach, update: Callable[..., None]
+) -> Draws | Approach:
+    """The draws, or a better approach."""
     cap, structure = settings.draws or settings.max_draws, likelihood.structure
     tune = min(_WARM_UP, max(_SHORTEST_WARM_UP, settings.draws or _WARM_UP))
     goal = settings.draws or min(cap, max(250, _FIRST_CHECK // settings.chains))
     with Chains(
-        plan.posterior(likelihood),
+        approach.posterior(likelihood),
         settings.chains,
         settings.cores,
         tune,
         cap,
         settings.seed,
-        target_accept=_ACCEPTANCE_RATES[plan.caution],
+        target_accept=_ACCEPTANCE_RATES[approach.caution],
     ) as chains:
         try:
             patience = 0
@@ -111,9 +111,9 @@ def _attempt(
                     chains.wait(0.02)
                 if settings.draws:
                     draws = chains.finish(goal, "fixed")
-                    return _more_precise(plan, likelihood, draws) or draws
+                    return _more_precise(approach, likelihood, draws) or draws
                 draws = chains.peek(goal)
-                if better := _revised(plan, likelihood, draws):
+                if better := _revised(approach, likelihood, draws):
                     return better
                 needed, wanted = more_draws(structure, draws.population)
                 if needed <= 1:  # then SDs may have as long again to reach the effects' standard
@@ -123,7 +123,7 @@ def _attempt(
                 judged = passed or len(stuck_chains(draws.population)) > 0
                 if judged or goal == cap:
                     draws = chains.finish(goal, "judged" if judged else "cap")
-                    return _revised(plan, likelihood, draws) or draws
+                    return _revised(approach, likelihood, draws) or draws
                 goal = min(cap, math.ceil(goal * np.clip(needed, 1.1, 1.5)))
         except KeyboardInterrupt:
             made = chains.available - 1  # so that finishing need not wait for another
@@ -136,31 +136,31 @@ def _too_rough(likelihood: Likelihood, draws: Draws) -> bool:
     return not likelihood.rounding_error(draws.spaced(_ROUNDING_DRAWS)) < _MOST_ROUNDING
 
 
-def _more_precise(plan: Plan, likelihood: Likelihood, draws: Draws) -> Plan | None:
-    if plan.precision is SINGLE and _too_rough(likelihood, draws):
-        return replace(plan, precision=DOUBLE, reason="These data need double precision.")
+def _more_precise(approach: Approach, likelihood: Likelihood, draws: Draws) -> Approach | None:
+    if approach.precision is SINGLE and _too_rough(likelihood, draws):
+        return replace(approach, precision=DOUBLE, reason="These data need double precision.")
     return None
 
 
-def _revised(plan: Plan, likelihood: Likelihood, draws: Draws) -> Plan | None:
+def _revised(approach: Approach, likelihood: Likelihood, draws: Draws) -> Approach | None:
     # Statistics come with the first check and the last.
-    if draws.statistics and (better := _more_precise(plan, likelihood, draws)):
+    if draws.statistics and (better := _more_precise(approach, likelihood, draws)):
         return better
     diverged = draws.statistics and too_divergent(draws.statistics["diverging"])
     if diverged or len(stuck_chains(draws.population)):
-        if plan.caution + 1 == len(_ACCEPTANCE_RATES):
+        if approach.caution + 1 == len(_ACCEPTANCE_RATES):
             return None
         reason = "This posterior needs shorter steps."
         return replace(
-            plan, caution=plan.caution + 1, pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
+            approach, caution=approach.caution + 1, pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
         )
     present = np.unique(likelihood.levels.get("individual", []))
     split = np.intersect1d(split_individuals(likelihood.structure, draws), present)
-    new = np.setdiff1d(split, plan.split).astype(int).tolist()
+    new = np.setdiff1d(split, approach.split).astype(int).tolist()
     # If many disagree, the cause is the population's, and more draws are the cure.
-    if new and len(plan.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):
+    if new and len(approach.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):
         reason = f"The chains disagree about {len(new)} of the individuals."
         return replace(
-            plan, split=(*plan.split, *new), pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
+            approach, split=(*approach.split, *new), pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
         )
     return None

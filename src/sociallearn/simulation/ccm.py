@@ -1,7 +1,6 @@
 """CCM agents on a schedule."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -128,8 +127,7 @@ def play(
     choice, payoff = np.empty(schedule.shape, dtype=np.int8), np.empty(schedule.shape)
 
     def work(some: slice, rng: np.random.Generator) -> None:
-        drawn = {name: getattr(schedule, name)[some] for name in ("best", "mean", "sd", "hard")}
-        record = players.play(replace(schedule, **drawn), rng, keep_choices=True)
+        record = players.play(schedule.some(some), rng, keep_choices=True)
         choice[some], payoff[some] = record.choice, record.payoff
 
     for _ in players.in_blocks(work, len(choice), seed, threads):

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sociallearn.data.choice_table import flags
 from sociallearn.designs.schedule import Schedule
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 NO_CHOICE = -1
-_RECENT = 5  # trials that count as just after a change or a migration
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +36,13 @@ def clocks(schedule: Schedule, skipped: Bools | None = None) -> dict[str, Ints]:
     trial = (index + 1).astype(np.int32)[None, :, None] - lost
     experience = schedule.experience.astype(np.int32)[None] - lost
     phase_trial = (index - np.searchsorted(schedule.phase, schedule.phase) + 1)[None, :, None]
-    flags = {
-        "hard": schedule.hard[:, schedule.phase, None],
-        "after_change": (phase_trial <= _RECENT) & (trial > _RECENT),
-        "after_migration": (experience <= _RECENT) & (trial > _RECENT),
-        "new_phase": (phase_trial == 1) & (trial > 1),
-        "new_region": (experience == 1) & (trial > 1),
-    }
+    marks = {"hard": schedule.hard[:, schedule.phase, None]} | flags(trial, phase_trial, experience)
     return {
         "trial": trial,
         "experience": experience,
         "phase": (schedule.phase + 1).astype(np.int32)[None, :, None],
         "phase_trial": phase_trial.astype(np.int32),
-    } | {name: flag.astype(np.int8) for name, flag in flags.items()}
+    } | {name: flag.astype(np.int8) for name, flag in marks.items()}
 
 
 def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, TypeVar
 
+import cloudpickle
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from sociallearn.support.errors import InputError
@@ -48,8 +49,6 @@ def on_cluster(
 
 
 def _pack(jobs: Iterable[object], carried: set[str]) -> list[bytes]:
-    import cloudpickle  # comes with Dask
-
     names = carried - cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in names if name in sys.modules]
     for module in modules:

@@ -3,9 +3,9 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from sociallearn.support.errors import InputError, unknown
 
@@ -17,6 +17,15 @@ def read_toml(path: str | Path) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not valid UTF-8 TOML: {error}.") from None
+
+
+def _between_0_and_1(interval: float) -> float:
+    if not 0 < interval < 1:
+        raise InputError(f"must lie between 0 and 1, as 0.89 does, not {interval:g}.")
+    return interval
+
+
+Interval = Annotated[float, AfterValidator(_between_0_and_1)]
 
 
 class Settings(BaseModel):

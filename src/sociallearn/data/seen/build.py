@@ -15,7 +15,7 @@ from sociallearn.data.seen.columns import neighbours, ready_counts, totals
 from sociallearn.data.seen.log import within_window
 from sociallearn.data.seen.pairs import pair_values
 from sociallearn.data.seen.sightings import PairValue, Sightings, previous_trial
-from sociallearn.data.spec import CueSpec
+from sociallearn.data.spec import MISSING_LEVEL, CueSpec
 from sociallearn.data.trials import Trials
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
@@ -112,7 +112,7 @@ def _pair_value(sightings: Sightings, name: str, folder: Path) -> PairValue:
         sheet = trials.sheet
         if cue.same in trials.spec.missing_as_level:
             labels = pd.Series(sheet.labels(cue.same, needed=False)).astype(object)
-            sheet = sheet.adding({cue.same: labels.fillna("(missing)")})
+            sheet = sheet.adding({cue.same: labels.fillna(MISSING_LEVEL)})
         kind = identities(sheet, [cue.same], trials.spec).codes
         return lambda watcher, seen: np.asarray(kind[watcher] == kind[seen], dtype=np.float64)
     values = _values(sightings, cue.column if cue and cue.column else name)

@@ -15,7 +15,7 @@ from sociallearn.papers.deffner2020.runs import BY_CODE, fit_everything
 from sociallearn.papers.deffner2020.sections import Section, paper_sections
 from sociallearn.papers.deffner2020.source import read_data
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
-from sociallearn.report.page import Page
+from sociallearn.report.page import FITTING, Page
 from sociallearn.report.style import save_figure
 from sociallearn.support.files import write_table
 from sociallearn.support.progress import say
@@ -83,7 +83,7 @@ def reproduce(
         comparison.reset_index(drop=True),
         rules.survival(runs),
     )
-    page = Page("Deffner, Kleinow & McElreath (2020), reproduced", cite=["deffner2020"])
+    page = Page("Deffner, Kleinow & McElreath (2020), reproduced", cite=[*FITTING, "loo"])
     _introduce(page, result, settings.seed)
     _add_table1(page, result)
     for section in sections:
