@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import sociallearn as sl
-from sociallearn.inference.density import Posterior
+from sociallearn.inference.density import Pilot, Posterior
 from sociallearn.inference.unknowns import constrain
 from sociallearn.models.tracing.lanes import DOUBLE
 
@@ -53,8 +53,12 @@ def posterior_of(model, data):
 
 def guided(posterior, precision=DOUBLE):
     """With a guide from draws that are nothing like the posterior's, which must not matter."""
-    pilot = np.array([posterior.values(posterior.starting_point(n)) for n in range(12)])
-    return Posterior(posterior.likelihood, pilot, precision)
+    return Posterior(posterior.likelihood, wild_pilot(posterior), precision)
+
+
+def wild_pilot(posterior):
+    points = [posterior.starting_point(n) for n in range(12)]
+    return Pilot(np.array(list(map(posterior.values, points))), {99: points[5]})
 
 
 def log_prior(posterior, position):

@@ -119,14 +119,14 @@ def test_gradient_for_each_kind_of_term(kind):
     assert_gradient_matches_differences(guided(posterior))
 
 
-def test_a_guide_reorders_terms_but_leaves_the_chains_starting_where_they_would():
+def test_a_guide_reorders_terms_and_a_chain_goes_on_from_where_its_pilot_ended():
     plain = posterior_of(sl.EWA(**TERMS["slopes"]), read_table(random_table(1)))
     posterior = guided(plain)
     order = posterior.priors.guide.order[plain.structure.indices("sd")].tolist()
     assert order != sorted(order) == list(range(5))
     effects = (
-        plain.structure.varying_effects(each.values(each.starting_point(3)), "individual")
-        for each in (posterior, plain)
+        plain.structure.varying_effects(each.values(each.starting_point(seed)), "individual")
+        for each, seed in ((posterior, 99), (plain, 5))
     )
     np.testing.assert_allclose(*effects, atol=1e-12)
 

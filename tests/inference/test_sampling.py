@@ -5,8 +5,10 @@ import pytest
 from studies import QUICK, posterior_of, random_table, read_table
 
 import sociallearn as sl
+from sociallearn.inference.chains import Chains
 from sociallearn.inference.diagnostics import judge
 from sociallearn.inference.draws import Draws
+from sociallearn.inference.sampling import Approach, Sampling, run_pilot
 
 
 @pytest.fixture(scope="module")
@@ -107,3 +109,11 @@ def test_payoffs_that_single_precision_cannot_tell_apart_give_the_right_posterio
     error = np.sqrt(near.sd**2 / near.ess_bulk + far.sd**2 / far.ess_bulk)
     assert (abs(near["mean"] - far["mean"]) < 4 * error).all()
     assert fits[1].likelihood.rounding_error(fits[1].draws.spaced(24)) > 0.1
+
+
+def test_nutpie_asks_for_the_same_starts_again_so_that_each_chain_resumes_its_pilot(data):
+    likelihood, settings = posterior_of(sl.EWA(), data).likelihood, Sampling(seed=7)
+    approach = run_pilot(Approach().posterior(likelihood), settings)
+    with Chains(approach.posterior(likelihood), 4, None, 10, 10, settings.seed) as chains:
+        chains.finish(10, "fixed")
+    assert len(approach.pilot.ends) == 4 and chains.ends().keys() == approach.pilot.ends.keys()

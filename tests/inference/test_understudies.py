@@ -5,9 +5,16 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.special import softmax
-from studies import assert_gradient_matches_differences, posterior_of, random_table, read_table
+from studies import (
+    assert_gradient_matches_differences,
+    posterior_of,
+    random_table,
+    read_table,
+    wild_pilot,
+)
 
 import sociallearn as sl
+from sociallearn.inference import sampling
 from sociallearn.inference.diagnostics import split_individuals
 from sociallearn.inference.sampling import Approach, Sampling, sample
 from sociallearn.inference.understudies import Understudied
@@ -47,8 +54,8 @@ def test_the_gradient_with_understudies():
         social=["conformity", "age"], sensitivity="monotonic(rank) + (1 | individual) + (1 | room)"
     )
     plain = posterior_of(model, read_table(random_table(1)))
-    pilot = np.array([plain.values(plain.starting_point(n)) for n in range(12)])
-    assert_gradient_matches_differences(Understudied(plain.likelihood, np.array([1, 4]), pilot))
+    target = Understudied(plain.likelihood, np.array([1, 4]), wild_pilot(plain))
+    assert_gradient_matches_differences(target, seed=99)
 
 
 def test_only_individuals_on_whom_the_chains_disagree_are_split():
@@ -59,3 +66,11 @@ def test_only_individuals_on_whom_the_chains_disagree_are_split():
     shifted = fit.draws.varying.copy()
     shifted[0, :, 5] += 10
     assert split_individuals(fit.structure, replace(fit.draws, varying=shifted)).tolist() == [5]
+
+
+def test_sampling_starts_again_with_understudies_when_the_chains_disagree(monkeypatch, capsys):
+    verdicts = iter([np.array([1])])
+    monkeypatch.setattr(sampling, "split_individuals", lambda *_: next(verdicts, np.array([], int)))
+    fit = sl.EWA(social=[], sensitivity="1").fit(read_table(random_table(1)))
+    assert "disagree about 1 of the individuals. Starting again" in capsys.readouterr().err
+    assert fit.converged and fit.draws.whole.shape[1] == fit.structure.size

@@ -31,6 +31,7 @@ _STATISTICS = {  # nutpie's names and ArviZ's
 @dataclass
 class _Record:
     made: int = 0  # with warm-up
+    position: Floats | None = None  # the latest
     population: list[Floats] = field(default_factory=list)
     varying: dict[int, NDArray[np.float32]] = field(default_factory=dict)
 
@@ -54,6 +55,7 @@ class Chains:
         self._posterior, self._chains, self._tune = posterior, chains, tune
         self._records: dict[float, _Record] = {}
         self._order: list[_Record] = []  # by chain
+        self._seeds: list[int] = []
         self._stopping = False
         self._trace: Any = None
         limited = cores is not None and cores < min(chains, cpu_count())
@@ -65,7 +67,7 @@ class Chains:
             [np.dtype(float)],
             [(1,)],
             ["record"],
-            make_initial_point_fn=posterior.starting_point,
+            make_initial_point_fn=self._starting_point,
         )
         self._sampler = nutpie.sample(
             model, tune=tune, draws=cap, chains=chains, cores=chains, seed=seed,
@@ -101,6 +103,11 @@ class Chains:
         self.stop()
         return self._draws(length, ending, self._trace)
 
+    def ends(self) -> dict[int, Floats]:
+        """Of finished chains, under the seeds that nutpie will ask for again in a like run."""
+        positions = (each.position for each in self._order if each.position is not None)
+        return dict(zip(sorted(self._seeds), positions, strict=False))
+
     def peek(self, length: int) -> Draws:
         """The first `length` draws, with the sampler's statistics only the first time.
 
@@ -134,6 +141,10 @@ class Chains:
     def _stride(self, draws: int) -> int:
         return int(2 ** max(0, math.ceil(math.log2(draws * self._chains / _MOST_KEPT))))
 
+    def _starting_point(self, seed: int) -> Floats:
+        self._seeds.append(seed)
+        return self._posterior.starting_point(seed)
+
     def _log_density(self) -> LogDensity:
         # Called once by each chain's thread. Unless its Python state is pinned like this, it is
         # built and torn down around every gradient, which costs as much as a small model does.
@@ -161,6 +172,7 @@ class Chains:
                 record.population.append(values[:quantities].copy())
                 if draw % self._stride(draw + 1) == 0:
                     record.varying[draw] = values[quantities:].astype(np.float32)
+            record.position = position.copy()
             record.made += 1
             return name
 

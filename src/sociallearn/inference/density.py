@@ -1,8 +1,9 @@
 """The log posterior density and its gradient, in one compiled call."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +19,22 @@ from sociallearn.support.jit import compiled, specialised
 LogDensity = Callable[[Floats], tuple[float, Floats]]
 
 
+class Pilot(NamedTuple):
+    """What a short run leaves for the real one."""
+
+    whole: Floats  # draws, which guide how varying effects are sampled
+    ends: Mapping[int, Floats]  # where each chain had come to, by the seed that it starts from
+
+
 class Posterior:
-    """The `pilot`'s draws guide how varying effects are sampled. In single `precision` only the
-    trials are single: sums over them, and all else, stay double."""
+    """In single `precision` only the trials are: sums over them, and all else, stay double."""
 
     def __init__(
-        self, likelihood: Likelihood, pilot: Floats | None = None, precision: Precision = DOUBLE
+        self, likelihood: Likelihood, pilot: Pilot | None = None, precision: Precision = DOUBLE
     ) -> None:
         self.likelihood, self.structure = likelihood, likelihood.structure
-        guide = no_guide(self.structure) if pilot is None else learn_guide(likelihood, pilot)
+        guide = no_guide(self.structure) if pilot is None else learn_guide(likelihood, pilot.whole)
+        self._ends = pilot.ends if pilot else {}
         self.priors = tabulate(self.structure, guide)
         self._hasty_tape = likelihood.hasty_tape(precision)
 
@@ -38,13 +46,17 @@ class Posterior:
         return self.values
 
     def starting_point(self, seed: int) -> Floats:
-        """Near the middle of the priors, with individuals alike: far out, gradients are steep."""
+        """Where the pilot's chain ended, so that chains which found different modes keep them.
+
+        Or else near the middle of the priors, with individuals alike: far out, gradients are steep.
+        """
         position = np.random.default_rng(seed).uniform(-0.5, 0.5, self.structure.size)
         sds = self.structure.indices("sd")
         position[sds] = np.exp(position[sds]) / 2
-        # A guide would draw every chain to the pilot's mode, where an individual has two.
-        unguided = self.priors._replace(guide=no_guide(self.structure))
-        wanted = unknowns(unguided, position)
+        if seed in self._ends:
+            position = np.where(np.isnan(self._ends[seed]), position, self._ends[seed])
+        wanted = unknowns(self.priors._replace(guide=no_guide(self.structure)), position)
+        position[self.structure.indices("correlation")] *= seed not in self._ends  # in a new order
         for places in self._terms_in_order():
             before = self.values(position)[places]
             position[places] += 1

@@ -88,10 +88,12 @@ def split_individuals(structure: Structure, draws: Draws) -> Ints:
     chains, kept, _ = draws.varying.shape
     if "individual" not in structure.groupings or kept < _FEWEST_DRAWS:
         return np.empty(0, np.int64)
-    whole = draws.whole.reshape(chains, kept, -1)[:, kept % 2 :]
-    halves = structure.varying_effects(whole.reshape(2 * chains, kept // 2, -1), "individual")
-    ratio = (halves.mean(axis=1).var(axis=0, ddof=1) / halves.var(axis=1).mean(axis=0)).max(axis=0)
-    return np.flatnonzero(ratio > 0.5)
+    halves = draws.varying[:, kept % 2 :].reshape(2 * chains, kept // 2, -1)
+    ratio = np.zeros(structure.size)
+    ratio[len(structure.quantities) :] = halves.mean(axis=1).var(axis=0, ddof=1) / halves.var(
+        axis=1
+    ).mean(axis=0)
+    return np.flatnonzero(structure.varying_effects(ratio, "individual").max(axis=0) > 0.5)
 
 
 @dataclass(frozen=True)

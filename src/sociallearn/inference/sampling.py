@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from sociallearn.inference.chains import Chains
-from sociallearn.inference.density import Posterior
+from sociallearn.inference.density import Pilot, Posterior
 from sociallearn.inference.diagnostics import (
     more_draws,
     split_individuals,
@@ -19,17 +19,16 @@ from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.understudies import Understudied
 from sociallearn.models.tracing.lanes import DOUBLE, SINGLE, Precision
-from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import progress_bar, say
 from sociallearn.support.settings import Settings
 
-_WARM_UP, _SHORTEST_WARM_UP = 300, 150
+_WARM_UP, _WARM_UP_AFTER_PILOT = 400, 150
 _FIRST_CHECK = 1000  # draws, over all chains
 _ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each is tried if the one before diverges
 _MOST_SPLIT = 16
-_PILOT = 60  # draws of warm-up, and as many after it
-_GUIDE_DRAWS = 200
+_PILOT = 60, 30  # draws of warm-up, and after it
+_GUIDE_DRAWS = 120
 _ROUNDING_DRAWS, _MOST_ROUNDING = 24, 0.005  # a tenth of the Monte Carlo error at an ESS of 400
 
 
@@ -46,8 +45,12 @@ class Approach:
     caution: int = 0  # which acceptance rate
     split: tuple[int, ...] = ()  # the individuals with understudies
     precision: Precision = SINGLE
-    pilot: Floats | None = None
+    pilot: Pilot | None = None
     reason: str = ""
+
+    def after(self, draws: Draws) -> "Approach":
+        """Guided by these draws, but from fresh starts, since an old one may have been at fault."""
+        return replace(self, pilot=Pilot(draws.spaced(_GUIDE_DRAWS), {}))
 
     def posterior(self, likelihood: Likelihood) -> Posterior:
         if self.split:
@@ -77,13 +80,15 @@ def sample(
 
 def run_pilot(posterior: Posterior, settings: Sampling) -> Approach:
     """From a run too short to trust, which only has to show the posterior's rough shape."""
-    count, seed = min(2, settings.chains), settings.seed + 1
-    with Chains(posterior, count, settings.cores, _PILOT, _PILOT, seed, maxdepth=5) as chains:
-        while chains.available < _PILOT:
+    tune, length = _PILOT
+    with Chains(
+        posterior, settings.chains, settings.cores, tune, length, settings.seed, maxdepth=5
+    ) as chains:
+        while chains.available < length:
             chains.wait(0.005)
-        draws = chains.finish(_PILOT, "fixed")
+        draws = chains.finish(length, "fixed")
     precision = DOUBLE if _too_rough(posterior.likelihood, draws) else SINGLE
-    return Approach(precision=precision, pilot=draws.whole)
+    return Approach(precision=precision, pilot=Pilot(draws.spaced(_GUIDE_DRAWS), chains.ends()))
 
 
 def _attempt(
@@ -91,7 +96,7 @@ def _attempt(
 ) -> Draws | Approach:
     """The draws, or a better approach."""
     cap, structure = settings.draws or settings.max_draws, likelihood.structure
-    tune = min(_WARM_UP, max(_SHORTEST_WARM_UP, settings.draws or _WARM_UP))
+    tune = _WARM_UP_AFTER_PILOT if approach.pilot and approach.pilot.ends else _WARM_UP
     goal = settings.draws or min(cap, max(250, _FIRST_CHECK // settings.chains))
     with Chains(
         approach.posterior(likelihood),
@@ -124,7 +129,7 @@ def _attempt(
                 if judged or goal == cap:
                     draws = chains.finish(goal, "judged" if judged else "cap")
                     return _revised(approach, likelihood, draws) or draws
-                goal = min(cap, math.ceil(goal * np.clip(needed, 1.1, 1.5)))
+                goal = min(cap, math.ceil(goal * np.clip(needed, 1.15, 2)))
         except KeyboardInterrupt:
             made = chains.available - 1  # so that finishing need not wait for another
             if made < 1:
@@ -151,16 +156,12 @@ def _revised(approach: Approach, likelihood: Likelihood, draws: Draws) -> Approa
         if approach.caution + 1 == len(_ACCEPTANCE_RATES):
             return None
         reason = "This posterior needs shorter steps."
-        return replace(
-            approach, caution=approach.caution + 1, pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
-        )
+        return replace(approach, caution=approach.caution + 1, reason=reason).after(draws)
     present = np.unique(likelihood.levels.get("individual", []))
     split = np.intersect1d(split_individuals(likelihood.structure, draws), present)
     new = np.setdiff1d(split, approach.split).astype(int).tolist()
     # If many disagree, the cause is the population's, and more draws are the cure.
     if new and len(approach.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):
         reason = f"The chains disagree about {len(new)} of the individuals."
-        return replace(
-            approach, split=(*approach.split, *new), pilot=draws.spaced(_GUIDE_DRAWS), reason=reason
-        )
+        return replace(approach, split=(*approach.split, *new), reason=reason).after(draws)
     return None

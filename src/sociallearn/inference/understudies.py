@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sociallearn.data.subset import take
-from sociallearn.inference.density import Posterior
+from sociallearn.inference.density import Pilot, Posterior
 from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run
 from sociallearn.inference.unknowns import constrain, pull_back
 from sociallearn.models.tape import Tape
@@ -41,7 +41,7 @@ class Understudied(Posterior):
         self,
         likelihood: Likelihood,
         split: Ints,
-        pilot: Floats | None = None,
+        pilot: Pilot | None = None,
         precision: Precision = DOUBLE,
     ) -> None:
         structure, choices = likelihood.structure, likelihood.choices
@@ -67,9 +67,15 @@ class Understudied(Posterior):
                 ),
             ]
         )
-        if pilot is not None:
-            pilot, narrow = np.zeros((len(pilot), structure.size)), pilot
-            pilot[:, self._originals] = narrow
+
+        def widened(narrow: Floats, spare: float) -> Floats:
+            wide = np.full((*narrow.shape[:-1], structure.size), spare)
+            wide[..., self._originals] = narrow
+            return wide
+
+        if pilot:
+            ends = {seed: widened(end, np.nan) for seed, end in pilot.ends.items()}
+            pilot = Pilot(widened(pilot.whole, 0.0), ends)
         others = np.flatnonzero(~np.isin(level, split))
         super().__init__(part(others, level[others]), pilot, precision)
         series = [np.flatnonzero(level == each) for each in np.repeat(split, _SETS)]
