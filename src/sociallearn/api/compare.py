@@ -44,7 +44,7 @@ def compare(
     converged = {name: fit.converged for name, fit in named.items()}
     unit, cluster = _clusters(data)
     by_trial = {
-        name: scores.leave_one_trial_out(fit.likelihood, fit.draws.whole)
+        name: scores.leave_one_trial_out(fit.likelihood, fit.draws.whole, fit.sampling.cores)
         for name, fit in named.items()
     }
     tables = [_ranking("loo", by_trial, converged, cluster[data.scored])]

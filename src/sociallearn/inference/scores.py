@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from arviz_stats.base import array_stats
+from joblib import Parallel, delayed
 from scipy.special import logsumexp
 
 from sociallearn.data.subset import subset
@@ -13,7 +14,7 @@ from sociallearn.inference.likelihood import Likelihood
 from sociallearn.models.population import draw_varying
 from sociallearn.support.arrays import Bools, Floats, Ints
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE, _ROWS_WORTH_PROCESSES = 3200, 10_000
 _BATCH, _FEWEST_BATCHES, _MOST_BATCHES = 1000, 8, 100
 _ENOUGH_EFFECTIVE_DRAWS = 30
 
@@ -32,21 +33,28 @@ def part_of(likelihood: Likelihood, individuals: Bools) -> Likelihood:
     return Likelihood(choices, likelihood.trial.rules, likelihood.structure)
 
 
-def leave_one_trial_out(likelihood: Likelihood, whole: Floats) -> Score:
+def leave_one_trial_out(likelihood: Likelihood, whole: Floats, cores: int | None = None) -> Score:
     """PSIS-LOO of each scored trial, a few individuals at a time to bound memory."""
     batch = likelihood.choices.first_rows // _ROWS_AT_ONCE
-    parts = []
-    for number in np.unique(batch):
-        part = part_of(likelihood, batch == number)
-        matrix = np.stack([each[part.choices.scored] for each in part.pointwise(whole)], axis=1)
-        # A first trial has the same probability in every draw, and no tail to fit.
-        varies = np.ptp(matrix, axis=1) > 1e-9
-        elpd, pareto_k = matrix[:, 0].copy(), np.zeros(len(matrix))
-        with warnings.catch_warnings(action="ignore"):
-            elpd[varies], pareto_k[varies], _ = array_stats.loo(matrix[varies, None])
-        parts.append((elpd, pareto_k))
-    elpd, pareto_k = np.concatenate(parts, axis=1)
+    parts = (part_of(likelihood, batch == number) for number in np.unique(batch))
+    matrices = (
+        np.array([each[part.choices.scored] for each in part.pointwise(whole)]) for part in parts
+    )
+    # ArviZ takes a row at a time, holding the GIL, so only processes can share the work.
+    workers = cores or -1 if len(likelihood.choices) >= _ROWS_WORTH_PROCESSES else 1
+    found = Parallel(workers, max_nbytes=None, batch_size=1)(map(delayed(_smoothed), matrices))
+    elpd, pareto_k = np.concatenate(found, axis=1)
     return Score(elpd, ~(pareto_k <= min(0.7, 1 - 1 / math.log10(len(whole)))), pareto_k)
+
+
+def _smoothed(matrix: Floats) -> tuple[Floats, Floats]:
+    """The score and Pareto k of each column of log-likelihoods."""
+    # A first trial has the same probability in every draw, and no tail to fit.
+    varies = np.ptp(matrix, axis=0) > 1e-9
+    elpd, pareto_k = matrix[0].copy(), np.zeros(matrix.shape[1])
+    with warnings.catch_warnings(action="ignore"):
+        elpd[varies], pareto_k[varies], _ = array_stats.loo(matrix.T[varies, None])
+    return elpd, pareto_k
 
 
 def held_out_individuals(likelihood: Likelihood, whole: Floats, rng: np.random.Generator) -> Score:
