@@ -58,7 +58,9 @@ def guided(posterior, precision=DOUBLE):
 
 def wild_pilot(posterior):
     points = [posterior.starting_point(n) for n in range(12)]
-    return Pilot(np.array(list(map(posterior.values, points))), {99: points[5]})
+    whole = np.array(list(map(posterior.values, points)))
+    whole[:, posterior.structure.indices("sd")] *= 100  # so that no term counts as weak
+    return Pilot(whole, {99: points[5]})
 
 
 def log_prior(posterior, position):

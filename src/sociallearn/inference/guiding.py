@@ -9,6 +9,10 @@ from sociallearn.inference.varying import Guide
 from sociallearn.models.structure import Structure
 from sociallearn.support.arrays import Floats
 
+# A term stays non-centred if the choices leave this share of its variance unexplained. Its curves
+# would be mostly the pilot's noise, which halved the mixing of experience_bias.
+_WEAK = 0.7
+
 
 def no_guide(structure: Structure) -> Guide:
     """Non-centred effects, in the order of the formulas."""
@@ -44,6 +48,8 @@ def learn_guide(likelihood: Likelihood, whole: Floats) -> Guide:
         variance = (whole[:, grouping.sds] ** 2).mean(axis=0)
         information = structure.varying_effects(guide.precision, name) * variance[:, None]
         unexplained = (1 / (1 + information)).mean(axis=1)
+        for each in (guide.precision, guide.pull):
+            structure.varying_effects(each, name)[unexplained > _WEAK] = 0
         for block in grouping.blocks:
             order = unexplained[block.terms].argsort()
             guide.order[grouping.sds[block.terms[0]] :][: len(order)] = order
