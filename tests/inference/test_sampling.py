@@ -5,6 +5,7 @@ import pytest
 from studies import QUICK, posterior_of, random_table, read_table
 
 import sociallearn as sl
+from sociallearn.inference import sampling
 from sociallearn.inference.chains import Chains
 from sociallearn.inference.diagnostics import judge
 from sociallearn.inference.draws import Draws
@@ -117,3 +118,13 @@ def test_nutpie_asks_for_the_same_starts_again_so_that_each_chain_resumes_its_pi
     with Chains(approach.posterior(likelihood), 4, None, 10, 10, settings.seed) as chains:
         chains.finish(10, "fixed")
     assert len(approach.pilot.ends) == 4 and chains.ends().keys() == approach.pilot.ends.keys()
+
+
+def test_a_run_stops_short_of_filling_the_memory(data, monkeypatch):
+    monkeypatch.setattr(sampling, "most_draws", lambda *_: 400 + 260)
+    model = sl.EWA(default="age * sex + (1 | individual)")
+    fit = model.fit(data, chains=1, progress=False)
+    assert fit.draws.population.shape[1] == 260
+    assert fit.verdict.failed and "Python 3.12" in str(fit.verdict)
+    with pytest.raises(sl.InputError, match="would not fit in memory"):
+        model.fit(data, draws=300)

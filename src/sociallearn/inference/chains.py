@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+import psutil
 from joblib import cpu_count
 from numpy.typing import NDArray
 
@@ -26,6 +27,14 @@ _STATISTICS = {  # nutpie's names and ArviZ's
     "diverging": "diverging", "energy": "energy", "logp": "lp",
     "n_steps": "n_steps", "step_size": "step_size",
 }  # fmt: skip
+
+
+def most_draws(unknowns: int, chains: int) -> float:
+    """That fit in memory. nutpie 0.16.8, the last for Python 3.11, keeps two vectors for each, in
+    buffers that it copies as they grow."""
+    if nutpie.__version__ != "0.16.8":
+        return math.inf
+    return int(psutil.virtual_memory().total / 3 / (16 * unknowns * chains))
 
 
 @dataclass

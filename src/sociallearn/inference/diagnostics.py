@@ -23,6 +23,13 @@ EFFECTS, OTHERS = Standard(1.01, 400), Standard(1.05, 100)
 _FEW_DIVERGENCES, _FEW_PER_DRAW = 5, 0.002
 _STUCK_RUN, _STUCK_SHARE = 50, 0.1
 _FEWEST_DRAWS = 100  # a chain, to judge individuals by
+MEMORY_ADVICE = "Use Python 3.12 or newer, whose sampler needs far less, or fewer --chains."
+_SIMPLER = "Try a higher --max-draws, or a simpler model."
+_ENDINGS = {
+    "fixed": ("", "Leave out --draws to sample until they do."),
+    "cap": (" before the cap on draws", _SIMPLER),
+    "memory": (" before their draws would have filled the memory", MEMORY_ADVICE),
+}
 
 
 def mixing(draws: Floats) -> tuple[Floats, Floats]:
@@ -123,14 +130,11 @@ def judge(structure: Structure, draws: Draws) -> Verdict:
             f"{diverging.sum():,} of {diverging.size:,} draws diverged, so estimates may be "
             "biased. Try narrower priors, or fewer varying effects."
         )
-    failed = bool(faults) or draws.ending == "cap"
+    failed = bool(faults) or draws.ending in ("cap", "memory")
     needed = shortfall(quantities, ess, r_hat)
     if needed.max() > 1 or np.isnan(ess).all():
         worst = int(needed.argmax())
-        cause, remedy = "", "Leave out --draws to sample until they do."
-        if draws.ending != "fixed":
-            cause = " before the cap on draws" * (draws.ending == "cap")
-            remedy = "Try a higher --max-draws, or a simpler model."
+        cause, remedy = _ENDINGS.get(draws.ending, ("", _SIMPLER))
         faults.append(
             f"The chains did not converge{cause} ({size}). The worst is the "
             f"{quantities[worst].kind} {quantities[worst].name}, with R-hat {r_hat[worst]:.3f} "

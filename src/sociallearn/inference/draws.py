@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sociallearn.support.arrays import Floats, Ints
 
 # "judged": it stopped once the diagnostics had passed, or could not pass.
-Ending = Literal["judged", "cap", "fixed", "interrupted"]
+Ending = Literal["judged", "cap", "memory", "fixed", "interrupted"]
 
 
 @dataclass(frozen=True, eq=False)

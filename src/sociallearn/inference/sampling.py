@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from sociallearn.inference.chains import Chains
+from sociallearn.inference.chains import Chains, most_draws
 from sociallearn.inference.density import Pilot, Posterior
 from sociallearn.inference.diagnostics import (
+    MEMORY_ADVICE,
     more_draws,
     split_individuals,
     stuck_chains,
     too_divergent,
 )
-from sociallearn.inference.draws import Draws
+from sociallearn.inference.draws import Draws, Ending
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.understudies import Understudied
 from sociallearn.models.tracing.lanes import DOUBLE, SINGLE, Precision
@@ -24,7 +25,7 @@ from sociallearn.support.progress import progress_bar, say
 from sociallearn.support.settings import Settings
 
 _WARM_UP, _WARM_UP_AFTER_PILOT = 400, 150
-_FIRST_CHECK = 1000  # draws, over all chains
+_FIRST_CHECK, _FEWEST_FOR_CHECK = 1000, 250  # draws over all chains, and in each
 _ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each is tried if the one before diverges
 _MOST_SPLIT = 16
 _PILOT = 60, 30  # draws of warm-up, and after it
@@ -62,6 +63,8 @@ def sample(
     likelihood: Likelihood, settings: Sampling, progress: bool, approach: Approach | None = None
 ) -> Draws:
     """An interrupt after warm-up returns the draws so far, marked as such."""
+    if (settings.draws or _FEWEST_FOR_CHECK) > _room(likelihood, settings):
+        raise InputError(f"So many draws of this model would not fit in memory. {MEMORY_ADVICE}")
     posterior = Approach().posterior(likelihood)
     density = posterior.log_density()
     if not any(np.isfinite(density(posterior.starting_point(n))[0]) for n in range(20)):
@@ -95,9 +98,10 @@ def _attempt(
     likelihood: Likelihood, settings: Sampling, approach: Approach, update: Callable[..., None]
 ) -> Draws | Approach:
     """The draws, or a better approach."""
-    cap, structure = settings.draws or settings.max_draws, likelihood.structure
+    asked, structure = settings.draws or settings.max_draws, likelihood.structure
+    cap = int(min(asked, _room(likelihood, settings)))
     tune = _WARM_UP_AFTER_PILOT if approach.pilot and approach.pilot.ends else _WARM_UP
-    goal = settings.draws or min(cap, max(250, _FIRST_CHECK // settings.chains))
+    goal = settings.draws or min(cap, max(_FEWEST_FOR_CHECK, _FIRST_CHECK // settings.chains))
     with Chains(
         approach.posterior(likelihood),
         settings.chains,
@@ -127,7 +131,8 @@ def _attempt(
                 passed = needed <= 1 and not len(split_individuals(structure, draws))
                 judged = passed or len(stuck_chains(draws.population)) > 0
                 if judged or goal == cap:
-                    draws = chains.finish(goal, "judged" if judged else "cap")
+                    limit: Ending = "cap" if cap == asked else "memory"
+                    draws = chains.finish(goal, "judged" if judged else limit)
                     return _revised(approach, likelihood, draws) or draws
                 goal = min(cap, math.ceil(goal * np.clip(needed, 1.15, 2)))
         except KeyboardInterrupt:
@@ -135,6 +140,10 @@ def _attempt(
             if made < 1:
                 raise
             return chains.finish(made, "interrupted")
+
+
+def _room(likelihood: Likelihood, settings: Sampling) -> float:
+    return most_draws(likelihood.structure.size, settings.chains) - _WARM_UP
 
 
 def _too_rough(likelihood: Likelihood, draws: Draws) -> bool:
