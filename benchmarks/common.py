@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,10 +28,17 @@ def farming_file(options):
     return options.shared / "data/deffner2020/data.csv.gz"
 
 
-def posterior_of(model, data):
+def posterior_of(model, data, **changes):
     """As the sampler has it after its pilot run."""
     likelihood = model.on(data).likelihood(data)
-    return run_pilot(Approach().posterior(likelihood), Sampling()).posterior(likelihood)
+    approach = run_pilot(Approach().posterior(likelihood), Sampling())
+    return replace(approach, **changes).posterior(likelihood)
+
+
+def timed(work, *arguments, **keywords):
+    began = time.perf_counter()
+    result = work(*arguments, **keywords)
+    return time.perf_counter() - began, result
 
 
 def median_seconds(work, budget=3.0, calls=1):
@@ -51,16 +59,16 @@ def seconds_per_gradient(posterior, budget=3.0):
     return median_seconds(lambda: density(position), budget, calls=50)
 
 
-def run_process(arguments, limit=3600):
-    """Wall seconds and peak memory in MB. It must exit with 0, unless stopped at `limit`."""
+def run_process(arguments, limit=3600, status=0):
+    """Wall seconds and peak memory in MB. It must exit with `status`, unless stopped at `limit`."""
     began = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(list(map(str, arguments)), env=_ENVIRONMENT, **quiet)
     timer = threading.Timer(limit, process.kill)
     timer.start()
-    _, status, usage = os.wait4(process.pid, 0)
+    _, ending, usage = os.wait4(process.pid, 0)
     timer.cancel()
     seconds = time.perf_counter() - began
-    if status and seconds < limit:
+    if os.waitstatus_to_exitcode(ending) != status and seconds < limit:
         raise SystemExit(f"Failed: {' '.join(map(str, arguments))}")
     return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)

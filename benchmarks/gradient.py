@@ -6,31 +6,41 @@ Needs CmdStan, with CMDSTAN naming its folder. Rounds take turns, so that a pass
 machine falls on all alike; each figure is the median over rounds.
 """
 
+from functools import partial
+
 import numpy as np
 
 import sociallearn as sl
 from benchmarks import common
 from benchmarks.peers import ewa_jax, stan
+from sociallearn.models.tracing.lanes import DOUBLE
 
-ROUNDS = 3
+ROUNDS, SECONDS = 5, 1.0
 
 
 def main():
     data = sl.read(common.farming_file(common.parser(__doc__).parse_args()))
-    print(f"{'ms a gradient':14}{'ours':>8}{'Stan':>8}{'×':>6}{'JAX':>8}{'×':>6}")
     for name in common.MODELS:
-        posterior = common.posterior_of(sl.EWA.named(name), data)
-        rounds = [
-            (
-                common.seconds_per_gradient(posterior, 1.5),
-                stan.seconds_per_gradient(name, data, 1.5),
-                ewa_jax.seconds_per_gradient(data, 1.5) if name == "baseline" else np.nan,
+        model = sl.EWA.named(name)
+        sampled, double = (
+            common.posterior_of(model, data, **each) for each in ({}, {"precision": DOUBLE})
+        )
+        timers = {
+            "ours, as sampled": partial(common.seconds_per_gradient, sampled, SECONDS),
+            "ours, double": partial(common.seconds_per_gradient, double, SECONDS),
+            "Stan": partial(stan.seconds_per_gradient, name, data, SECONDS),
+        }
+        if name == "baseline":
+            timers["JAX, double"] = partial(ewa_jax.seconds_per_gradient, data, SECONDS)
+            timers["JAX, single"] = partial(
+                ewa_jax.seconds_per_gradient, data, SECONDS, single=True
             )
-            for _ in range(ROUNDS)
-        ]
-        ours, *peers = 1e3 * np.median(rounds, axis=0)
-        beside = "".join(f"{each:8.3f}{each / ours:6.1f}" for each in peers if each > 0)
-        print(f"{name:14}{ours:8.3f}{beside}", flush=True)
+        medians = 1e3 * np.median([[each() for each in timers.values()] for _ in range(ROUNDS)], 0)
+        print(f"{name:20}      ms  × as sampled  × double")
+        for label, ms in zip(timers, medians, strict=True):
+            print(
+                f"  {label:18}{ms:8.4f}{ms / medians[0]:14.1f}{ms / medians[1]:10.1f}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -4,11 +4,13 @@ python -m benchmarks.sampling
 
 The figure is the smallest bulk ESS among the six effects and six SDs over the process's wall time,
 and the median of three seeds. Ours is the default command, with its report. The peers run a chain
-on each of two cores, with 3,000 draws each. One that overruns is stopped, and counts as 0.
+on each of two cores, with 3,000 draws each, and so does ours once more. One that overruns is
+stopped, and counts as 0.
 """
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +22,20 @@ from sociallearn.inference.diagnostics import mixing
 LIMIT = 200  # seconds
 
 
-def ours(data, seed, folder):
+def ours(data, seed, folder, options=()):
     seconds, memory = common.run_process(
-        [*common.COMMAND, "fit", data, "--model", "baseline", "--seed", seed, "--out", folder]
+        [
+            *common.COMMAND,
+            "fit",
+            data,
+            "--model",
+            "baseline",
+            "--seed",
+            seed,
+            *options,
+            "--out",
+            folder,
+        ]
     )
     rows = pd.read_csv(folder / "summary.csv").query("kind in ['effect', 'sd']")
     return rows.ess_bulk.min(), rows.r_hat.max(), seconds, memory
@@ -53,7 +66,12 @@ def peer(sampler):
 
 def main():
     data = common.farming_file(common.parser(__doc__).parse_args())
-    samplers = {"sociallearn": ours, "NumPyro": peer("numpyro"), "JAX, nutpie": peer("nutpie")}
+    samplers = {
+        "sociallearn": ours,
+        "as the peers": partial(ours, options=["--chains", 2, "--draws", 3000]),
+        "NumPyro": peer("numpyro"),
+        "JAX, nutpie": peer("nutpie"),
+    }
     rates = {name: [] for name in samplers}
     for seed in (1, 2, 3):
         for name, run in samplers.items():

@@ -1,9 +1,15 @@
-"""How the work grows with the shape of a study and the kind of model.
+"""How a default fit's time grows with the shape of a study and the kind of model.
 
-python -m benchmarks.scaling
+python -m benchmarks.scaling [WORD]
+
+Each row is fitted from a CSV file to a saved report, in Python and again through the command.
+With a WORD, only the rows that hold it are run.
 """
 
-import time
+import json
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -31,48 +37,72 @@ def study(individuals=200, options=4, group=4, rounds=100, ragged=False):
 
 
 SHAPES = {
-    "200 individuals, 4 options, groups of 4": {},
+    "200 individuals": {},
     "20 individuals": {"individuals": 20},
-    "2,000 individuals (200,000 rows)": {"individuals": 2000},
-    "5,000 individuals, 400 trials (2,000,000 rows)": {"individuals": 5000, "rounds": 400},
+    "5,000 individuals": {"individuals": 5000},
     "2 options": {"options": 2},
     "10 options": {"options": 10},
-    "100 options": {"options": 100},
     "groups of 2": {"group": 2},
     "groups of 30": {"group": 30},
     "ragged, 1 to 600 trials": {"rounds": 600, "ragged": True},
     "ragged, 30 individuals": {"individuals": 30, "rounds": 600, "ragged": True},
 }
-MODELS = {rule: {"learning": rule} for rule in ("delta", "relative", "kalman", "best-option")} | {
-    term: {"social_weight": f"{term} + (1 | individual)"}
-    for term in (
-        "x",
-        "(0 + x | individual)",
-        "monotonic(era)",
-        "gp(era)",
-        "gp(trial)",
-        "(1 | session)",
-    )
+RULES = {
+    **{rule: {"learning": rule} for rule in ("delta", "relative", "kalman", "best-option")},
+    "stickiness, forgetting": {"stickiness": True, "forget_at": ["after_change"]},
+    "value-shaping": {"social": ["value-shaping"]},
+    "experience": {"social": ["experience"]},
+    "asocial": {"social": []},
+}
+TERMS = ("x", "(0 + x | individual)", "monotonic(era)", "gp(era)", "gp(trial)", "(1 | session)")
+GRADIENT_ONLY = {
+    "2,000,000 rows": {"individuals": 5000, "rounds": 400},
+    "100 options": {"options": 100},
 }
 
 
-def report(label, table, **model):
-    began = time.perf_counter()
-    data = sl.read(table)
-    posterior = common.posterior_of(sl.EWA(social=["conformity", "experience"], **model), data)
-    prepared = time.perf_counter() - began
-    seconds = common.seconds_per_gradient(posterior, 0.3)
-    print(
-        f"{label:48}{len(data):>11,}{prepared:12.2f}{seconds / len(data) * 1e9:14.1f}", flush=True
+def gradient(model, data):
+    seconds = common.seconds_per_gradient(common.posterior_of(model, data), 0.3)
+    return f"{seconds / len(data) * 1e9:10.1f}"
+
+
+def whole_fit(table, tables, folder):
+    file, settings = folder / "choices.csv", folder / "study.toml"
+    table.to_csv(file, index=False)
+    settings.write_text(
+        "".join(
+            f"{name}.{key} = {json.dumps(value)}\n"
+            for name, keys in tables.items()
+            for key, value in keys.items()
+        )
+    )
+    model = sl.EWA.from_study(settings)
+    reading, data = common.timed(sl.read, file, settings)
+    per_row = gradient(model, data)  # first, since it compiles
+    sampling, fit = common.timed(model.fit, data, progress=False)
+    saving, _ = common.timed(fit.save, folder / "python")
+    command = [*common.COMMAND, "fit", file, "--study", settings, "--out", folder / "command"]
+    whole, memory = common.run_process(command, status=3 * fit.verdict.failed)
+    return (
+        f"{per_row}{reading:8.1f}{sampling:8.1f}{saving:8.1f}{whole:9.1f}{memory:8.0f}"
+        f"{fit.draws.population.shape[1]:8}{'' if fit.converged else '  not converged'}"
     )
 
 
 def main():
-    print(f"{'':48}{'rows':>11}{'prepare, s':>12}{'gradient, ns a row':>20}")
-    for label, shape in SHAPES.items():
-        report(label, study(**shape))
-    for label, model in MODELS.items():
-        report(label, study(), **model)
+    rows = {label: (shape, {}) for label, shape in (SHAPES | GRADIENT_ONLY).items()}
+    rows |= {label: ({}, {"model": rules}) for label, rules in RULES.items()}
+    for term in TERMS:
+        rows[term] = {}, {"formulas": {"social_weight": f"{term} + (1 | individual)"}}
+    print(f"{'':26}  ns a row  read s   fit s  save s  command      MB   draws")
+    for label, (shape, tables) in rows.items():
+        if "".join(sys.argv[1:]) in label:
+            with tempfile.TemporaryDirectory() as folder:
+                if label in GRADIENT_ONLY:
+                    figures = gradient(sl.EWA(), sl.read(study(**shape)))
+                else:
+                    figures = whole_fit(study(**shape), tables, Path(folder))
+            print(f"{label:26}{figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -90,8 +90,13 @@ def log_likelihood(choices: Choices, values: dict) -> float:
     return float(jax.jit(partial(_log_likelihood, prepare(choices)))(linear))
 
 
-def seconds_per_gradient(choices: Choices, seconds: float = 3.0) -> float:
+def seconds_per_gradient(choices: Choices, seconds: float = 3.0, single: bool = False) -> float:
     """The whole gradient, repeated inside one compiled loop as NUTS does, so with no dispatch."""
+    with jax.enable_x64(not single):
+        return _seconds_per_gradient(choices, seconds)
+
+
+def _seconds_per_gradient(choices: Choices, seconds: float) -> float:
     data = prepare(choices)
     z = np.random.default_rng(1).standard_normal(6 * len(choices.individuals))
     start = np.concatenate([EFFECTS, np.log(SPREADS), np.full(CORRELATIONS, 0.1), z])

@@ -7,7 +7,7 @@ import pandas as pd
 from sociallearn import designs
 from sociallearn.api.agents import agents_for
 from sociallearn.api.ewa import EWA
-from sociallearn.api.fit import Fit
+from sociallearn.api.fit import Fit, fit_model
 from sociallearn.api.read import read
 from sociallearn.api.simulate import simulate
 from sociallearn.inference.derived import reported
@@ -26,7 +26,7 @@ def demo(out: Path | None, seed: int, overwrite: bool) -> tuple[Fit, pd.DataFram
     with announcing_compilation():
         agents = agents_for(design, None, seed)
         table = simulate(design, agents, _SESSIONS, seed=seed)
-        fit = EWA.named("baseline").fit(read(table), seed=seed)
+        fit = fit_model(EWA.named("baseline"), read(table), seed=seed)
     assert isinstance(agents, Agents)
     population = agents.types[0]
     truth = reported(population.specification, population.structure, table, population.draws)

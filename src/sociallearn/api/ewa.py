@@ -16,6 +16,7 @@ from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
 from sociallearn.models.structure import Structure
 from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.progress import say
 from sociallearn.support.settings import read_toml
 
 if TYPE_CHECKING:
@@ -99,7 +100,10 @@ class EWA:
         number of `draws` a chain. Ctrl-C returns the draws so far, and `fit.complete` is False."""
         from sociallearn.api.fit import fit_model  # a fit holds its model
 
-        return fit_model(self.on(data), data, interval, progress, sampling)
+        fit = fit_model(self, data, interval, progress, **sampling)
+        if progress and not fit.converged:
+            say(str(fit.verdict))
+        return fit
 
     def __repr__(self) -> str:
         return describe_model(self.specification, self._structure)

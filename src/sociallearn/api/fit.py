@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -27,7 +26,7 @@ from sociallearn.report.rounding import rounded
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import claim_folder, write_table
-from sociallearn.support.progress import announcing_compilation, say
+from sociallearn.support.progress import announcing_compilation
 from sociallearn.support.settings import Interval, Settings
 
 if TYPE_CHECKING:
@@ -209,16 +208,16 @@ def to_be_reported(model: EWA, data: Choices) -> list[Quantity]:
 
 
 def fit_model(
-    model: EWA, data: Choices, interval: float, progress: bool, settings: Mapping[str, Any]
+    model: EWA, data: Choices, interval: float = 0.89, progress: bool = True, **settings: Any
 ) -> Fit:
+    """`EWA.fit`, for a caller that will show the verdict itself."""
+    model = model.on(data)
     sampling, interval = Sampling.parse(settings), _Reporting.parse({"interval": interval}).interval
     to_be_reported(model, data)
     with announcing_compilation(progress):
         likelihood = model.likelihood(data)
         fit = Fit(model, data, sample(likelihood, sampling, progress), sampling, interval)
     vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
-    if progress and not fit.converged:
-        say(str(fit.verdict))
     return fit
 
 

@@ -34,7 +34,10 @@ def command(
     from sociallearn.support.progress import say
 
     claim_folder(out, overwrite)
-    fit = sl.EWA.from_study(study, model).fit(sl.read(data, study, shown=shown), **settings)
+    chosen, choices = sl.EWA.from_study(study, model), sl.read(data, study, shown=shown)
+    from sociallearn.api.fit import fit_model  # only now, so that a mistake shows at once
+
+    fit = fit_model(chosen, choices, **settings)
     fit.save(out, overwrite)
     click.echo(fit)
     say(f"Saved. The report is {out / 'report.html'}")

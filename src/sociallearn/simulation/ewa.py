@@ -19,7 +19,7 @@ from sociallearn.simulation.table import NO_CHOICE, Played
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled, inlined
 
-_BATCH = 16 * LANES  # sessions that share a random stream, whatever the number of threads
+_BATCH = 8 * LANES  # sessions that share a random stream, whatever the number of threads
 
 
 class _Game(NamedTuple):
