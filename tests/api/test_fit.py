@@ -1,3 +1,4 @@
+import pickle
 import shutil
 from pathlib import Path
 
@@ -215,3 +216,8 @@ def test_compare_refuses_fits_of_different_rows(table, pooled):
     other = pooled.model.fit(read_table(table[table.person != "p05"]), **QUICK)
     with pytest.raises(sl.InputError, match="different rows"):
         sl.compare([pooled, other])
+
+
+def test_a_fit_can_be_pickled_and_still_score_its_trials():
+    fit = sl.EWA().fit(read_table(random_table(1)), **QUICK)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(fit)).trials(), fit.trials())

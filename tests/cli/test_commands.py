@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -116,3 +117,13 @@ def test_an_interrupted_fit_keeps_its_draws(table, tmp_path, stop):
     assert process.returncode == 3
     fit = sl.load(tmp_path / "run")
     assert not fit.complete and fit.draws.population.shape[1] > 99
+
+
+def test_output_redirected_under_a_windows_code_page_keeps_every_character(tmp_path):
+    table = sl.simulate("farming-solo", seed=1).assign(note="σ ≤ 1")
+    table.to_csv(tmp_path / "choices.csv", index=False)
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output(
+        [*COMMAND, "check", tmp_path / "choices.csv"], env=environment
+    )
+    assert "σ ≤ 1" in printed.decode()

@@ -228,7 +228,8 @@ def test_the_command_writes_everything_and_owns_up_to_failed_fits(folder, tmp_pa
     monkeypatch.setattr(models, "SUBGROUP_SESSIONS", 2)
     monkeypatch.setattr(runs, "SESSIONS", 5)
     monkeypatch.setattr("sociallearn.inference.sampling._WARM_UP", 20)
-    monkeypatch.setattr("sociallearn.inference.sampling._SHORTEST_WARM_UP", 20)
+    monkeypatch.setattr("sociallearn.inference.sampling._WARM_UP_AFTER_PILOT", 20)
+    monkeypatch.setattr("sociallearn.inference.sampling._PILOT", (10, 10))
     monkeypatch.setattr("sociallearn.inference.sampling._ACCEPTANCE_RATES", (0.8,))
     options = ["--data", folder / "Data.zip", "--out", tmp_path, "--chains", 1, "--max-draws", 30]
     command = ["reproduce", "deffner2020", *map(str, options)]

@@ -144,6 +144,10 @@ class Fit:
         write_table(self.individuals(), folder / "individuals.csv")
         fit_page(self).write(folder / "report.html")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled code cannot be pickled, and is found again when it is needed."""
+        return {name: value for name, value in vars(self).items() if name != "likelihood"}
+
     def __repr__(self) -> str:
         return f"{self.verdict}\n\n{self._headline.to_string(index=False)}"
 
