@@ -1,9 +1,9 @@
 """How a default fit's time grows with the shape of a study and the kind of model.
 
-python -m benchmarks.scaling [WORD]
+python -m benchmarks.scaling [WORD ...]
 
 Each row is fitted from a CSV file to a saved report, in Python and again through the command.
-With a WORD, only the rows that hold it are run.
+With WORDs, only the rows that hold one are run.
 """
 
 import json
@@ -48,7 +48,7 @@ SHAPES = {
     "ragged, 30 individuals": {"individuals": 30, "rounds": 600, "ragged": True},
 }
 RULES = {
-    **{rule: {"learning": rule} for rule in ("delta", "relative", "kalman", "best-option")},
+    **{rule: {"learning": rule} for rule in ("delta", "relative", "kalman")},
     "stickiness, forgetting": {"stickiness": True, "forget_at": ["after_change"]},
     "value-shaping": {"social": ["value-shaping"]},
     "experience": {"social": ["experience"]},
@@ -82,9 +82,9 @@ def whole_fit(table, tables, folder):
     sampling, fit = common.timed(model.fit, data, progress=False)
     saving, _ = common.timed(fit.save, folder / "python")
     command = [*common.COMMAND, "fit", file, "--study", settings, "--out", folder / "command"]
-    whole, memory = common.run_process(command, status=3 * fit.verdict.failed)
+    whole, _ = common.run_process(command, status=3 * fit.verdict.failed)
     return (
-        f"{per_row}{reading:8.1f}{sampling:8.1f}{saving:8.1f}{whole:9.1f}{memory:8.0f}"
+        f"{per_row}{reading:8.1f}{sampling:8.1f}{saving:8.1f}{whole:9.1f}"
         f"{fit.draws.population.shape[1]:8}{'' if fit.converged else '  not converged'}"
     )
 
@@ -92,11 +92,18 @@ def whole_fit(table, tables, folder):
 def main():
     rows = {label: (shape, {}) for label, shape in (SHAPES | GRADIENT_ONLY).items()}
     rows |= {label: ({}, {"model": rules}) for label, rules in RULES.items()}
+    # With all its parameters varying, these data leave best-option too vague to converge.
+    few = {
+        "default": "1",
+        "sensitivity": "1 + (1 | individual)",
+        "social_weight": "1 + (1 | individual)",
+    }
+    rows["best-option"] = {}, {"model": {"learning": "best-option"}, "formulas": few}
     for term in TERMS:
         rows[term] = {}, {"formulas": {"social_weight": f"{term} + (1 | individual)"}}
-    print(f"{'':26}  ns a row  read s   fit s  save s  command      MB   draws")
+    print(f"{'':26}  ns a row  read s   fit s  save s  command   draws")
     for label, (shape, tables) in rows.items():
-        if "".join(sys.argv[1:]) in label:
+        if any(word in label for word in sys.argv[1:] or [""]):
             with tempfile.TemporaryDirectory() as folder:
                 if label in GRADIENT_ONLY:
                     figures = gradient(sl.EWA(), sl.read(study(**shape)))
