@@ -1,8 +1,9 @@
 """Everything but sampling, on a small and a large study, in Python and through the command.
 
-python -m benchmarks.commands
+python -m benchmarks.commands [WORD ...]
 
 The fits that it works on are quick ones with as many stored draws as a converged fit has.
+With WORDs, only the rows that hold one are run.
 """
 
 import tempfile
@@ -42,7 +43,7 @@ def jobs(folder, sessions):
                 ["export", paths[1], "--what", what, *out, folder / "exported.csv"],
             ),
         )
-    yield "compare", (lambda: sl.compare(paths), ["compare", *paths])
+    yield "compare", (lambda: sl.compare(paths), ["compare", *paths] * (sessions < 100))
     yield "predictive_checks", (lambda: sl.predictive_checks(fit), None)
     larger = {"larger": sl.designs.farming(group_size=8)}
     yield "what_if", (lambda: sl.what_if(fit, larger, sessions=sessions), None)
@@ -53,6 +54,8 @@ def main():
         print(f"{f'{8 * sessions:,} individuals':20}  Python s   command", flush=True)
         with tempfile.TemporaryDirectory() as folder:
             for label, (call, arguments) in jobs(Path(folder), sessions):
+                if not common.asked_for(label):
+                    continue
                 seconds = common.timed(call)[0]
                 whole = arguments and common.run_process([*common.COMMAND, *arguments])[0]
                 print(f"{label:20}{seconds:10.2f}{f'{whole:10.1f}' if whole else ''}", flush=True)

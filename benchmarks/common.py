@@ -24,6 +24,10 @@ def parser(description):
     return parser
 
 
+def asked_for(label):
+    return any(word in label for word in sys.argv[1:] or [""])
+
+
 def farming_file(options):
     return options.shared / "data/deffner2020/data.csv.gz"
 

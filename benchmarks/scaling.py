@@ -7,7 +7,6 @@ With WORDs, only the rows that hold one are run.
 """
 
 import json
-import sys
 import tempfile
 from pathlib import Path
 
@@ -103,7 +102,7 @@ def main():
         rows[term] = {}, {"formulas": {"social_weight": f"{term} + (1 | individual)"}}
     print(f"{'':26}  ns a row  read s   fit s  save s  command   draws")
     for label, (shape, tables) in rows.items():
-        if any(word in label for word in sys.argv[1:] or [""]):
+        if common.asked_for(label):
             with tempfile.TemporaryDirectory() as folder:
                 if label in GRADIENT_ONLY:
                     figures = gradient(sl.EWA(), sl.read(study(**shape)))

@@ -1,11 +1,17 @@
+import numba
 import numpy as np
 import pytest
 
 from sociallearn.models.tape import addresses, lanes_of
 from sociallearn.models.tracing.frame import Widths
 from sociallearn.models.tracing.graph import record
-from sociallearn.models.tracing.kernel import forward_kernel
+from sociallearn.models.tracing.kernel import call, forward_kernel
 from sociallearn.models.tracing.lanes import DOUBLE, SINGLE
+
+
+@numba.njit
+def start(kernel, steps, arrays):
+    call(kernel, 0, steps, arrays, 0)
 
 
 def run(function, inputs, precision=DOUBLE):
@@ -15,7 +21,7 @@ def run(function, inputs, precision=DOUBLE):
     kernel = forward_kernel(
         Widths(0, 1, 0, 0, 0, precision), [], [function(record("number", detail=0))]
     )
-    kernel(0, len(inputs), arrays.ctypes.data, 0)
+    start(kernel, len(inputs), arrays.ctypes.data)
     return results[:, -1]
 
 

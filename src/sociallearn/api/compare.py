@@ -102,13 +102,13 @@ def _cross_validate(
         if progress:
             say(f"Fitting {name} without fold {number + 1} of {fold.max() + 1}.")
         held = fold == number
-        draws = sample(scores.part_of(fit.likelihood, ~held), fit.sampling, progress)
+        draws = sample(fit.likelihood.part(~held), fit.sampling, progress)
         refit = replace(fit, draws=draws)
         if not refit.complete:
             raise KeyboardInterrupt
         converged &= refit.converged
         rng = np.random.default_rng([seed, number])
-        part = scores.held_out_individuals(scores.part_of(fit.likelihood, held), draws.whole, rng)
+        part = scores.held_out_individuals(fit.likelihood.part(held), draws.whole, rng)
         score.elpd[held], score.unreliable[held] = part.elpd, part.unreliable
     return score, converged
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sociallearn.data.choices import Choices
+from sociallearn.data.subset import subset
 from sociallearn.inference.cells import Cells, distinct, lay_out
 from sociallearn.inference.packing import pack, record
 from sociallearn.inference.pooling import pool
@@ -14,10 +15,10 @@ from sociallearn.models.columns import read_factor
 from sociallearn.models.rules import Rules
 from sociallearn.models.structure import Structure
 from sociallearn.models.tape import Tape, lanes_of
-from sociallearn.models.tracing.kernel import Kernel
+from sociallearn.models.tracing.kernel import Kernel, call
 from sociallearn.models.tracing.lanes import SINGLE, Precision
 from sociallearn.models.trial import trial_for
-from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled
 
 
@@ -51,6 +52,16 @@ class Likelihood:
         self.tape = record(choices, self.trial, self.packing, {})
         self.cells, self.tape.cells[:] = lay_out(structure, table, self.levels, self.packing)
         self._hasty_tapes: dict[Precision, Tape] = {}
+
+    def part(self, individuals: Bools) -> "Likelihood":
+        """The same unknowns, but only some individuals' choices."""
+        choices = subset(self.choices, individuals[self.choices.individual])
+        return Likelihood(choices, self.trial.rules, self.structure)
+
+    def in_parts(self, rows: int) -> Iterator["Likelihood"]:
+        """Of whole individuals and about that many rows each, in order."""
+        batch = self.choices.first_rows // rows
+        return (self.part(batch == number) for number in np.unique(batch))
 
     def hasty_tape(self, precision: Precision) -> Tape:
         if precision not in self._hasty_tapes:
@@ -97,7 +108,7 @@ class Likelihood:
     def _read(self, kernel: Kernel, columns: int, draws: Floats) -> Iterator[Floats]:
         work = self.workspace(self.tape, columns)
         for values in draws:
-            run(work, kernel, np.array(values))
+            run(work, kernel, np.require(values, float, ["C", "W"]))
             yield self.packing.unpack(work.results)
 
 
@@ -107,7 +118,9 @@ def run(work: Workspace, kernel: Kernel, values: Floats) -> float:
     total = 0.0
     for n in range(len(work.stretches) - 1):
         first, end = work.stretches[n], work.stretches[n + 1]
-        total += kernel(first, end - first, work.addresses.ctypes.data, work.states.ctypes.data)
+        total += call(
+            kernel, first, end - first, work.addresses.ctypes.data, work.states.ctypes.data
+        )
     return total
 
 

@@ -9,7 +9,6 @@ from arviz_stats.base import array_stats
 from joblib import Parallel, delayed
 from scipy.special import logsumexp
 
-from sociallearn.data.subset import subset
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.models.population import draw_varying
 from sociallearn.support.arrays import Bools, Floats, Ints
@@ -27,16 +26,9 @@ class Score(NamedTuple):
     pareto_k: Floats | None = None
 
 
-def part_of(likelihood: Likelihood, individuals: Bools) -> Likelihood:
-    """The same unknowns, but only some individuals' choices."""
-    choices = subset(likelihood.choices, individuals[likelihood.choices.individual])
-    return Likelihood(choices, likelihood.trial.rules, likelihood.structure)
-
-
 def leave_one_trial_out(likelihood: Likelihood, whole: Floats, cores: int | None = None) -> Score:
     """PSIS-LOO of each scored trial, a few individuals at a time to bound memory."""
-    batch = likelihood.choices.first_rows // _ROWS_AT_ONCE
-    parts = (part_of(likelihood, batch == number) for number in np.unique(batch))
+    parts = likelihood.in_parts(_ROWS_AT_ONCE)
     matrices = (
         np.array([each[part.choices.scored] for each in part.pointwise(whole)]) for part in parts
     )

@@ -12,7 +12,7 @@ from sociallearn.models.tape import addresses, lanes_of
 from sociallearn.models.tracing.adjoint import adjoints
 from sociallearn.models.tracing.frame import Widths
 from sociallearn.models.tracing.graph import as_value, record
-from sociallearn.models.tracing.kernel import Kernel, forward_kernel, gradient_kernel
+from sociallearn.models.tracing.kernel import Kernel, call, forward_kernel, gradient_kernel
 from sociallearn.models.tracing.lanes import LANES, SINGLE, Precision, vector_exp
 from sociallearn.models.tracing.loops import Gradient
 from sociallearn.support.arrays import Floats, Ints
@@ -93,13 +93,13 @@ def fill_table(cells: Cells, values: Floats, table: Table) -> None:
         table.single_values[n] = table.values[n]
     table.adjoint.fill(0.0)
     table.single_adjoint.fill(0.0)
-    table.blend(0, len(cells.blends), table.blend_addresses.ctypes.data, 0)
+    call(table.blend, 0, len(cells.blends), table.blend_addresses.ctypes.data, 0)
 
 
 @compiled_sums
 def pull_back_table(cells: Cells, table: Table, gradient: Floats) -> None:
     """Add to `gradient` what the table's adjoint implies for the unknowns."""
-    table.unblend(0, len(cells.blends), table.blend_addresses.ctypes.data, 0)
+    call(table.unblend, 0, len(cells.blends), table.blend_addresses.ctypes.data, 0)
     for n in range(min(len(table.values), len(table.single_values))):
         table.adjoint[n] = table.single_adjoint[n]
     for run in cells.runs:

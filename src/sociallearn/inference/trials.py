@@ -8,6 +8,7 @@ from sociallearn.inference.likelihood import Likelihood
 from sociallearn.support.arrays import Floats
 
 _PER_OPTION = ("attraction", "own", "social", "probability")
+_ROWS_AT_ONCE = 10_000  # few enough to stay in the cache
 
 
 def row_labels(choices: Choices) -> pd.DataFrame:
@@ -16,6 +17,15 @@ def row_labels(choices: Choices) -> pd.DataFrame:
 
 def trials_table(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
     """Posterior means. `copied` is the share of the choice's probability that is social."""
+    parts = [_means(part, whole) for part in likelihood.in_parts(_ROWS_AT_ONCE)]
+    choices = likelihood.choices
+    labels = row_labels(choices).assign(
+        choice=pd.Categorical.from_codes(choices.choice, choices.options)
+    )
+    return pd.concat([labels, pd.concat(parts, ignore_index=True)], axis=1)
+
+
+def _means(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
     choices, options = likelihood.choices, len(likelihood.choices.options)
     rows, choice = np.arange(len(choices)), np.maximum(choices.choice, 0)
     total, copied = np.zeros((len(choices), 4 * options + 1)), np.zeros(len(choices))
@@ -26,9 +36,6 @@ def trials_table(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
     mean = total / len(whole)
     mean[mean[:, -1] == 0, 2 * options : 3 * options] = np.nan  # there was nothing to copy
     names = [f"{part}[{option}]" for part in _PER_OPTION for option in choices.options]
-    labels = row_labels(choices).assign(
-        choice=pd.Categorical.from_codes(choices.choice, choices.options)
-    )
     numbers = pd.DataFrame(mean, columns=[*names, "social_weight"])
     numbers["copied"] = np.where(choices.choice == MISSED, np.nan, copied / len(whole))
-    return pd.concat([labels, numbers], axis=1)
+    return numbers

@@ -105,7 +105,9 @@ def _follow_guide(
     anchor, z = notes[ANCHOR, start:], notes[_Z, start:]
     lean, width = notes[_LEAN, start:], notes[_WIDTH, start:]
     total = 0.0
-    for n in range(len(effects)):
+    width[: len(effects)].fill(1.0)
+    guided = dot(precision[: len(effects)], width) > 0  # or else roots and logs can be saved
+    for n in range(len(effects) * guided):
         width[n] = 1 / math.sqrt(1 + scale * scale * precision[n])
         total += vector_log(width[n])
     for n in range(len(effects)):

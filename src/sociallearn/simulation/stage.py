@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sociallearn.models.tape import Tape, lanes_of, log_counts
-from sociallearn.models.tracing.kernel import Kernel
+from sociallearn.models.tracing.kernel import Kernel, call
 from sociallearn.models.tracing.lanes import LANES
 from sociallearn.models.trial import Trial
 from sociallearn.support.arrays import Floats, Ints
@@ -88,7 +88,7 @@ def choose(stage: Stage, kernel: Kernel, first: bool, social: Ints, chance: Floa
             stage.codes[member, stage.starts, lane] = first
             if stage.first_payoff != _UNUSED:
                 stage.codes[member, stage.first_payoff, lane] = first
-    kernel(0, members, stage.addresses.ctypes.data, stage.states.ctypes.data)
+    call(kernel, 0, members, stage.addresses.ctypes.data, stage.states.ctypes.data)
     for member in range(members):
         for lane in range(LANES):
             left, option = chance[member, lane], 0
@@ -101,7 +101,7 @@ def choose(stage: Stage, kernel: Kernel, first: bool, social: Ints, chance: Floa
 @inlined
 def learn(stage: Stage, kernel: Kernel) -> None:
     """From the choices in the codes and the payoffs in the numbers."""
-    kernel(0, len(stage.codes), stage.addresses.ctypes.data, stage.states.ctypes.data)
+    call(kernel, 0, len(stage.codes), stage.addresses.ctypes.data, stage.states.ctypes.data)
 
 
 @inlined

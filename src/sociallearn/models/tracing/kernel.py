@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba.extending import intrinsic
 
-from sociallearn.models.tracing.frame import Frame, Widths
+from sociallearn.models.tracing.frame import INDEX, Frame, Widths
 from sociallearn.models.tracing.graph import Value, in_order
 from sociallearn.models.tracing.loops import Gradient, forwards, there_and_back
 
-# Call as kernel(first step, steps, array addresses, states address), from Python or from Numba.
-Kernel = Callable[[int, int, int, int], float]
+Kernel = int  # its address, which Numba takes in far sooner than a function
 
 _SIGNATURE = numba.float64(numba.int64, numba.int64, numba.int64, numba.int64)
 _SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
@@ -67,5 +67,16 @@ def _compile(key: str, widths: Widths, emit: Callable[[Frame], Any]) -> Kernel:
         )
         run.__qualname__ = f"run_{key}"
         _loaded[key] = numba.cfunc(_SIGNATURE, cache=True)(run)
-    kernel: Kernel = _loaded[key].ctypes
-    return kernel
+    return int(_loaded[key].address)
+
+
+def _call(typing: Any, kernel: Any, first: Any, steps: Any, arrays: Any, states: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [INDEX] * 4)
+        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+
+    return numba.float64(*[numba.int64] * 5), generate
+
+
+# In compiled code: call(kernel, first step, steps, array addresses, states address).
+call = intrinsic(_call)
