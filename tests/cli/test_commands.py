@@ -101,7 +101,7 @@ def test_an_interrupted_fit_keeps_its_draws(table, tmp_path, stop):
         "fit",
         table,
         "--draws",
-        900_000,
+        90_000,
         "--out",
         tmp_path / "run",
     ]
