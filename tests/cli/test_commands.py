@@ -127,3 +127,12 @@ def test_output_redirected_under_a_windows_code_page_keeps_every_character(tmp_p
         [*COMMAND, "check", tmp_path / "choices.csv"], env=environment
     )
     assert "σ ≤ 1" in printed.decode()
+
+
+def test_a_seed_gives_the_same_draws_on_first_use_as_from_the_cache(tmp_path):
+    sl.simulate("farming", sessions=10, seed=1).to_csv(tmp_path / "choices.csv", index=False)
+    fit = "sl.EWA().fit(sl.read('choices.csv'), draws=8, chains=1, progress=False)"
+    command = [sys.executable, "-c", f"import sociallearn as sl; print({fit}.draws.whole.sum())"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    first, later = (subprocess.check_output(command, cwd=tmp_path, env=environment) for _ in "12")
+    assert first == later

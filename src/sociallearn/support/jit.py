@@ -22,11 +22,11 @@ def compiled_sums(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """`compiled`, but merged into its callers and unable to allocate. Not for calls from Python.
+    """`compiled`, but unable to allocate, for a step of an inner loop. Not for calls from Python.
 
     Without this, passing tuples of arrays and counting their references takes most of the time.
     """
-    return _jit(function, forceinline=True, _nrt=False)
+    return _jit(function, _nrt=False)
 
 
 def specialised(function: Function, *example: Any) -> Function:
@@ -37,6 +37,9 @@ def specialised(function: Function, *example: Any) -> Function:
 def _jit(function: Function, **options: Any) -> Function:
     # Numba's cache watches only the function's own file, not those of the functions that it calls.
     function.__qualname__ += f"_{_compiled_sources():x}"
+    # Left as calls, copies of a function that add in different orders stand in for each other, and
+    # a seed would give other draws on first use than from the cache.
+    options["forceinline"] = True
     jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     return cast(Function, jit(function))
 
