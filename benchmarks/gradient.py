@@ -13,7 +13,7 @@ import numpy as np
 import sociallearn as sl
 from benchmarks import common
 from benchmarks.peers import ewa_jax, stan
-from sociallearn.models.tracing.lanes import DOUBLE
+from sociallearn.compiler.lanes import DOUBLE
 
 ROUNDS, SECONDS = 5, 1.0
 

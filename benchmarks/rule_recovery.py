@@ -7,7 +7,7 @@ posterior SDs of the estimate, and that SD is under half of its prior's.
 """
 
 import sociallearn as sl
-from sociallearn.models.parameters import LINKS
+from sociallearn.regression.parameters import LINKS
 
 MODEL = {"stickiness": True, "forget_at": ["new_phase"], "social": ["conformity", "value-shaping"]}
 SHARED = {

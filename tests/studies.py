@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 import sociallearn as sl
+from sociallearn.compiler.lanes import DOUBLE
 from sociallearn.inference.density import Pilot, Posterior
-from sociallearn.inference.unknowns import constrain
-from sociallearn.models.tracing.lanes import DOUBLE
+from sociallearn.regression.transforms.parameter_vector import constrain
 
 QUICK = {"draws": 40, "chains": 2, "progress": False}
 

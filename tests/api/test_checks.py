@@ -6,8 +6,8 @@ import sociallearn as sl
 from sociallearn.api.checks import add_checks, predictive_checks
 from sociallearn.api.what_if import what_if
 from sociallearn.report.page import Page
-from sociallearn.simulation import behaviour
-from sociallearn.simulation.recognition import recognise
+from sociallearn.studies import behaviour
+from sociallearn.studies.recognition import recognise
 
 AGENTS = {
     "formulas": {"default": "1"},

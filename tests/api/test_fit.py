@@ -12,7 +12,7 @@ from scipy.special import expit, logsumexp
 from studies import QUICK, random_table, read_table
 
 import sociallearn as sl
-from sociallearn.inference import scores
+from sociallearn.results import scores
 
 MODEL = {
     "social_weight": "age + sex + (1 | individual)",

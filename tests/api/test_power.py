@@ -11,7 +11,7 @@ import sociallearn as sl
 from sociallearn.api.power import power
 from sociallearn.api.recovery import recover, recover_models
 from sociallearn.cli.main import main
-from sociallearn.simulation.performance import accuracy, chance
+from sociallearn.studies.performance import accuracy, chance
 
 DESIGN = sl.designs.farming(rounds=30)
 AGENTS = {

@@ -14,7 +14,7 @@ from studies import (
 
 import sociallearn as sl
 from sociallearn.data.subset import subset
-from sociallearn.models.population import draw_population, draw_varying
+from sociallearn.regression.population import draw_population, draw_varying
 
 NAMES = [
     "social_weight",

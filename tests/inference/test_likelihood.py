@@ -13,8 +13,8 @@ from studies import (
 )
 
 import sociallearn as sl
-from sociallearn.models.parameters import LINKS
-from sociallearn.models.tracing.lanes import DOUBLE, SINGLE
+from sociallearn.compiler.lanes import DOUBLE, SINGLE
+from sociallearn.regression.parameters import LINKS
 
 RULES = {
     "default": {},

@@ -2,11 +2,11 @@ import numba
 import numpy as np
 import pytest
 
-from sociallearn.models.tape import addresses, lanes_of
-from sociallearn.models.tracing.frame import Widths
-from sociallearn.models.tracing.graph import record
-from sociallearn.models.tracing.kernel import call, forward_kernel
-from sociallearn.models.tracing.lanes import DOUBLE, SINGLE
+from sociallearn.compiler.frame import Widths
+from sociallearn.compiler.graph import record
+from sociallearn.compiler.kernel import call, forward_kernel
+from sociallearn.compiler.lanes import DOUBLE, SINGLE
+from sociallearn.models.buffers import addresses, lanes_of
 
 
 @numba.njit

@@ -17,8 +17,8 @@ from sociallearn.data.expressions import columns_in
 from sociallearn.designs import Schedule
 from sociallearn.designs.payoffs import draw_payoffs
 from sociallearn.models.binding import bind
-from sociallearn.models.columns import spread
-from sociallearn.models.population import draw_population
+from sociallearn.regression.columns import spread
+from sociallearn.regression.population import draw_population
 from sociallearn.simulation.agents import Agents, Columns, Population, flat_table
 from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.player import Player

@@ -16,10 +16,10 @@ from sociallearn.api.fit import Fit, load
 from sociallearn.api.scenarios import Players
 from sociallearn.api.simulate import simulate
 from sociallearn.designs import Design
-from sociallearn.simulation import behaviour
 from sociallearn.simulation.agents import Agents
-from sociallearn.simulation.behaviour import Curves
-from sociallearn.simulation.recognition import recognise
+from sociallearn.studies import behaviour
+from sociallearn.studies.behaviour import Curves
+from sociallearn.studies.recognition import recognise
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Interval, Settings

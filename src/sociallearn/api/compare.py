@@ -9,9 +9,9 @@ import pandas as pd
 
 from sociallearn.api.fit import Fit, load
 from sociallearn.data.choices import Choices
-from sociallearn.inference import scores
 from sociallearn.inference.sampling import sample
-from sociallearn.inference.scores import Score
+from sociallearn.results import scores
+from sociallearn.results.scores import Score
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import say

@@ -10,7 +10,7 @@ from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit, fit_model
 from sociallearn.api.read import read
 from sociallearn.api.simulate import simulate
-from sociallearn.inference.derived import reported
+from sociallearn.results.derived import reported
 from sociallearn.simulation.agents import Agents
 from sociallearn.support.files import claim_folder, write_table
 from sociallearn.support.progress import announcing_compilation, say

@@ -14,7 +14,7 @@ from sociallearn.models.description import describe_model
 from sociallearn.models.named import named_tables
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
-from sociallearn.models.structure import Structure
+from sociallearn.regression.bound_model import Structure
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import say
 from sociallearn.support.settings import read_toml

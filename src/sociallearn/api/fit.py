@@ -12,17 +12,17 @@ import pandas as pd
 
 from sociallearn.api.ewa import EWA
 from sociallearn.data.choices import Choices
-from sociallearn.inference import derived, summary
-from sociallearn.inference.curves import individual_curves, population_curves
 from sociallearn.inference.diagnostics import Verdict, judge
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.sampling import Sampling, sample
-from sociallearn.inference.store import StoredFit, write_fit
-from sociallearn.inference.trials import trials_table
 from sociallearn.models.specification import Setting
-from sociallearn.models.structure import LEVEL_TERMS, Quantity, Structure
+from sociallearn.regression.bound_model import LEVEL_TERMS, Quantity, Structure
 from sociallearn.report.rounding import rounded
+from sociallearn.results import derived, summary
+from sociallearn.results.curves import individual_curves, population_curves
+from sociallearn.results.store import StoredFit, write_fit
+from sociallearn.results.trials import trials_table
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import claim_folder, write_table

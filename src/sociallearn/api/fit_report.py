@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sociallearn.api.checks import add_checks
-from sociallearn.models.structure import LEVEL_TERMS
+from sociallearn.regression.bound_model import LEVEL_TERMS
 from sociallearn.report.chains import chains_figure
 from sociallearn.report.farming_figure import add_behaviour
 from sociallearn.report.page import FITTING, Page

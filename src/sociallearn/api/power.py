@@ -19,7 +19,7 @@ from sociallearn.api.replicate import Scenario
 from sociallearn.api.replicates import Running, blaming, in_words, matching
 from sociallearn.api.scenarios import Vary
 from sociallearn.designs import Design
-from sociallearn.simulation.performance import Claim, accuracy, chance, read_claim
+from sociallearn.studies.performance import Claim, accuracy, chance, read_claim
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Settings
 

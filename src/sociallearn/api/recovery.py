@@ -28,7 +28,7 @@ from sociallearn.api.replicates import (
 from sociallearn.api.scenarios import Players, Vary, grid, model_for
 from sociallearn.designs import Design
 from sociallearn.models.rules import Rules
-from sociallearn.simulation.performance import accuracy, chance
+from sociallearn.studies.performance import accuracy, chance
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.files import write_table
 from sociallearn.support.settings import read_toml

@@ -15,13 +15,13 @@ from sociallearn.api.read import read
 from sociallearn.api.simulate import simulate
 from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
-from sociallearn.inference.summary import describe
 from sociallearn.models.learning import find_rule, register
 from sociallearn.models.learning.rule import LearningRule
+from sociallearn.results.summary import describe
 from sociallearn.simulation.agents import Agents
-from sociallearn.simulation.ledger import digest
-from sociallearn.simulation.performance import name_of
-from sociallearn.simulation.truth import Truth
+from sociallearn.studies.checkpoint import digest
+from sociallearn.studies.performance import name_of
+from sociallearn.studies.truth import Truth
 from sociallearn.support.errors import InputError
 
 Record = dict[str, Any]  # fit for JSON

@@ -18,10 +18,10 @@ from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Approach, Sampling
-from sociallearn.models.structure import Quantity
+from sociallearn.regression.bound_model import Quantity
 from sociallearn.simulation.agents import Agents
-from sociallearn.simulation.ledger import Ledger, digest
-from sociallearn.simulation.workers import on_cluster, on_cores
+from sociallearn.studies.checkpoint import Ledger, digest
+from sociallearn.studies.workers import on_cluster, on_cores
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import announcing_compilation, progress_bar, say
 from sociallearn.support.settings import Interval, Settings

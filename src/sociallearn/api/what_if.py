@@ -18,9 +18,9 @@ from sociallearn.api.fit import Fit
 from sociallearn.api.scenarios import Players
 from sociallearn.api.simulate import simulate
 from sociallearn.designs import Design
-from sociallearn.simulation import behaviour
-from sociallearn.simulation.behaviour import Curves, Situations
-from sociallearn.simulation.recognition import recognise
+from sociallearn.studies import behaviour
+from sociallearn.studies.behaviour import Curves, Situations
+from sociallearn.studies.recognition import recognise
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
 

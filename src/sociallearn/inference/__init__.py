@@ -1,1 +1,1 @@
-"""The log density, sampling, diagnostics and predictive scores."""
+"""The likelihood, the posterior, the sampler and its diagnostics."""

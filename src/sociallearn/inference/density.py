@@ -7,12 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sociallearn.compiler.kernel import Kernel
+from sociallearn.compiler.lanes import DOUBLE, Precision
 from sociallearn.inference.guiding import learn_guide, no_guide
 from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood
-from sociallearn.inference.unknowns import Priors, constrain, pull_back, tabulate, unknowns
-from sociallearn.models.tape import Tape
-from sociallearn.models.tracing.kernel import Kernel
-from sociallearn.models.tracing.lanes import DOUBLE, Precision
+from sociallearn.models.buffers import Tape
+from sociallearn.regression.transforms.parameter_vector import (
+    Priors,
+    constrain,
+    pull_back,
+    tabulate,
+    unknowns,
+)
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled, specialised
 

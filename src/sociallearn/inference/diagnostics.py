@@ -10,7 +10,7 @@ from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
 from sociallearn.inference.draws import Draws
-from sociallearn.models.structure import Quantity, Structure
+from sociallearn.regression.bound_model import Quantity, Structure
 from sociallearn.support.arrays import Floats, Ints
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.varying import Guide
-from sociallearn.models.structure import Structure
+from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.transforms.varying import Guide
 from sociallearn.support.arrays import Floats
 
 # A term stays non-centred if the choices leave this share of its variance unexplained. Its curves

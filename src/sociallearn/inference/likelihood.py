@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sociallearn.compiler.kernel import Kernel, call
+from sociallearn.compiler.lanes import SINGLE, Precision
 from sociallearn.data.choices import Choices
 from sociallearn.data.subset import subset
-from sociallearn.inference.cells import Cells, distinct, lay_out
+from sociallearn.inference.linear_predictor import Table, fill_table, make_table, pull_back_table
 from sociallearn.inference.packing import pack, record
+from sociallearn.inference.parameter_layout import Cells, distinct, lay_out
 from sociallearn.inference.pooling import pool
-from sociallearn.inference.table import Table, fill_table, make_table, pull_back_table
-from sociallearn.models.columns import read_factor
+from sociallearn.models.buffers import Tape, lanes_of
 from sociallearn.models.rules import Rules
-from sociallearn.models.structure import Structure
-from sociallearn.models.tape import Tape, lanes_of
-from sociallearn.models.tracing.kernel import Kernel, call
-from sociallearn.models.tracing.lanes import SINGLE, Precision
 from sociallearn.models.trial import trial_for
+from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.columns import read_factor
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from sociallearn.compiler.lanes import LANES
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.spec import NAMED_SOCIAL_RULES
 from sociallearn.inference.pooling import Pools
-from sociallearn.models.columns import read_factor, spread
+from sociallearn.models.buffers import Tape, log_counts, uses_social
 from sociallearn.models.rules import Rules
-from sociallearn.models.tape import Tape, log_counts, uses_social
-from sociallearn.models.tracing.lanes import LANES
 from sociallearn.models.trial import Trial
+from sociallearn.regression.columns import read_factor, spread
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError, unknown
 

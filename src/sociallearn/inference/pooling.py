@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sociallearn.compiler.graph import NEVER
 from sociallearn.data.choices import Choices
+from sociallearn.models.buffers import log_counts
 from sociallearn.models.rules import Rules
-from sociallearn.models.tape import log_counts
-from sociallearn.models.tracing.graph import NEVER
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled
 

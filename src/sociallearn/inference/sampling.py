@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
+from sociallearn.compiler.lanes import DOUBLE, SINGLE, Precision
 from sociallearn.inference.chains import Chains, most_draws
 from sociallearn.inference.density import Pilot, Posterior
 from sociallearn.inference.diagnostics import (
@@ -19,7 +20,6 @@ from sociallearn.inference.diagnostics import (
 from sociallearn.inference.draws import Draws, Ending
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.understudies import Understudied
-from sociallearn.models.tracing.lanes import DOUBLE, SINGLE, Precision
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import progress_bar, say
 from sociallearn.support.settings import Settings

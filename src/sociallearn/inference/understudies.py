@@ -16,13 +16,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sociallearn.compiler.kernel import Kernel
+from sociallearn.compiler.lanes import DOUBLE, Precision
 from sociallearn.data.subset import take
 from sociallearn.inference.density import Pilot, Posterior
 from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run
-from sociallearn.inference.unknowns import constrain, pull_back
-from sociallearn.models.tape import Tape
-from sociallearn.models.tracing.kernel import Kernel
-from sociallearn.models.tracing.lanes import DOUBLE, Precision
+from sociallearn.models.buffers import Tape
+from sociallearn.regression.transforms.parameter_vector import constrain, pull_back
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled, specialised
 

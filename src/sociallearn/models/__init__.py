@@ -1,1 +1,1 @@
-"""Learning rules, social rules, formulas, priors and the Conspecific Cue Model."""
+"""Learning rules, social rules, the step that composes them, and the Conspecific Cue Model."""

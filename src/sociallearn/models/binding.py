@@ -9,13 +9,9 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import Choices
-from sociallearn.models import columns as design
-from sociallearn.models.columns import Column
-from sociallearn.models.formula import INTERCEPT, Formula, Term
-from sociallearn.models.parameters import Parameter
-from sociallearn.models.priors import Prior, PriorBook, default
 from sociallearn.models.specification import Specification
-from sociallearn.models.structure import (
+from sociallearn.regression import columns as design
+from sociallearn.regression.bound_model import (
     Block,
     Grouping,
     Levels,
@@ -26,6 +22,10 @@ from sociallearn.models.structure import (
     Recipe,
     Structure,
 )
+from sociallearn.regression.columns import Column
+from sociallearn.regression.formula import INTERCEPT, Formula, Term
+from sociallearn.regression.parameters import Parameter
+from sociallearn.regression.priors import Prior, PriorBook, default
 from sociallearn.support.errors import InputError
 
 MOST_LEVELS = 200  # of a monotonic term or a Gaussian process

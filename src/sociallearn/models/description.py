@@ -1,7 +1,7 @@
 """A model in words: its equations, formulas, links and priors."""
 
 from sociallearn.models.specification import Specification
-from sociallearn.models.structure import Structure
+from sociallearn.regression.bound_model import Structure
 
 _BEFORE_DATA = [
     "defaults, once payoffs, covariates and cues are on a standard scale:",

@@ -8,8 +8,8 @@ from sociallearn.data.spec import NAMED_SOCIAL_RULES
 from sociallearn.models.learning import find_rule, forgetting
 from sociallearn.models.learning.rule import LearningRule
 from sociallearn.models.learning.stickiness import Stickiness
-from sociallearn.models.parameters import Parameter
 from sociallearn.models.social import conformity, demonstrators, value_shaping
+from sociallearn.regression.parameters import Parameter
 from sociallearn.support.settings import Settings
 
 

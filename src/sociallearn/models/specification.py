@@ -5,10 +5,10 @@ from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
-from sociallearn.models.formula import Formula, parse_formula
-from sociallearn.models.parameters import LINKS, Parameter
-from sociallearn.models.priors import PriorBook
 from sociallearn.models.rules import Rules
+from sociallearn.regression.formula import Formula, parse_formula
+from sociallearn.regression.parameters import LINKS, Parameter
+from sociallearn.regression.priors import PriorBook
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings
 

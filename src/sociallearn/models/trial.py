@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from sociallearn.compiler.adjoint import adjoints
+from sociallearn.compiler.frame import Widths
+from sociallearn.compiler.graph import NEVER, Value, as_value, log_sum_exp, record, where
+from sociallearn.compiler.kernel import Kernel, forward_kernel, gradient_kernel
+from sociallearn.compiler.lanes import DOUBLE, Precision
+from sociallearn.compiler.loops import Gradient
 from sociallearn.models.learning import forgetting
 from sociallearn.models.learning.rule import LearningRule, Numbers, State
-from sociallearn.models.parameters import Parameter
 from sociallearn.models.rules import Rules
 from sociallearn.models.social import conformity, value_shaping
 from sociallearn.models.social.demonstrators import DemonstratorWeights, attribute_bias
 from sociallearn.models.social.weights import OptionWeights, PooledWeights, Weights
-from sociallearn.models.tracing.adjoint import adjoints
-from sociallearn.models.tracing.frame import Widths
-from sociallearn.models.tracing.graph import NEVER, Value, as_value, log_sum_exp, record, where
-from sociallearn.models.tracing.kernel import Kernel, forward_kernel, gradient_kernel
-from sociallearn.models.tracing.lanes import DOUBLE, Precision
-from sociallearn.models.tracing.loops import Gradient
+from sociallearn.regression.parameters import Parameter
 from sociallearn.support.errors import InputError
 
 

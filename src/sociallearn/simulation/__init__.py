@@ -1,1 +1,1 @@
-"""Agents playing schedules, and predictive checks."""
+"""Agents playing schedules."""

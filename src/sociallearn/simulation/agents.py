@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sociallearn.inference.cells import distinct
-from sociallearn.models.columns import read_factor
-from sociallearn.models.population import draw_varying
+from sociallearn.inference.parameter_layout import distinct
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
-from sociallearn.models.structure import Loading, Structure
+from sociallearn.regression.bound_model import Loading, Structure
+from sociallearn.regression.columns import read_factor
+from sociallearn.regression.population import draw_varying
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import say_once

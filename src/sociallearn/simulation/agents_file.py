@@ -8,9 +8,9 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from sociallearn.models.binding import bind
-from sociallearn.models.parameters import LINKS
 from sociallearn.models.specification import Specification, flatten
-from sociallearn.models.structure import LEVEL_TERMS, Quantity, Structure
+from sociallearn.regression.bound_model import LEVEL_TERMS, Quantity, Structure
+from sociallearn.regression.parameters import LINKS
 from sociallearn.simulation.agents import Agents, Population
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown

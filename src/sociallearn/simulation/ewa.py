@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from joblib import cpu_count
 
+from sociallearn.compiler.kernel import Kernel
+from sociallearn.compiler.lanes import LANES
 from sociallearn.designs.criterion import next_trial
 from sociallearn.designs.payoffs import draw_payoff
 from sociallearn.designs.schedule import Schedule
-from sociallearn.models.tape import uses_social
-from sociallearn.models.tracing.kernel import Kernel
-from sociallearn.models.tracing.lanes import LANES
+from sociallearn.models.buffers import uses_social
 from sociallearn.models.trial import trial_for
 from sociallearn.simulation.agents import Agents, Cast
 from sociallearn.simulation.stage import Stage, choose, learn, make_stage

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sociallearn.models.tape import uses_social
-from sociallearn.models.tracing.kernel import Kernel
-from sociallearn.models.tracing.lanes import LANES
+from sociallearn.compiler.kernel import Kernel
+from sociallearn.compiler.lanes import LANES
+from sociallearn.models.buffers import uses_social
 from sociallearn.models.trial import trial_for
 from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.stage import Stage, choose, learn, make_stage

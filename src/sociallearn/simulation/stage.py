@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sociallearn.models.tape import Tape, lanes_of, log_counts
-from sociallearn.models.tracing.kernel import Kernel, call
-from sociallearn.models.tracing.lanes import LANES
+from sociallearn.compiler.kernel import Kernel, call
+from sociallearn.compiler.lanes import LANES
+from sociallearn.models.buffers import Tape, lanes_of, log_counts
 from sociallearn.models.trial import Trial
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import inlined

@@ -10,9 +10,9 @@ weighs that; fixed at 0, it leaves the purely Bayesian learner.
 
 import numpy as np
 
+from sociallearn.compiler.graph import softmax
 from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
-from sociallearn.models.parameters import Parameter
-from sociallearn.models.tracing.graph import softmax
+from sociallearn.regression.parameters import Parameter
 
 
 class BestOption(LearningRule):

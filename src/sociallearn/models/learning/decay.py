@@ -1,7 +1,13 @@
 """The rule of Deffner et al. (2020): options that were not chosen fade towards 0."""
 
-from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
-from sociallearn.models.parameters import LEARNING_RATE, SENSITIVITY
+from sociallearn.models.learning.rule import (
+    LEARNING_RATE,
+    SENSITIVITY,
+    LearningRule,
+    Numbers,
+    Parameters,
+    State,
+)
 
 
 class Decay(LearningRule):

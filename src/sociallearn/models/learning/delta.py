@@ -1,7 +1,13 @@
 """Rescorla–Wagner learning: only the chosen option moves."""
 
-from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
-from sociallearn.models.parameters import LEARNING_RATE, SENSITIVITY
+from sociallearn.models.learning.rule import (
+    LEARNING_RATE,
+    SENSITIVITY,
+    LearningRule,
+    Numbers,
+    Parameters,
+    State,
+)
 
 
 class Delta(LearningRule):

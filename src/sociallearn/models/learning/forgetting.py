@@ -1,7 +1,7 @@
 """Forgetting at announced changes, on top of any learning rule."""
 
 from sociallearn.models.learning.rule import Numbers, State
-from sociallearn.models.parameters import Parameter
+from sociallearn.regression.parameters import Parameter
 
 
 def parameter(column: str) -> Parameter:

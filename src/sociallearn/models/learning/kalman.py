@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
-from sociallearn.models.parameters import SENSITIVITY, Parameter
+from sociallearn.models.learning.rule import SENSITIVITY, LearningRule, Numbers, Parameters, State
+from sociallearn.regression.parameters import Parameter
 
 
 class Kalman(LearningRule):

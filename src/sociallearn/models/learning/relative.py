@@ -1,7 +1,14 @@
 """Learning whether an option pays more than one has come to expect."""
 
-from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
-from sociallearn.models.parameters import LEARNING_RATE, SENSITIVITY, Parameter
+from sociallearn.models.learning.rule import (
+    LEARNING_RATE,
+    SENSITIVITY,
+    LearningRule,
+    Numbers,
+    Parameters,
+    State,
+)
+from sociallearn.regression.parameters import Parameter
 
 
 class Relative(LearningRule):

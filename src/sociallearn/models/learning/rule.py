@@ -4,13 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from sociallearn.models.parameters import Parameter
+from sociallearn.regression.parameters import Parameter
 
 # A number, or an array with an entry for each option. Rules use arithmetic, NumPy's exp, log and
 # sqrt, sums, and `where`, `maximum` and `softmax` from `sociallearn.rules`.
 Numbers = Any
 State = dict[str, Numbers]
 Parameters = Mapping[str, Numbers]
+
+LEARNING_RATE = Parameter("learning_rate", ("logit",))
+SENSITIVITY = Parameter("sensitivity", ("log", "identity"), unit="payoff", power=-1)
 
 
 class LearningRule(ABC):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
-from sociallearn.models.parameters import Parameter
+from sociallearn.regression.parameters import Parameter
 
 
 class Stickiness(LearningRule):

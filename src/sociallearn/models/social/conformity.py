@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sociallearn.compiler.graph import NEVER, where
 from sociallearn.models.learning.rule import Numbers
-from sociallearn.models.parameters import Parameter
 from sociallearn.models.social.weights import OptionWeights
-from sociallearn.models.tracing.graph import NEVER, where
+from sociallearn.regression.parameters import Parameter
 
 CONFORMITY = Parameter("conformity", ("log", "identity"))
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from sociallearn.compiler.graph import ANY_OPTION, NEVER, Value, record, where
 from sociallearn.models.learning.rule import Numbers
-from sociallearn.models.parameters import Parameter
-from sociallearn.models.tracing.graph import ANY_OPTION, NEVER, Value, record, where
+from sociallearn.regression.parameters import Parameter
 
 DEMONSTRATOR_WEIGHT = Parameter("demonstrator_weight", ("logit",))
 

@@ -1,7 +1,7 @@
 """Others' choices change one's attractions, and so outlast the trial on which they were seen."""
 
 from sociallearn.models.learning.rule import Numbers, Parameters, State
-from sociallearn.models.parameters import Parameter
+from sociallearn.regression.parameters import Parameter
 
 EQUATION = "before choosing, A[k] ← A[k] + shaping·(n[k] − mean of n)"
 

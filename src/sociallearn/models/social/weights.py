@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
+from sociallearn.compiler.graph import held, log_sum_exp, peak, where
 from sociallearn.models.learning.rule import Numbers
-from sociallearn.models.tracing.graph import held, log_sum_exp, peak, where
 
 
 class Weights(Protocol):

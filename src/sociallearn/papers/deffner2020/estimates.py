@@ -7,13 +7,13 @@ import pandas as pd
 from scipy.stats import gaussian_kde
 
 from sociallearn.api.fit import Fit
-from sociallearn.inference.summary import describe
 from sociallearn.papers.deffner2020.models import (
     AFTER_CHANGE,
     AFTER_MIGRATION,
     SOCIAL,
     subgroup_truth,
 )
+from sociallearn.results.summary import describe
 from sociallearn.support.arrays import Floats
 
 INTERVAL = 0.89

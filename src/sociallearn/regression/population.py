@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sociallearn.models.structure import Grouping, Structure
+from sociallearn.regression.bound_model import Grouping, Structure
 from sociallearn.support.arrays import Floats, Ints
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.expressions import columns_in, evaluate
-from sociallearn.models.formula import Term
+from sociallearn.regression.formula import Term
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError, unknown
 

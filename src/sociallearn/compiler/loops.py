@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 from numba.core import cgutils
 
-from sociallearn.models.tracing.frame import INDEX, Frame
-from sociallearn.models.tracing.graph import Value, in_order, record
-from sociallearn.models.tracing.step import Step
+from sociallearn.compiler.frame import INDEX, Frame
+from sociallearn.compiler.graph import Value, in_order, record
+from sociallearn.compiler.step import Step
 
 _COSTLY = ("state", "exp", "log", "sqrt", "reciprocal", "quotient", "demonstrator_sum")
 

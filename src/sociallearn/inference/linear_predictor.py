@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sociallearn.inference.cells import IDENTITY, LOG, LOGIT, Cells
-from sociallearn.models.structure import Recipe
-from sociallearn.models.tape import addresses, lanes_of
-from sociallearn.models.tracing.adjoint import adjoints
-from sociallearn.models.tracing.frame import Widths
-from sociallearn.models.tracing.graph import as_value, record
-from sociallearn.models.tracing.kernel import Kernel, call, forward_kernel, gradient_kernel
-from sociallearn.models.tracing.lanes import LANES, SINGLE, Precision, vector_exp
-from sociallearn.models.tracing.loops import Gradient
+from sociallearn.compiler.adjoint import adjoints
+from sociallearn.compiler.frame import Widths
+from sociallearn.compiler.graph import as_value, record
+from sociallearn.compiler.kernel import Kernel, call, forward_kernel, gradient_kernel
+from sociallearn.compiler.lanes import LANES, SINGLE, Precision, vector_exp
+from sociallearn.compiler.loops import Gradient
+from sociallearn.inference.parameter_layout import IDENTITY, LOG, LOGIT, Cells
+from sociallearn.models.buffers import addresses, lanes_of
+from sociallearn.regression.bound_model import Recipe
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled_sums
 

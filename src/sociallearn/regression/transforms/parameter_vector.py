@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.inference.processes import process_prior
-from sociallearn.inference.varying import (
+from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.transforms.gaussian_process import process_prior
+from sociallearn.regression.transforms.varying import (
     ANCHOR,
     NOTES,
     Guide,
@@ -22,7 +23,6 @@ from sociallearn.inference.varying import (
     drop_signs,
     pull_back_block,
 )
-from sociallearn.models.structure import Structure
 from sociallearn.support.arrays import Floats
 from sociallearn.support.jit import compiled
 

@@ -10,9 +10,9 @@ import numba
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from sociallearn.models.tracing.frame import INDEX, Frame, Widths
-from sociallearn.models.tracing.graph import Value, in_order
-from sociallearn.models.tracing.loops import Gradient, forwards, there_and_back
+from sociallearn.compiler.frame import INDEX, Frame, Widths
+from sociallearn.compiler.graph import Value, in_order
+from sociallearn.compiler.loops import Gradient, forwards, there_and_back
 
 Kernel = int  # its address, which Numba takes in far sooner than a function
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.models.tracing.lanes import vector_log
+from sociallearn.compiler.lanes import vector_log
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled_sums
 

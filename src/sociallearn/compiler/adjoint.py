@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sociallearn.models.tracing.graph import Value, as_value, in_order, record, where
+from sociallearn.compiler.graph import Value, as_value, in_order, record, where
 
 
 def adjoints(seeds: Iterable[tuple[Value, Any]], wanted: Iterable[Value]) -> list[Value]:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from sociallearn.models.tracing.lanes import vector_exp
+from sociallearn.compiler.lanes import vector_exp
 from sociallearn.support.arrays import Floats
 from sociallearn.support.jit import compiled_sums
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from sociallearn.inference.derived import reported, with_setting
-from sociallearn.models.parameters import LINKS
 from sociallearn.models.specification import Specification
-from sociallearn.models.structure import Quantity, Structure
+from sociallearn.regression.bound_model import Quantity, Structure
+from sociallearn.regression.parameters import LINKS
+from sociallearn.results.derived import reported, with_setting
 from sociallearn.simulation.agents import Population
 
 

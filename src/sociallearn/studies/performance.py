@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pandas as pd
 from scipy.stats import binomtest
 
-from sociallearn.models.parameters import LINKS
-from sociallearn.models.structure import Quantity, Structure
+from sociallearn.regression.bound_model import Quantity, Structure
+from sociallearn.regression.parameters import LINKS
 from sociallearn.support.errors import InputError, unknown
 
 _CLAIM = re.compile(r"\s*(.+?)\s*(>|<|!=)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*")

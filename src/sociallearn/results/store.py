@@ -12,7 +12,7 @@ import xarray as xr
 from sociallearn.data.choices import Choices
 from sociallearn.data.store import from_dataset, to_dataset
 from sociallearn.inference.draws import Draws
-from sociallearn.models.structure import Structure
+from sociallearn.regression.bound_model import Structure
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import atomic
 

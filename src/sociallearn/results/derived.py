@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from sociallearn.inference.cells import distinct
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.models.columns import is_numeric, label, levels_of, read_factor
-from sociallearn.models.parameters import LINKS
+from sociallearn.inference.parameter_layout import distinct
 from sociallearn.models.specification import Setting, Specification
-from sociallearn.models.structure import Quantity, Structure
+from sociallearn.regression.bound_model import Quantity, Structure
+from sociallearn.regression.columns import is_numeric, label, levels_of, read_factor
+from sociallearn.regression.parameters import LINKS
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 

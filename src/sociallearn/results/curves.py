@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from sociallearn.inference.derived import rows_at, with_setting
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.summary import describe
-from sociallearn.models.columns import is_numeric, read_factor
-from sociallearn.models.structure import Structure
+from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.columns import is_numeric, read_factor
+from sociallearn.results.derived import rows_at, with_setting
+from sociallearn.results.summary import describe
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from sociallearn.compiler.frame import ARRAYS
+from sociallearn.compiler.graph import NEVER
+from sociallearn.compiler.lanes import LANES
 from sociallearn.models.rules import Rules
-from sociallearn.models.tracing.frame import ARRAYS
-from sociallearn.models.tracing.graph import NEVER
-from sociallearn.models.tracing.lanes import LANES
 from sociallearn.models.trial import Trial
 from sociallearn.support.arrays import Bools, Floats, Ints
 

@@ -7,7 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from sociallearn.models.tracing.lanes import DOUBLE, LANES, VECTOR_BYTES, Lanes, Precision
+from sociallearn.compiler.lanes import DOUBLE, LANES, VECTOR_BYTES, Lanes, Precision
 
 # A compiled loop receives the addresses of these arrays, in this order.
 ARRAYS = (

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 from scipy.special import logsumexp
 
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.models.population import draw_varying
+from sociallearn.regression.population import draw_varying
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 _ROWS_AT_ONCE, _ROWS_WORTH_PROCESSES = 3200, 10_000

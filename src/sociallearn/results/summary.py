@@ -8,7 +8,7 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 from sociallearn.inference.diagnostics import mixing
-from sociallearn.models.structure import Quantity
+from sociallearn.regression.bound_model import Quantity
 from sociallearn.support.arrays import Floats
 
 SUMMARY_KINDS = ("typical", "contrast", "effect", "sd", "gp", "correlation", "payoff_correlation")

@@ -5,8 +5,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from sociallearn.models.tracing.frame import INDEX, Frame
-from sociallearn.models.tracing.graph import ANY_OPTION, CONDITIONS, NEVER, Value, in_order
+from sociallearn.compiler.frame import INDEX, Frame
+from sociallearn.compiler.graph import ANY_OPTION, CONDITIONS, NEVER, Value, in_order
 
 _EXPS_AT_ONCE = 8
 

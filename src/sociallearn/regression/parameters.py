@@ -34,7 +34,3 @@ class Parameter:
     links: tuple[str, ...] = ("identity",)
     unit: str | None = None
     power: int = 1
-
-
-LEARNING_RATE = Parameter("learning_rate", ("logit",))
-SENSITIVITY = Parameter("sensitivity", ("log", "identity"), unit="payoff", power=-1)

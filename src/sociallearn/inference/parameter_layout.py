@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sociallearn.compiler.lanes import LANES
 from sociallearn.inference.packing import EMPTY, Packing
-from sociallearn.models.structure import Loading, Structure
-from sociallearn.models.tracing.lanes import LANES
+from sociallearn.regression.bound_model import Loading, Structure
 from sociallearn.support.arrays import Floats, Ints
 
 IDENTITY, LOG, LOGIT = range(3)

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sociallearn.models.columns import Column, group_levels, read_factor
-from sociallearn.models.formula import Term
-from sociallearn.models.parameters import LINKS
-from sociallearn.models.priors import Prior
+from sociallearn.regression.columns import Column, group_levels, read_factor
+from sociallearn.regression.formula import Term
+from sociallearn.regression.parameters import LINKS
+from sociallearn.regression.priors import Prior
 from sociallearn.support.arrays import Floats, Ints
 
 LEVEL_TERMS = ("Intercept", "first", "last")  # the terms that give a level rather than a change

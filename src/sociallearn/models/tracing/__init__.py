@@ -1,1 +1,0 @@
-"""Turning a rule written in plain arithmetic into vector machine code, with its adjoint."""

@@ -1,0 +1,1 @@
+"""Formulas, priors, binding and transforms. Nothing here knows of learning."""

@@ -1,0 +1,1 @@
+"""From the sampler's unconstrained position to the parameter vector, with its prior."""

@@ -1,0 +1,1 @@
+"""What follows from a fit's draws: predictions, summaries, scores and storage."""

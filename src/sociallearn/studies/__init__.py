@@ -1,0 +1,1 @@
+"""Power, recovery and checks, on one resumable runner."""
