@@ -40,11 +40,11 @@ def replicate(seed):
     fit = MODEL.fit(
         sl.read(table), seed=int(rng.integers(2**32)), chains=1, draws=DRAWS, progress=False
     )
-    truth = dict(zip(agents.types[0].structure.quantities, agents.types[0].draws[0], strict=True))
+    truth = dict(zip(agents.types[0].bound.quantities, agents.types[0].draws[0], strict=True))
     thinned = fit.draws.pooled[:: DRAWS // THINNED].T
     return {
         f"{each.kind} {each.name}": (draws < truth[each]).sum()
-        for each, draws in zip(fit.structure.quantities, thinned, strict=True)
+        for each, draws in zip(fit.bound.quantities, thinned, strict=True)
         if np.ptp(draws) > 0  # progress at the last level is always 1
     }, fit.verdict.failed
 

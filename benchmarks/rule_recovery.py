@@ -45,13 +45,13 @@ def main():
         table = sl.simulate("farming", {"model": model, "typical": truth}, 25, seed=1)
         fit = sl.EWA(**model, default="1").fit(sl.read(table), progress=False)
         print(f"{rule}: {'converged' if fit.converged else fit.verdict}")
-        for index, quantity in enumerate(fit.structure.quantities):
+        for index, quantity in enumerate(fit.bound.quantities):
             link, draws = (
-                LINKS[fit.structure.recipes[quantity.parameter].link],
+                LINKS[fit.bound.parameters[quantity.parameter].link],
                 fit.draws.pooled[:, index],
             )
             gap = (draws.mean() - link.forward(truth[quantity.parameter])) / draws.std()
-            width = draws.std() / fit.structure.priors[index].scale
+            width = draws.std() / fit.bound.priors[index].scale
             missed += abs(gap) > 3.5 or width > 0.5 or not fit.converged
             print(
                 f"  {quantity.parameter:22} true {truth[quantity.parameter]:5.2f}, found "

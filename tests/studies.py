@@ -59,7 +59,7 @@ def guided(posterior, precision=DOUBLE):
 def wild_pilot(posterior):
     points = [posterior.starting_point(n) for n in range(12)]
     whole = np.array(list(map(posterior.values, points)))
-    whole[:, posterior.structure.indices("sd")] *= 100  # so that no term counts as weak
+    whole[:, posterior.bound.indices("sd")] *= 100  # so that no term counts as weak
     return Pilot(whole, {99: points[5]})
 
 

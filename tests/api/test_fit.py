@@ -43,7 +43,7 @@ def folder(fit, tmp_path_factory):
 
 def draws_of(fit, kind, parameter, term):
     return fit.draws.pooled[
-        :, [each[:3] for each in fit.structure.quantities].index((kind, parameter, term))
+        :, [each[:3] for each in fit.bound.quantities].index((kind, parameter, term))
     ]
 
 
@@ -167,7 +167,7 @@ def pooled(table):
 
 
 def test_loo_agrees_with_leaving_each_trial_out_by_quadrature(pooled):
-    prior, grid = pooled.structure.priors[0], np.linspace(-5, 5, 401)
+    prior, grid = pooled.bound.priors[0], np.linspace(-5, 5, 401)
     values = prior.location + prior.scale * grid[:, None]
     trials = np.array(list(pooled.likelihood.pointwise(values)))[:, pooled.data.scored]
     joint = trials.sum(axis=1) - grid**2 / 2
@@ -179,7 +179,7 @@ def test_loo_agrees_with_leaving_each_trial_out_by_quadrature(pooled):
 def test_a_held_out_individuals_effects_are_integrated_out(table):
     data = read_table(table)
     fit = sl.EWA(social=[], learning_rate=0.5).fit(data, **QUICK)
-    whole = np.zeros((401, fit.structure.size))
+    whole = np.zeros((401, fit.bound.size))
     whole[:, :2] = -2, 0.8
     grid = np.linspace(-6, 6, 401)
     whole[:, 2:] = 0.8 * grid[:, None]

@@ -122,10 +122,10 @@ def test_gradient_for_each_kind_of_term(kind):
 def test_a_guide_reorders_terms_and_a_chain_goes_on_from_where_its_pilot_ended():
     plain = posterior_of(sl.EWA(**TERMS["slopes"]), read_table(random_table(1)))
     posterior = guided(plain)
-    order = posterior.priors.guide.order[plain.structure.indices("sd")].tolist()
+    order = posterior.priors.guide.order[plain.bound.indices("sd")].tolist()
     assert order != sorted(order) == list(range(5))
     effects = (
-        plain.structure.varying_effects(each.values(each.starting_point(seed)), "individual")
+        plain.bound.varying_effects(each.values(each.starting_point(seed)), "individual")
         for each, seed in ((posterior, 99), (plain, 5))
     )
     np.testing.assert_allclose(*effects, atol=1e-12)
@@ -138,13 +138,13 @@ def test_a_guide_leaves_the_prior_as_it_is(seed):
         sensitivity="sex + (1 | individual)", priors={"*": "Normal(0, 1)", "sd": "HalfNormal(1)"}
     )
     posterior = guided(posterior_of(model, read_table(random_table(seed))))
-    structure = posterior.structure
+    bound = posterior.bound
     assert posterior.priors.guide.precision.any()
 
     def independent(position):
         values = posterior.values(position)
         effect, sd, pairs = (
-            values[structure.indices(kind)] for kind in ("effect", "sd", "correlation")
+            values[bound.indices(kind)] for kind in ("effect", "sd", "correlation")
         )
         correlation = np.zeros((4, 4))
         correlation[np.tril_indices(4, -1)] = pairs
@@ -153,11 +153,11 @@ def test_a_guide_leaves_the_prior_as_it_is(seed):
         return (
             stats.norm.logpdf([*effect, *sd]).sum()
             + 3 * np.linalg.slogdet(correlation)[1]
-            + members.logpdf(structure.varying_effects(values, "individual").T).sum()
+            + members.logpdf(bound.varying_effects(values, "individual").T).sum()
             + log_jacobian(posterior, position)
         )
 
-    positions = np.random.default_rng(seed).uniform(-1, 1, size=(6, structure.size))
+    positions = np.random.default_rng(seed).uniform(-1, 1, size=(6, bound.size))
     assert np.ptp([log_prior(posterior, x) - independent(x) for x in positions]) < 1e-6
 
 
@@ -179,13 +179,12 @@ def test_priors_are_the_stated_ones_with_the_right_jacobian():
         social=[], sensitivity="gp(rank) + (1 | room)", learning_rate="(1 | room)", priors=priors
     )
     posterior = posterior_of(model, read_table(random_table(2)))
-    structure = posterior.structure
+    bound = posterior.bound
 
     def independent(position):
         values = posterior.values(position)
         effect, sd, (rho,), gp, offset = (
-            values[structure.indices(kind)]
-            for kind in ("effect", "sd", "correlation", "gp", "offset")
+            values[bound.indices(kind)] for kind in ("effect", "sd", "correlation", "gp", "offset")
         )
         eta2, rho2, s2 = np.exp(gp)
         kernel = eta2 * np.exp(-rho2 * np.subtract.outer(range(4), range(4)) ** 2) + s2 * np.eye(4)
@@ -197,12 +196,12 @@ def test_priors_are_the_stated_ones_with_the_right_jacobian():
             + stats.norm(-1, 0.5).logpdf(gp).sum()
             + stats.multivariate_normal(cov=kernel).logpdf(offset)
             + stats.multivariate_t(shape=shape, df=5)
-            .logpdf(structure.varying_effects(values, "room").T)
+            .logpdf(bound.varying_effects(values, "room").T)
             .sum()
             + log_jacobian(posterior, position)
         )
 
-    positions = np.random.default_rng(0).normal(size=(6, structure.size))
+    positions = np.random.default_rng(0).normal(size=(6, bound.size))
     gaps = [log_prior(posterior, x) - independent(x) for x in positions]
     assert np.ptp(gaps) < 1e-6
 
@@ -211,24 +210,19 @@ def test_draws_from_the_priors_have_their_closed_form_moments():
     model = sl.EWA(
         social_weight="monotonic(rank) + (1 | individual)", priors={"sd": "Exponential(2)"}
     )
-    structure = model.on(read_table(random_table(2))).structure
+    bound = model.on(read_table(random_table(2))).bound
     rng = np.random.default_rng(1)
-    draws = draw_population(structure, 40_000, rng)
-    correlations, steps = (
-        draws[:, structure.indices(kind)] for kind in ("correlation", "progress")
-    )
+    draws = draw_population(bound, 40_000, rng)
+    correlations, steps = (draws[:, bound.indices(kind)] for kind in ("correlation", "progress"))
     np.testing.assert_allclose(
         correlations.var(axis=0), 1 / (2 * 4 + 5 - 1), rtol=0.04
     )  # LKJ(4), 5 terms
     assert stats.kstest(steps[:, 0], stats.beta(2, 4).cdf).pvalue > 0.001
-    assert (
-        stats.kstest(draws[:, structure.indices("sd")[0]], stats.expon(scale=0.5).cdf).pvalue
-        > 0.001
-    )
-    effects = draw_varying(
-        structure.groupings["individual"], draws[:1], np.arange(40_000)[None], rng
-    )[0]
-    np.testing.assert_allclose(effects.std(axis=1), draws[0, structure.indices("sd")], rtol=0.02)
+    assert stats.kstest(draws[:, bound.indices("sd")[0]], stats.expon(scale=0.5).cdf).pvalue > 0.001
+    effects = draw_varying(bound.groupings["individual"], draws[:1], np.arange(40_000)[None], rng)[
+        0
+    ]
+    np.testing.assert_allclose(effects.std(axis=1), draws[0, bound.indices("sd")], rtol=0.02)
     np.testing.assert_allclose(
         np.corrcoef(effects)[np.tril_indices(5, -1)], correlations[0], atol=0.02
     )

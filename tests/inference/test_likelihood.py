@@ -42,17 +42,17 @@ RULES = {
 
 def check_against_oracle(data, rules):
     posterior = posterior_of(sl.EWA(**rules), data)
-    structure, position = posterior.structure, posterior.starting_point(1)
+    bound, position = posterior.bound, posterior.starting_point(1)
     values = posterior.values(position)
-    place = {key[:2]: index for index, key in enumerate(structure.quantities)}
-    own = structure.varying_effects(values, "individual")
+    place = {key[:2]: index for index, key in enumerate(bound.quantities)}
+    own = bound.varying_effects(values, "individual")
 
     def parameters(row):
         return {
-            name: LINKS[recipe.link].inverse(
+            name: LINKS[submodel.link].inverse(
                 values[place["effect", name]] + own[n, data.individual[row]]
             )
-            for n, (name, recipe) in enumerate(structure.recipes.items())
+            for n, (name, submodel) in enumerate(bound.parameters.items())
         }
 
     expected = float(oracle.log_likelihood(data, parameters, **rules))
@@ -99,19 +99,19 @@ def published(shared):
 def test_log_likelihood_equals_that_of_the_authors_programs(published, name):
     data, reference = published
     given, model = reference[name], sl.EWA.named(name).on(data)
-    structure, values = model.structure, np.zeros(model.structure.size)
+    bound, values = model.bound, np.zeros(model.bound.size)
     order = [reference["individuals"].index(each) for each in data.individuals]
-    for row, index in enumerate(structure.indices("sd")):
-        _, parameter, term, *_ = structure.quantities[index]
+    for row, index in enumerate(bound.indices("sd")):
+        _, parameter, term, *_ = bound.quantities[index]
         effects = given["per_individual"][
             parameter if name == "baseline" else f"{parameter}:{term}"
         ]
-        structure.varying_effects(values, "individual")[row] = np.array(effects)[order]
-    for parameter in structure.recipes:
+        bound.varying_effects(values, "individual")[row] = np.array(effects)[order]
+    for parameter in bound.parameters:
         levels = [
             n
-            for n in structure.indices("progress", "offset")
-            if structure.quantities[n].parameter == parameter
+            for n in bound.indices("progress", "offset")
+            if bound.quantities[n].parameter == parameter
         ]
         if name == "monotonic":
             values[levels] = np.cumsum(given["steps"][parameter])

@@ -61,7 +61,7 @@ def test_reaching_the_cap_is_a_failure_but_a_short_fixed_run_is_only_unconverged
     "fault", ["none", "stuck", "diverged", "incomplete", "did not converge", "among them p03"]
 )
 def test_the_verdict_names_each_fault(data, fault):
-    structure = sl.EWA(social=[], sensitivity=1.0).on(data).structure
+    bound = sl.EWA(social=[], sensitivity=1.0).on(data).bound
     population, varying = np.split(np.random.default_rng(0).normal(size=(4, 1000, 18)), [2], axis=2)
     varying[0, :, 3] += 5 * fault.endswith("p03")
     diverging = np.zeros((4, 1000), bool)
@@ -73,7 +73,7 @@ def test_the_verdict_names_each_fault(data, fault):
     draws = Draws(population, {"diverging": diverging}, np.arange(1000), varying, "judged")
     if fault == "incomplete":
         draws = replace(draws, ending="interrupted")
-    verdict = judge(structure, draws)
+    verdict = judge(bound, draws)
     assert verdict.converged == (fault == "none")
     assert fault == "none" or fault in str(verdict)
 

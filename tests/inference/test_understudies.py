@@ -62,10 +62,10 @@ def test_only_individuals_on_whom_the_chains_disagree_are_split():
     fit = sl.EWA(social=[], sensitivity="1").fit(
         read_table(random_table(1)), draws=400, chains=2, progress=False
     )
-    assert not len(split_individuals(fit.structure, fit.draws))
+    assert not len(split_individuals(fit.bound, fit.draws))
     shifted = fit.draws.varying.copy()
     shifted[0, :, 5] += 10
-    assert split_individuals(fit.structure, replace(fit.draws, varying=shifted)).tolist() == [5]
+    assert split_individuals(fit.bound, replace(fit.draws, varying=shifted)).tolist() == [5]
 
 
 def test_sampling_starts_again_with_understudies_when_the_chains_disagree(monkeypatch, capsys):
@@ -73,4 +73,4 @@ def test_sampling_starts_again_with_understudies_when_the_chains_disagree(monkey
     monkeypatch.setattr(sampling, "split_individuals", lambda *_: next(verdicts, np.array([], int)))
     fit = sl.EWA(social=[], sensitivity="1").fit(read_table(random_table(1)))
     assert "disagree about 1 of the individuals. Starting again" in capsys.readouterr().err
-    assert fit.converged and fit.draws.whole.shape[1] == fit.structure.size
+    assert fit.converged and fit.draws.whole.shape[1] == fit.bound.size

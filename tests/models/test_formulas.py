@@ -12,8 +12,8 @@ def data():
 
 
 def names(data, formula, kind="effect"):
-    structure = sl.EWA(social=[], default="1", sensitivity=formula).on(data).structure
-    return [each.name for each in structure.quantities if each[:2] == (kind, "sensitivity")]
+    bound = sl.EWA(social=[], default="1", sensitivity=formula).on(data).bound
+    return [each.name for each in bound.quantities if each[:2] == (kind, "sensitivity")]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_agents_choose_with_the_probabilities_that_the_likelihood_gives_their_ta
     def log_likelihood(values):
         model = sl.EWA(**rules | values).on(data)
         return next(
-            Likelihood(data, model.specification.model, model.structure).pointwise(np.zeros((1, 0)))
+            Likelihood(data, model.specification.model, model.bound).pointwise(np.zeros((1, 0)))
         )
 
     for name, value in values.items():

@@ -68,9 +68,9 @@ def resolve(
         "payoff": spread(draw_payoffs(schedule.some(slice(20)), rng)),
         "attribute experience": spread(schedule.experience),
     }
-    structure = bind(source.specification, trials, units)
+    bound = bind(source.specification, trials, units)
     return Agents(
-        [Population(source.specification, structure, draw_population(structure, _PRIOR_DRAWS, rng))]
+        [Population(source.specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))]
     )
 
 
@@ -88,7 +88,7 @@ def worked_out_by(fit: Fit) -> dict[str, str]:
     """Expressions for the covariates that its study made from the trial's number, in order."""
     keys, table = fit.data.description.get("data", {}), fit.data.table
     stated = {keys.get("trial", "trial"): "trial"} | keys.get("columns", {})
-    needed = set(fit.structure.columns_of(fit.structure.typical))
+    needed = set(fit.bound.columns_of(fit.bound.typical))
     for name in reversed(stated):
         if name in needed and not fit.data.is_trait(table[name]):
             needed.update(columns_in(stated[name]))
@@ -133,14 +133,12 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
         raise InputError(
             f"agents must be a file, a fit, a model or a CCM, not a {type(fit).__name__}."
         )
-    structure, data = fit.structure, fit.data
+    bound, data = fit.bound, fit.data
     first = data.first_rows
     if data.community is not None:  # so that those who played together do so again
         order = np.argsort(data.community[first], kind="stable")
         first = first[order]
-    names = [
-        name for name in structure.columns_of(structure.typical) if data.is_trait(data.table[name])
-    ]
+    names = [name for name in bound.columns_of(bound.typical) if data.is_trait(data.table[name])]
     people, levels = data.table[names].iloc[first], None
     if same_individuals:
         for name, level in fit.likelihood.levels.items():
@@ -150,5 +148,5 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
                 )
         levels = {name: level[first] for name, level in fit.likelihood.levels.items()}
     draws = fit.draws.whole if same_individuals else fit.draws.pooled
-    population = Population(fit.model.specification, structure, draws, people=people, levels=levels)
+    population = Population(fit.model.specification, bound, draws, people=people, levels=levels)
     return Agents([population], data.payoff_scale, fit.converged, worked_out_by(fit))

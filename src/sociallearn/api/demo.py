@@ -29,7 +29,7 @@ def demo(out: Path | None, seed: int, overwrite: bool) -> tuple[Fit, pd.DataFram
         fit = fit_model(EWA.named("baseline"), read(table), seed=seed)
     assert isinstance(agents, Agents)
     population = agents.types[0]
-    truth = reported(population.specification, population.structure, table, population.draws)
+    truth = reported(population.specification, population.bound, table, population.draws)
     true = {(key.kind, key.parameter): values[0] for key, values in truth.items()}
     rows = fit.summary().query("kind in ['typical', 'sd']")
     rows = rows.assign(true=[true[key] for key in zip(rows.kind, rows.parameter, strict=True)])

@@ -14,7 +14,7 @@ from sociallearn.models.description import describe_model
 from sociallearn.models.named import named_tables
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
-from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.bound_model import BoundModel
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import say
 from sociallearn.support.settings import read_toml
@@ -45,7 +45,7 @@ class EWA:
             raise unknown("parameter or setting", key, [*valid, *Rules.model_fields, *_TABLES])
         formulas = tables.get("formulas", {}) | keywords
         self.specification = Specification.parse(tables | {"model": rules, "formulas": formulas})
-        self._structure: Structure | None = None
+        self._bound: BoundModel | None = None
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, Any], where: str = "") -> EWA:
@@ -81,17 +81,17 @@ class EWA:
             tables["model"] = {"social": []} | tables.get("model", {})
         model = EWA.from_tables(tables)
         scales = units(data, model.specification.model)
-        model._structure = bind(model.specification, data, scales)
+        model._bound = bind(model.specification, data, scales)
         return model
 
     @property
-    def structure(self) -> Structure:
-        assert self._structure is not None, "call on(data) first"
-        return self._structure
+    def bound(self) -> BoundModel:
+        assert self._bound is not None, "call on(data) first"
+        return self._bound
 
     def likelihood(self, data: Choices) -> Likelihood:
         """Of the `data` that this model is `on`."""
-        return Likelihood(data, self.specification.model, self.structure)
+        return Likelihood(data, self.specification.model, self.bound)
 
     def fit(
         self, data: Choices, *, interval: float = 0.89, progress: bool = True, **sampling: Any
@@ -106,4 +106,4 @@ class EWA:
         return fit
 
     def __repr__(self) -> str:
-        return describe_model(self.specification, self._structure)
+        return describe_model(self.specification, self._bound)

@@ -19,20 +19,18 @@ def export(fit: Fit, what: str) -> pd.DataFrame:
 
 
 def _draws(fit: Fit) -> pd.DataFrame:
-    levels = fit.structure.indices("progress", "offset")
-    found = fit.quantities | {
-        fit.structure.quantities[n]: fit.draws.population[..., n] for n in levels
-    }
+    levels = fit.bound.indices("progress", "offset")
+    found = fit.quantities | {fit.bound.quantities[n]: fit.draws.population[..., n] for n in levels}
     values = np.column_stack([draws.ravel() for draws in found.values()])
     names = [f"{quantity.kind}.{quantity.name}" for quantity in found]
     return _by_draw(fit, values, names)
 
 
 def _effects(fit: Fit) -> pd.DataFrame:
-    quantities = fit.structure.quantities
+    quantities = fit.bound.quantities
     names = [
         f"{quantities[sd].name}[{label}]"
-        for grouping in fit.structure.groupings.values()
+        for grouping in fit.bound.groupings.values()
         for sd in grouping.sds
         for label in grouping.labels
     ]

@@ -17,7 +17,7 @@ from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.sampling import Sampling, sample
 from sociallearn.models.specification import Setting
-from sociallearn.regression.bound_model import LEVEL_TERMS, Quantity, Structure
+from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.report.rounding import rounded
 from sociallearn.results import derived, summary
 from sociallearn.results.curves import individual_curves, population_curves
@@ -44,8 +44,8 @@ class Fit:
     interval: float
 
     @property
-    def structure(self) -> Structure:
-        return self.model.structure
+    def bound(self) -> BoundModel:
+        return self.model.bound
 
     @cached_property
     def likelihood(self) -> Likelihood:
@@ -54,7 +54,7 @@ class Fit:
     @cached_property
     def verdict(self) -> Verdict:
         """Whether the chains converged, in plain words."""
-        return judge(self.structure, self.draws)
+        return judge(self.bound, self.draws)
 
     @property
     def converged(self) -> bool:
@@ -68,7 +68,7 @@ class Fit:
     def quantities(self) -> dict[Quantity, Floats]:
         """(chains, draws) of each row of the summary, but for the correlations with payoff."""
         found = derived.reported(
-            self.model.specification, self.structure, self.data.table, self.draws.pooled
+            self.model.specification, self.bound, self.data.table, self.draws.pooled
         )
         return {key: draws.reshape(self.draws.population.shape[:2]) for key, draws in found.items()}
 
@@ -84,18 +84,14 @@ class Fit:
 
         >>> fit.contrast({"experience": 1}, {"experience": 20})
         """
-        differences = derived.contrast(
-            self.structure, self.data.table, self.draws.pooled, one, other
-        )
+        differences = derived.contrast(self.bound, self.data.table, self.draws.pooled, one, other)
         return summary.contrast_table(differences, self.interval)
 
     def curves(self, x: str, individuals: bool = False) -> pd.DataFrame:
         """Each parameter that depends on `x`, over its values: typical, or for each individual."""
         if individuals:
             return individual_curves(self.likelihood, x, self.draws.whole, self.interval)
-        return population_curves(
-            self.structure, self.data.table, x, self.draws.pooled, self.interval
-        )
+        return population_curves(self.bound, self.data.table, x, self.draws.pooled, self.interval)
 
     def trials(self) -> pd.DataFrame:
         """For each trial: attractions, own and social probabilities, and the chance of a copy."""
@@ -107,9 +103,7 @@ class Fit:
 
         if x:
             each = (
-                self.curves(x, individuals=True)
-                if "individual" in self.structure.groupings
-                else None
+                self.curves(x, individuals=True) if "individual" in self.bound.groupings else None
             )
             return estimates.curves_figure(self.curves(x), each, x)
         typical = self._summary[
@@ -119,7 +113,7 @@ class Fit:
             Quantity("typical", *each) for each in zip(typical.parameter, typical.term, strict=True)
         )
         varying = [
-            name for name, each in self.structure.recipes.items() if each.varies_by("individual")
+            name for name, each in self.bound.parameters.items() if each.varies_by("individual")
         ]
         individuals = self.individuals()
         return estimates.estimates_figure(
@@ -137,7 +131,7 @@ class Fit:
             "interval": self.interval,
             "description": str(self.model),
         }
-        write_fit(folder / "fit.nc", self.structure, self.draws, self.data, about)
+        write_fit(folder / "fit.nc", self.bound, self.draws, self.data, about)
         for name in _FILES[1:]:  # so that new draws never stand beside an older fit's tables
             (folder / name).unlink(missing_ok=True)
         write_table(self._summary, folder / "summary.csv")
@@ -178,7 +172,7 @@ class Fit:
     def _individual_values(self) -> dict[str, Floats]:
         return {
             name: derived.individual_values(self.likelihood, name, self.draws.whole)
-            for name in self.structure.recipes
+            for name in self.bound.parameters
         }
 
     @cached_property
@@ -190,8 +184,8 @@ class Fit:
     @cached_property
     def _summary(self) -> pd.DataFrame:
         quantities = dict(self.quantities)
-        for name, recipe in self.structure.recipes.items():
-            if recipe.varies_by("individual"):
+        for name, submodel in self.bound.parameters.items():
+            if submodel.varies_by("individual"):
                 draws = derived.payoff_correlation(self.likelihood, self._individual_values[name])
                 if np.isfinite(draws).all():
                     quantity = Quantity("payoff_correlation", name, "Intercept", "individual")
@@ -205,10 +199,10 @@ class _Reporting(Settings):
 
 def to_be_reported(model: EWA, data: Choices) -> list[Quantity]:
     """Asked before sampling, so that a contrast that cannot be made fails at once."""
-    if not model.structure.quantities:
+    if not model.bound.quantities:
         raise InputError("Every parameter is fixed, so there is nothing to fit.")
-    zeros = np.zeros((1, len(model.structure.quantities)))
-    return list(derived.reported(model.specification, model.structure, data.table, zeros))
+    zeros = np.zeros((1, len(model.bound.quantities)))
+    return list(derived.reported(model.specification, model.bound, data.table, zeros))
 
 
 def fit_model(
@@ -231,6 +225,4 @@ def load(folder: str | Path) -> Fit:
     stored = StoredFit(path if path.suffix == ".nc" and not path.is_dir() else path / "fit.nc")
     model = EWA.from_tables(stored.about["model"], str(folder)).on(stored.choices)
     sampling = Sampling.parse(stored.about["sampling"])
-    return Fit(
-        model, stored.choices, stored.draws(model.structure), sampling, stored.about["interval"]
-    )
+    return Fit(model, stored.choices, stored.draws(model.bound), sampling, stored.about["interval"])

@@ -82,13 +82,15 @@ def _figures(page: Page, fit: Fit) -> None:
         "Typical values with their intervals, beside each individual's median and interval "
         "where a parameter varies by individual.",
     )
-    clocks = (x for recipe in fit.structure.recipes.values() for x in recipe.clocks)
+    time_covariates = (
+        x for submodel in fit.bound.parameters.values() for x in submodel.time_covariates
+    )
     numeric = (
         x
-        for x in fit.structure.typical.select_dtypes(float)
+        for x in fit.bound.typical.select_dtypes(float)
         if x in fit.data.table and fit.data.table[x].nunique() > 2
     )
-    for x in list(dict.fromkeys([*clocks, *numeric]))[:_MOST_CURVES]:
+    for x in list(dict.fromkeys([*time_covariates, *numeric]))[:_MOST_CURVES]:
         page.figure(fit.plot(x), f"Parameters over {x}.")
 
 

@@ -14,19 +14,19 @@ from sociallearn.support.errors import InputError
 _STEP, _TOLERANCE, _POINTS = 1e-6, 1e-4, 5
 
 
-def check_rule(name: str, seed: int = 1, **model: Any) -> float:
+def check_rule(name: str, seed: int = 1, **keywords: Any) -> float:
     """The largest relative error of the gradient, on a simulated session at several random points.
 
     Raises if it is too large or not finite. Other keywords are those of `EWA`.
     """
     data = read(simulate(designs.farming(), seed=seed))
-    bound = EWA(learning=name, **model).on(data)
-    posterior = Posterior(bound.likelihood(data))
+    model = EWA(learning=name, **keywords).on(data)
+    posterior = Posterior(model.likelihood(data))
     density, worst = posterior.log_density(), 0.0
     for point in range(_POINTS):
         position = posterior.starting_point(seed + point)
         gradient = density(position)[1]
-        for index, quantity in enumerate(bound.structure.quantities):
+        for index, quantity in enumerate(model.bound.quantities):
             step = _STEP * (np.arange(len(position)) == index)
             slope = (density(position + step)[0] - density(position - step)[0]) / (2 * _STEP)
             error = abs(gradient[index] - slope) / max(1.0, abs(slope))

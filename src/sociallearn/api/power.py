@@ -136,11 +136,9 @@ def power(
     if not tests:
         raise InputError('test: give at least one, such as "conformity > 1".')
     plan = Plan(design, agents, sessions, vary, model, study, settings)
-    for scenario, (rehearsal,) in plan.rehearsals.items():
+    for scenario, (dry_run,) in plan.dry_runs.items():
         with blaming(scenario):
-            claims = [
-                read_claim(text, rehearsal.quantities, rehearsal.model.structure) for text in tests
-            ]
+            claims = [read_claim(text, dry_run.quantities, dry_run.model.bound) for text in tests]
     done = plan.run()
     result = Power(done.outcome, done.scenarios, settings, list(dict.fromkeys(claims)), aim.target)
     if settings.out:

@@ -16,13 +16,13 @@ from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
 from sociallearn.api.replicate import Scenario
 from sociallearn.api.replicates import (
+    DryRun,
     Outcome,
-    Rehearsal,
     Running,
+    dry_runs,
     fingerprint,
     in_words,
     matching,
-    rehearsals,
     run,
 )
 from sociallearn.api.scenarios import Players, Vary, grid, model_for
@@ -211,11 +211,11 @@ class Plan:
             Scenario(label, each, count, players.on(each), keys, {"": fitted})
             for label, each, count in list(grid(self._design, sessions, vary or {}))
         )
-        self.rehearsals = {each: rehearsals(each, running) for each in scenarios}
+        self.dry_runs = {each: dry_runs(each, running) for each in scenarios}
 
     def run(self) -> Recovery:
-        outcome = run(self._design, self.rehearsals, self._running, self._about)
-        return Recovery(outcome, list(self.rehearsals), self._running)
+        outcome = run(self._design, self.dry_runs, self._running, self._about)
+        return Recovery(outcome, list(self.dry_runs), self._running)
 
 
 def recover(
@@ -263,7 +263,7 @@ def recover_models(
     if not isinstance(agents, Mapping) or not agents:
         raise InputError('agents: give each population a name, as in {"mine": "agents.toml"}.')
     about: dict[str, Any] = {"model": {name: each.tables() for name, each in fitted.items()}}
-    tried: dict[Scenario, list[Rehearsal]] = {}
+    tried: dict[Scenario, list[DryRun]] = {}
     for name, source in agents.items():
         players = Players(source, settings.seed)
         about[f"agents {name!r}"] = fingerprint(players.on(base))
@@ -272,7 +272,7 @@ def recover_models(
             scenario = Scenario(
                 {"agents": name} | label, each, count, players.on(each), keys, fitted
             )
-            tried[scenario] = rehearsals(scenario, settings)
+            tried[scenario] = dry_runs(scenario, settings)
     result = ModelRecovery(run(base, tried, settings, about), list(tried), settings)
     if settings.out:
         result.write(settings.out)

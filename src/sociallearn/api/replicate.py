@@ -114,7 +114,7 @@ class Replicate:
         agents, specification = self.scenario.agents, fit.model.specification
         if isinstance(agents, CCM) or len(agents.types) > 1:
             return [math.nan] * len(fit.quantities)
-        truth = Truth(agents.types[0], specification, fit.structure)
+        truth = Truth(agents.types[0], specification, fit.bound)
         rescaled = fit.data.payoff_scale != agents.payoff_scale
         in_other_units = {
             each.name

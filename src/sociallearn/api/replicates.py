@@ -20,7 +20,7 @@ from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Approach, Sampling
 from sociallearn.regression.bound_model import Quantity
 from sociallearn.simulation.agents import Agents
-from sociallearn.studies.checkpoint import Ledger, digest
+from sociallearn.studies.checkpoint import Checkpoint, digest
 from sociallearn.studies.workers import on_cluster, on_cores
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import announcing_compilation, progress_bar, say
@@ -61,7 +61,7 @@ class Running(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Rehearsal:
+class DryRun:
     """A model on a scenario's first data, where whatever is wrong shows before any sampling."""
 
     model: EWA
@@ -133,17 +133,17 @@ def blaming(scenario: Scenario) -> Iterator[None]:
         raise InputError(f"With {in_words(scenario.label)}: {error}") from None
 
 
-def rehearsals(scenario: Scenario, running: Running) -> list[Rehearsal]:
+def dry_runs(scenario: Scenario, running: Running) -> list[DryRun]:
     first = scenario.replicate(1, running.seed, running.fitting)
     with blaming(scenario), announcing_compilation(running.progress):
         data = first.data()
-        return [Rehearsal(model.on(data), data) for model in scenario.models.values()]
+        return [DryRun(model.on(data), data) for model in scenario.models.values()]
 
 
 def run(
-    design: Design, tried: Mapping[Scenario, Sequence[Rehearsal]], running: Running, about: Record
+    design: Design, tried: Mapping[Scenario, Sequence[DryRun]], running: Running, about: Record
 ) -> Outcome:
-    """`tried` holds each scenario's rehearsals. `about` names the agents and models of the run."""
+    """`tried` holds each scenario's dry_runs. `about` names the agents and models of the run."""
     if running.workers and running.scheduler:
         raise InputError("Give workers or a scheduler, not both: a cluster has its own workers.")
     if len(tried) * running.replicates > MOST_REPLICATES:
@@ -158,14 +158,16 @@ def run(
         for scenario, own in tried.items():
             name = f"rules' code or sociallearn version (at {scenario.key})"
             about[name] = [each.signature() for each in own]
-    ledger = Ledger(running.out, about, running.overwrite, _RESULTS) if running.out else None
+    checkpoint = (
+        Checkpoint(running.out, about, running.overwrite, _RESULTS) if running.out else None
+    )
     numbers = range(1, running.replicates + 1)
     jobs = {
         (scenario, number): scenario.replicate(number, running.seed, running.fitting)
         for number in numbers
         for scenario in tried
     }
-    records = _complete(list(jobs.values()), ledger, running)
+    records = _complete(list(jobs.values()), checkpoint, running)
     replicates, rows = [], []
     for scenario in tried:
         for number in numbers:
@@ -178,8 +180,12 @@ def run(
     return Outcome(list(next(iter(tried)).label), pd.DataFrame(replicates), pd.DataFrame(rows))
 
 
-def _complete(jobs: list[Replicate], ledger: Ledger | None, running: Running) -> dict[str, Record]:
-    records = {job.name: found for job in jobs if ledger and (found := ledger.find(job.name))}
+def _complete(
+    jobs: list[Replicate], checkpoint: Checkpoint | None, running: Running
+) -> dict[str, Record]:
+    records = {
+        job.name: found for job in jobs if checkpoint and (found := checkpoint.find(job.name))
+    }
     left = [job for job in jobs if job.name not in records]
     if running.progress:
         say(f"Replicates: {len(left):,} to run, {len(records):,} already saved.")
@@ -191,8 +197,8 @@ def _complete(jobs: list[Replicate], ledger: Ledger | None, running: Running) ->
         results = on_cores(left, running.workers)
     with closing(results), progress_bar("Starting", running.progress) as update:
         for name, record in results:
-            if ledger:
-                ledger.keep(name, record)
+            if checkpoint:
+                checkpoint.keep(name, record)
             records[name] = record
             done = f"{len(records):,} of {len(jobs):,} replicates"
             update(completed=len(records), total=len(jobs), description=done)

@@ -77,7 +77,7 @@ class Players:
         """How their simulated table is to be read."""
         keys: dict[str, Any] = {}
         if isinstance(fit := self.source, Fit):
-            used = fit.data.table[fit.structure.columns_of(fit.structure.typical)]
+            used = fit.data.table[fit.bound.columns_of(fit.bound.typical)]
             keys = {
                 "payoff_scale": fit.data.payoff_scale,
                 "columns": worked_out_by(fit),

@@ -15,7 +15,7 @@ from sociallearn.support.errors import InputError
 
 CONDITIONS = ("less", "equal")
 ANY_OPTION = -2.0  # as the target of a sum over demonstrators
-NEVER = -(2.0**100)  # a logit whose weight is 0, but which spoils no arithmetic
+LOG_ZERO = -(2.0**100)  # a logit whose weight is 0, but which spoils no arithmetic
 
 # Equal expressions are one object, so nothing is computed twice.
 _recorded: "WeakValueDictionary[Hashable, Value]" = WeakValueDictionary()
@@ -174,13 +174,13 @@ def maximum(left: Value, right: Value) -> Any:
     return where(left > right, left, right)
 
 
-def held(value: Any) -> Value:
+def stop_gradient(value: Any) -> Value:
     """`value` without a gradient, for a shift that cancels."""
-    return record("held", value)
+    return record("stop_gradient", value)
 
 
 def peak(logits: Any) -> Value:
-    return held(maximum.reduce(logits))
+    return stop_gradient(maximum.reduce(logits))
 
 
 def softmax(logits: Any) -> Any:

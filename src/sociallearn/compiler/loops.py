@@ -1,4 +1,4 @@
-"""The loops that run a recorded step over a tape: forwards, and there and back for the gradient."""
+"""The loops that run a recorded step: forwards, and there and back for the gradient."""
 
 import math
 from collections.abc import Iterator
@@ -76,7 +76,7 @@ def there_and_back(frame: Frame, gradient: Gradient) -> Any:
 
 @contextmanager
 def _steps_forwards(frame: Frame, next_state: list[Value]) -> Iterator[Step]:
-    """The state stays in registers. Every tape's first step starts it afresh."""
+    """The state stays in registers. Every buffers' first step starts it afresh."""
     state = {record("state", detail=n): frame.variable(0) for n in range(len(next_state))}
     with cgutils.for_range(frame.builder, frame.count) as loop:
         step = Step(frame, loop.index, _loaded(frame, state))

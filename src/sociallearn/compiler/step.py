@@ -1,4 +1,4 @@
-"""Emitting the instructions of recorded values, at one step of a tape."""
+"""Emitting the instructions of recorded values, at one step of the buffers."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from sociallearn.compiler.frame import INDEX, Frame
-from sociallearn.compiler.graph import ANY_OPTION, CONDITIONS, NEVER, Value, in_order
+from sociallearn.compiler.graph import ANY_OPTION, CONDITIONS, LOG_ZERO, Value, in_order
 
 _EXPS_AT_ONCE = 8
 
@@ -58,7 +58,7 @@ class Step:
                 )
             case "parameter":
                 return frame.load(self.cell("table", value.detail))
-            case "held":
+            case "stop_gradient":
                 return self._number(value.inputs[0])
             case "where":
                 condition, *branches = value.inputs
@@ -84,7 +84,7 @@ class Step:
     def _peak(self, value: Value) -> Any:
         """The largest Σ bias·attribute among the demonstrators who chose the target."""
         target, *biases = value.inputs
-        wanted, peak = self._number(target), self.frame.variable(NEVER)
+        wanted, peak = self._number(target), self.frame.variable(LOG_ZERO)
         with self._slots() as (slot, _):
             choice, _, logit = self._demonstrator(slot, biases)
             before = self.builder.load(peak)

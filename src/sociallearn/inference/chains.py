@@ -70,7 +70,7 @@ class Chains:
         limited = cores is not None and cores < min(chains, cpu_count())
         self._turn = threading.Semaphore(cores or 1) if limited else nullcontext()
         model = from_pyfunc(
-            posterior.structure.size,
+            posterior.bound.size,
             self._log_density,
             self._recorder,
             [np.dtype(float)],
@@ -170,7 +170,7 @@ class Chains:
 
     def _recorder(self, *_: int) -> Callable[[Floats], Any]:
         """nutpie does not say which chain is asking, so its trace holds the name of our record."""
-        record, quantities = _Record(), len(self._posterior.structure.quantities)
+        record, quantities = _Record(), len(self._posterior.bound.quantities)
         self._records[float(id(record))] = record
         read = self._posterior.reader()
         name = {"record": np.array([id(record)], float)}

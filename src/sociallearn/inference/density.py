@@ -11,7 +11,7 @@ from sociallearn.compiler.kernel import Kernel
 from sociallearn.compiler.lanes import DOUBLE, Precision
 from sociallearn.inference.guiding import learn_guide, no_guide
 from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood
-from sociallearn.models.buffers import Tape
+from sociallearn.models.buffers import TrialBuffers
 from sociallearn.regression.transforms.parameter_vector import (
     Priors,
     constrain,
@@ -38,11 +38,11 @@ class Posterior:
     def __init__(
         self, likelihood: Likelihood, pilot: Pilot | None = None, precision: Precision = DOUBLE
     ) -> None:
-        self.likelihood, self.structure = likelihood, likelihood.structure
-        guide = no_guide(self.structure) if pilot is None else learn_guide(likelihood, pilot.whole)
+        self.likelihood, self.bound = likelihood, likelihood.bound
+        guide = no_guide(self.bound) if pilot is None else learn_guide(likelihood, pilot.whole)
         self._ends = pilot.ends if pilot else {}
-        self.priors = tabulate(self.structure, guide)
-        self._hasty_tape = likelihood.hasty_tape(precision)
+        self.priors = tabulate(self.bound, guide)
+        self._fast_buffers = likelihood.fast_buffers(precision)
 
     def values(self, position: Floats) -> Floats:
         return unknowns(self.priors, position)
@@ -56,13 +56,13 @@ class Posterior:
 
         Or else near the middle of the priors, with individuals alike: far out, gradients are steep.
         """
-        position = np.random.default_rng(seed).uniform(-0.5, 0.5, self.structure.size)
-        sds = self.structure.indices("sd")
+        position = np.random.default_rng(seed).uniform(-0.5, 0.5, self.bound.size)
+        sds = self.bound.indices("sd")
         position[sds] = np.exp(position[sds]) / 2
         if seed in self._ends:
             position = np.where(np.isnan(self._ends[seed]), position, self._ends[seed])
-        wanted = unknowns(self.priors._replace(guide=no_guide(self.structure)), position)
-        position[self.structure.indices("correlation")] *= seed not in self._ends  # in a new order
+        wanted = unknowns(self.priors._replace(guide=no_guide(self.bound)), position)
+        position[self.bound.indices("correlation")] *= seed not in self._ends  # in a new order
         for places in self._terms_in_order():
             before = self.values(position)[places]
             position[places] += 1
@@ -72,25 +72,25 @@ class Posterior:
 
     def _terms_in_order(self) -> Iterator[Ints]:
         """The places of each term's effects, which are linear in its own part of the position."""
-        for name, grouping in self.structure.groupings.items():
-            places = self.structure.varying_effects(np.arange(self.structure.size), name)
+        for name, grouping in self.bound.groupings.items():
+            places = self.bound.varying_effects(np.arange(self.bound.size), name)
             for block in grouping.blocks:
                 order = self.priors.guide.order[grouping.sds[block.terms[0]] :]
                 yield from places[block.terms][order[: len(block.terms)]]
 
     def log_density(self) -> LogDensity:
-        """A function for one thread. It takes a contiguous array of `structure.size` floats."""
-        hasty, careful = map(self._on_tape, (self._hasty_tape, self.likelihood.tape))
+        """A function for one thread. It takes a contiguous array of `bound.size` floats."""
+        fast, log_space = map(self._on_buffers, (self._fast_buffers, self.likelihood.buffers))
 
         def log_density(position: Floats) -> tuple[float, Floats]:
-            gradient = np.empty(self.structure.size)  # also keeps `self`, and so its tapes, alive
-            total = hasty(position, gradient)
-            return careful(position, gradient) if math.isnan(total) else total, gradient
+            gradient = np.empty(self.bound.size)  # also keeps `self`, and so its buffers, alive
+            total = fast(position, gradient)
+            return log_space(position, gradient) if math.isnan(total) else total, gradient
 
         return log_density
 
-    def _on_tape(self, tape: Tape) -> Callable[[Floats, Floats], float]:
-        fixed = self.priors, self.likelihood.workspace(tape), tape.trial.gradient
+    def _on_buffers(self, buffers: TrialBuffers) -> Callable[[Floats, Floats], float]:
+        fixed = self.priors, self.likelihood.workspace(buffers), buffers.trial.gradient
         return partial(specialised(_log_density, *fixed, np.empty(1), np.empty(1)), *fixed)
 
 

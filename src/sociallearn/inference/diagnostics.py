@@ -10,7 +10,7 @@ from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
 from sociallearn.inference.draws import Draws
-from sociallearn.regression.bound_model import Quantity, Structure
+from sociallearn.regression.bound_model import BoundModel, Quantity
 from sociallearn.support.arrays import Floats, Ints
 
 
@@ -58,13 +58,13 @@ def shortfall(
     return np.nan_to_num(needed, nan=0.0)
 
 
-def more_draws(structure: Structure, population: Floats) -> tuple[float, float]:
+def more_draws(bound: BoundModel, population: Floats) -> tuple[float, float]:
     """The worst shortfall, and the worst if SDs were held to the effects' standard."""
 
     def worst(*kinds: str) -> tuple[float, float]:
-        if not (indices := structure.indices(*kinds)):
+        if not (indices := bound.indices(*kinds)):
             return 0.0, 0.0
-        found = [structure.quantities[n] for n in indices], *mixing(population[..., indices])
+        found = [bound.quantities[n] for n in indices], *mixing(population[..., indices])
         return shortfall(*found).max(), shortfall(*found, others=EFFECTS).max()
 
     needed, wanted = worst("effect", "sd")
@@ -90,17 +90,17 @@ def stuck_chains(population: Floats) -> Ints:
     return np.flatnonzero(np.array(longest) >= max(_STUCK_RUN, _STUCK_SHARE * draws))
 
 
-def split_individuals(structure: Structure, draws: Draws) -> Ints:
+def split_individuals(bound: BoundModel, draws: Draws) -> Ints:
     """The levels whose effects differ between halves of chains nearly as much as within them."""
     chains, kept, _ = draws.varying.shape
-    if "individual" not in structure.groupings or kept < _FEWEST_DRAWS:
+    if "individual" not in bound.groupings or kept < _FEWEST_DRAWS:
         return np.empty(0, np.int64)
     halves = draws.varying[:, kept % 2 :].reshape(2 * chains, kept // 2, -1)
-    ratio = np.zeros(structure.size)
-    ratio[len(structure.quantities) :] = halves.mean(axis=1).var(axis=0, ddof=1) / halves.var(
+    ratio = np.zeros(bound.size)
+    ratio[len(bound.quantities) :] = halves.mean(axis=1).var(axis=0, ddof=1) / halves.var(
         axis=1
     ).mean(axis=0)
-    return np.flatnonzero(structure.varying_effects(ratio, "individual").max(axis=0) > 0.5)
+    return np.flatnonzero(bound.varying_effects(ratio, "individual").max(axis=0) > 0.5)
 
 
 @dataclass(frozen=True)
@@ -113,8 +113,8 @@ class Verdict:
         return "\n".join(self.lines)
 
 
-def judge(structure: Structure, draws: Draws) -> Verdict:
-    quantities, (ess, r_hat) = structure.quantities, mixing(draws.population)
+def judge(bound: BoundModel, draws: Draws) -> Verdict:
+    quantities, (ess, r_hat) = bound.quantities, mixing(draws.population)
     chains, length, _ = draws.population.shape
     size, diverging = f"{chains} chains of {length:,} draws", draws.statistics["diverging"]
     faults = []
@@ -140,8 +140,8 @@ def judge(structure: Structure, draws: Draws) -> Verdict:
             f"{quantities[worst].kind} {quantities[worst].name}, with R-hat {r_hat[worst]:.3f} "
             f"and an effective sample size of {ess[worst]:.0f}. {remedy}"
         )
-    elif len(split := split_individuals(structure, draws)):
-        names = ", ".join(structure.groupings["individual"].labels[each] for each in split[:5])
+    elif len(split := split_individuals(bound, draws)):
+        names = ", ".join(bound.groupings["individual"].labels[each] for each in split[:5])
         faults.append(
             f"The chains disagree about {len(split)} of the individuals, among them {names}. "
             "Try more draws, or narrower priors on the SDs."

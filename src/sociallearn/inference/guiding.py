@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.transforms.varying import Guide
 from sociallearn.support.arrays import Floats
 
@@ -14,13 +14,13 @@ from sociallearn.support.arrays import Floats
 _WEAK = 0.7
 
 
-def no_guide(structure: Structure) -> Guide:
+def no_guide(bound: BoundModel) -> Guide:
     """Non-centred effects, in the order of the formulas."""
-    order = np.zeros(len(structure.quantities), np.int64)
-    for grouping in structure.groupings.values():
+    order = np.zeros(len(bound.quantities), np.int64)
+    for grouping in bound.groupings.values():
         for block in grouping.blocks:
             order[grouping.sds[block.terms[0]] :][: len(block.terms)] = range(len(block.terms))
-    nothing = np.zeros(structure.size)
+    nothing = np.zeros(bound.size)
     return Guide(order, nothing, nothing.copy(), np.empty((0, 4), np.int64), np.empty(0))
 
 
@@ -30,13 +30,13 @@ def learn_guide(likelihood: Likelihood, whole: Floats) -> Guide:
     The best known terms come first in L. A correlation then moves only the less known of its pair,
     which the data allow.
     """
-    structure, guide = likelihood.structure, no_guide(likelihood.structure)
+    bound, guide = likelihood.bound, no_guide(likelihood.bound)
     x, anchors, weights = whole.copy(), [], [np.empty(0)]
     for first, effect, weight in _anchors(likelihood):
         x[:, first:][:, : len(weight)] += whole[:, [effect]] * weight
         anchors.append((first, len(weight), effect, sum(map(len, weights))))
         weights.append(weight)
-    slope = likelihood.gradients(whole, likelihood.tape)[1]
+    slope = likelihood.gradients(whole, likelihood.buffers)[1]
     spread = x - x.mean(axis=0)
     with np.errstate(all="ignore"):
         precision = np.maximum(-(spread * slope).sum(axis=0) / (spread**2).sum(axis=0), 0)
@@ -44,12 +44,12 @@ def learn_guide(likelihood: Likelihood, whole: Floats) -> Guide:
     # A chain that stood still tells nothing.
     known = np.isfinite(pull) & (x.std(axis=0) > 1e-9 * abs(x).max(axis=0))
     guide.precision[known], guide.pull[known] = precision[known], pull[known]
-    for name, grouping in structure.groupings.items():
+    for name, grouping in bound.groupings.items():
         variance = (whole[:, grouping.sds] ** 2).mean(axis=0)
-        information = structure.varying_effects(guide.precision, name) * variance[:, None]
+        information = bound.varying_effects(guide.precision, name) * variance[:, None]
         unexplained = (1 / (1 + information)).mean(axis=1)
         for each in (guide.precision, guide.pull):
-            structure.varying_effects(each, name)[unexplained > _WEAK] = 0
+            bound.varying_effects(each, name)[unexplained > _WEAK] = 0
         for block in grouping.blocks:
             order = unexplained[block.terms].argsort()
             guide.order[grouping.sds[block.terms[0]] :][: len(order)] = order
@@ -63,14 +63,14 @@ def _anchors(likelihood: Likelihood) -> Iterator[tuple[int, int, Floats]]:
 
     A varying slope goes with its own population slope; a varying intercept with all the rest.
     """
-    structure, table = likelihood.structure, likelihood.choices.table
-    for recipe in structure.recipes.values():
+    bound, table = likelihood.bound, likelihood.choices.table
+    for submodel in bound.parameters.values():
         # A Gaussian process takes the intercept over.
-        for predictor in (each for each in recipe.predictors if not each.processes):
-            for name in structure.groupings:
-                level, size = likelihood.levels[name], len(structure.groupings[name].labels)
+        for predictor in (each for each in submodel.predictors if not each.processes):
+            for name in bound.groupings:
+                level, size = likelihood.levels[name], len(bound.groupings[name].labels)
                 rows = {
-                    column.parts: structure.varying_slices[name].start + row * size
+                    column.parts: bound.varying_slices[name].start + row * size
                     for column, grouping, row in predictor.varying
                     if grouping == name
                 }

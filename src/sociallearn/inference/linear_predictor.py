@@ -12,27 +12,27 @@ from sociallearn.compiler.graph import as_value, record
 from sociallearn.compiler.kernel import Kernel, call, forward_kernel, gradient_kernel
 from sociallearn.compiler.lanes import LANES, SINGLE, Precision, vector_exp
 from sociallearn.compiler.loops import Gradient
-from sociallearn.inference.parameter_layout import IDENTITY, LOG, LOGIT, Cells
+from sociallearn.inference.parameter_layout import IDENTITY, LOG, LOGIT, ParameterLayout
 from sociallearn.models.buffers import addresses, lanes_of
-from sociallearn.regression.bound_model import Recipe
+from sociallearn.regression.bound_model import ParameterModel
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled_sums
 
 
 class Table(NamedTuple):
-    """For one thread. Linked sums are worked out in double precision, whatever the tape's."""
+    """For one thread. Linked sums are worked out in double precision, whatever the buffers'."""
 
     values: Floats
     adjoint: Floats
-    single_values: NDArray[np.float32]  # empty unless the tape is in single precision
+    single_values: NDArray[np.float32]  # empty unless the buffers is in single precision
     single_adjoint: NDArray[np.float32]
     blend: Kernel
     unblend: Kernel
     blend_addresses: Ints
 
 
-def make_table(cells: Cells, precision: Precision) -> tuple[Table, Floats, Floats]:
-    """Also the values and the adjoint that a tape of that precision points into."""
+def make_table(cells: ParameterLayout, precision: Precision) -> tuple[Table, Floats, Floats]:
+    """Also the values and the adjoint that the buffers of that precision points into."""
     sums, size = cells.runs[-1, 1] if len(cells.runs) else 0, len(cells.start)
     sizes = (sums, size) if precision is SINGLE else (size, 0)
     doubles, singles = (
@@ -56,9 +56,9 @@ def make_table(cells: Cells, precision: Precision) -> tuple[Table, Floats, Float
 
 @cache
 def _blend_kernels(precision: Precision) -> tuple[Kernel, Kernel]:
-    """Forwards and backwards over a tape whose steps are the blends."""
+    """Forwards and backwards over the buffers whose steps are the blends."""
     parts = [record("parameter", detail=place) for place in range(3)]
-    blended, widths = Recipe.blend(*parts), Widths(0, 1, 0, 3, 0, precision)
+    blended, widths = ParameterModel.blend(*parts), Widths(0, 1, 0, 3, 0, precision)
     pulled = adjoints([(blended, record("number", detail=0))], parts)
     return forward_kernel(widths, [], [blended]), gradient_kernel(
         widths, Gradient([], as_value(0), pulled, is_log=True)
@@ -66,7 +66,7 @@ def _blend_kernels(precision: Precision) -> tuple[Kernel, Kernel]:
 
 
 @compiled_sums
-def fill_table(cells: Cells, values: Floats, table: Table) -> None:
+def fill_table(cells: ParameterLayout, values: Floats, table: Table) -> None:
     for run in cells.runs:
         entries = table.values[run[0] : run[1]]
         size = len(entries)
@@ -97,7 +97,7 @@ def fill_table(cells: Cells, values: Floats, table: Table) -> None:
 
 
 @compiled_sums
-def pull_back_table(cells: Cells, table: Table, gradient: Floats) -> None:
+def pull_back_table(cells: ParameterLayout, table: Table, gradient: Floats) -> None:
     """Add to `gradient` what the table's adjoint implies for the unknowns."""
     call(table.unblend, 0, len(cells.blends), table.blend_addresses.ctypes.data, 0)
     for n in range(min(len(table.values), len(table.single_values))):

@@ -1,4 +1,4 @@
-"""Laying the data out on a tape, with several individuals side by side."""
+"""Laying the data out on the buffers, with several individuals side by side."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from sociallearn.compiler.lanes import LANES
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.spec import NAMED_SOCIAL_RULES
 from sociallearn.inference.pooling import Pools
-from sociallearn.models.buffers import Tape, log_counts, uses_social
+from sociallearn.models.buffers import TrialBuffers, log_counts, uses_social
 from sociallearn.models.rules import Rules
 from sociallearn.models.trial import Trial
 from sociallearn.regression.columns import read_factor, spread
@@ -63,29 +63,31 @@ def pack(choices: Choices, pattern: Ints) -> Packing:
     return Packing(row, steps, lanes, np.array(stretches))
 
 
-def record(choices: Choices, trial: Trial, packing: Packing, pools: Mapping[str, Pools]) -> Tape:
+def record(
+    choices: Choices, trial: Trial, packing: Packing, pools: Mapping[str, Pools]
+) -> TrialBuffers:
     rules, row = trial.rules, packing.row
     seen = choices.demonstrations if trial.widths.attributes else None
     demonstrators = np.diff(seen.start) if seen else np.zeros(len(choices), np.int64)
-    tape = Tape(trial, np.append(demonstrators, 0)[row].max(axis=1))
+    buffers = TrialBuffers(trial, np.append(demonstrators, 0)[row].max(axis=1))
     codes, numbers = _codes(choices, rules), _numbers(choices, rules)
     for name, (everyone, agreeing, features) in pools.items():
         numbers[f"{name} features"] = features.reshape(len(choices), -1)
         for kind, sizes in (("everyone", everyone), ("agreeing", agreeing)):
             codes |= {f"{name} {kind} {n}": size for n, size in enumerate(sizes.T)}
     for name in trial.codes:
-        tape.code(name)[:] = codes[name][row]
+        buffers.code(name)[:] = codes[name][row]
     for name, code in (("choice", MISSED), ("starts", 1), ("scored", 0)):
-        tape.code(name)[row == EMPTY] = code
+        buffers.code(name)[row == EMPTY] = code
     for name in trial.numbers:
-        tape.number(name)[:] = numbers[name][row].swapaxes(1, 2)
+        buffers.number(name)[:] = numbers[name][row].swapaxes(1, 2)
     if seen:
-        slot = np.repeat(tape.slot_start[packing.step] - seen.start[:-1], demonstrators)
+        slot = np.repeat(buffers.slot_start[packing.step] - seen.start[:-1], demonstrators)
         slot, lane = slot + np.arange(len(slot)), np.repeat(packing.lane, demonstrators)
-        tape.slot_choice[slot, lane] = seen.choice
+        buffers.slot_choice[slot, lane] = seen.choice
         for column, name in enumerate(rules.attributes):
-            tape.slot_attributes[slot, column, lane] = seen.attributes[name]
-    return tape
+            buffers.slot_attributes[slot, column, lane] = seen.attributes[name]
+    return buffers
 
 
 def units(choices: Choices, rules: Rules) -> dict[str, float]:

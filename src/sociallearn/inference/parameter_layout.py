@@ -1,4 +1,4 @@
-"""Laying out the table of parameter values that a tape points into.
+"""Laying out the table of parameter values that the buffers points into.
 
 A cell is one parameter's values for the individuals side by side at one step. Equal cells are
 made once, so a parameter costs only as much as it varies.
@@ -12,14 +12,14 @@ import pandas as pd
 
 from sociallearn.compiler.lanes import LANES
 from sociallearn.inference.packing import EMPTY, Packing
-from sociallearn.regression.bound_model import Loading, Structure
+from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.support.arrays import Floats, Ints
 
 IDENTITY, LOG, LOGIT = range(3)
 _LINK_CODES = {"identity": IDENTITY, "log": LOG, "logit": LOGIT}
 
 
-class Cells(NamedTuple):
+class ParameterLayout(NamedTuple):
     """Entries of the flattened table. The first are linked sums; blends of those follow."""
 
     # Each row: first entry, end, link, first place in `unknown`, how many terms are summed, and how
@@ -42,8 +42,8 @@ def distinct(columns: Iterable[np.ndarray], length: int) -> tuple[Ints, Ints]:
 
 
 def lay_out(
-    structure: Structure, table: pd.DataFrame, levels: Mapping[str, Ints], packing: Packing
-) -> tuple[Cells, Ints]:
+    bound: BoundModel, table: pd.DataFrame, levels: Mapping[str, Ints], packing: Packing
+) -> tuple[ParameterLayout, Ints]:
     """The cells, and which of them holds each parameter at each step."""
     # An empty place borrows from the first lane, which is never empty.
     row = np.where(packing.row == EMPTY, packing.row[:, :1], packing.row)
@@ -52,7 +52,7 @@ def lay_out(
 
     def add_sums(loadings: list[Loading], link: str) -> Ints:
         index = [
-            structure.varying_index(each, levels[each.grouping]) if each.grouping else each.unknown
+            bound.varying_index(each, levels[each.grouping]) if each.grouping else each.unknown
             for each in loadings
         ]
         row_code = distinct([*index, *(each.weight for each in loadings)], len(table))[0]
@@ -73,21 +73,25 @@ def lay_out(
         return cell + start // LANES
 
     parts = {
-        name: [add_sums(list(each.loadings(table)), recipe.link) for each in recipe.predictors]
-        + ([add_sums([recipe.progress.loading(table)], "identity")] if recipe.progress else [])
-        for name, recipe in structure.recipes.items()
+        name: [add_sums(list(each.loadings(table)), submodel.link) for each in submodel.predictors]
+        + (
+            [add_sums([submodel.monotonic.loading(table)], "identity")]
+            if submodel.monotonic
+            else []
+        )
+        for name, submodel in bound.parameters.items()
     }
     size = (runs[-1][1] if runs else 0) // LANES
     blends = [np.empty((0, 3), np.int32)]
-    for name, recipe in structure.recipes.items():
-        if recipe.progress:
+    for name, submodel in bound.parameters.items():
+        if submodel.monotonic:
             cell, first_step = distinct(parts[name], len(row))
             blends.append(np.column_stack(parts[name]).astype(np.int32)[first_step])
             parts[name], size = [cell + size], size + len(first_step)
-    fixed = {name: each.fixed for name, each in structure.recipes.items() if not each.predictors}
+    fixed = {name: each.fixed for name, each in bound.parameters.items() if not each.predictors}
     parts |= {name: [np.full(len(row), cell)] for cell, name in enumerate(fixed, start=size)}
     start = np.repeat([0.0] * size + list(fixed.values()), LANES)
-    cells = Cells(
+    cells = ParameterLayout(
         np.array(runs, np.int64).reshape(-1, 6),
         np.concatenate(indices),
         np.concatenate(weights),

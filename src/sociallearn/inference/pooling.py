@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.compiler.graph import NEVER
+from sociallearn.compiler.graph import LOG_ZERO
 from sociallearn.data.choices import Choices
 from sociallearn.models.buffers import log_counts
 from sociallearn.models.rules import Rules
@@ -32,7 +32,7 @@ def pool(choices: Choices, rules: Rules) -> dict[str, Pools]:
     if rules.by_option and choices.counts is not None:
         logs = log_counts(rules, choices.counts)
         features = [logs] * rules.by_count + [choices.cues[name] for name in rules.option_cues]
-        present = (logs > NEVER) | (not rules.by_count)
+        present = (logs > LOG_ZERO) | (not rules.by_count)
         row, option = np.nonzero(present)
         start = np.append(0, present.sum(axis=1).cumsum())
         stacked = np.column_stack([each[present] for each in features])

@@ -98,7 +98,7 @@ def _attempt(
     likelihood: Likelihood, settings: Sampling, approach: Approach, update: Callable[..., None]
 ) -> Draws | Approach:
     """The draws, or a better approach."""
-    asked, structure = settings.draws or settings.max_draws, likelihood.structure
+    asked, bound = settings.draws or settings.max_draws, likelihood.bound
     cap = int(min(asked, _room(likelihood, settings)))
     tune = _WARM_UP_AFTER_PILOT if approach.pilot and approach.pilot.ends else _WARM_UP
     goal = settings.draws or min(cap, max(_FEWEST_FOR_CHECK, _FIRST_CHECK // settings.chains))
@@ -124,11 +124,11 @@ def _attempt(
                 draws = chains.peek(goal)
                 if better := _revised(approach, likelihood, draws):
                     return better
-                needed, wanted = more_draws(structure, draws.population)
+                needed, wanted = more_draws(bound, draws.population)
                 if needed <= 1:  # then SDs may have as long again to reach the effects' standard
                     patience = patience or min(cap, 2 * goal)
                     needed = wanted if goal < patience else needed
-                passed = needed <= 1 and not len(split_individuals(structure, draws))
+                passed = needed <= 1 and not len(split_individuals(bound, draws))
                 judged = passed or len(stuck_chains(draws.population)) > 0
                 if judged or goal == cap:
                     limit: Ending = "cap" if cap == asked else "memory"
@@ -143,7 +143,7 @@ def _attempt(
 
 
 def _room(likelihood: Likelihood, settings: Sampling) -> float:
-    return most_draws(likelihood.structure.size, settings.chains) - _WARM_UP
+    return most_draws(likelihood.bound.size, settings.chains) - _WARM_UP
 
 
 def _too_rough(likelihood: Likelihood, draws: Draws) -> bool:
@@ -167,7 +167,7 @@ def _revised(approach: Approach, likelihood: Likelihood, draws: Draws) -> Approa
         reason = "This posterior needs shorter steps."
         return replace(approach, caution=approach.caution + 1, reason=reason).after(draws)
     present = np.unique(likelihood.levels.get("individual", []))
-    split = np.intersect1d(split_individuals(likelihood.structure, draws), present)
+    split = np.intersect1d(split_individuals(likelihood.bound, draws), present)
     new = np.setdiff1d(split, approach.split).astype(int).tolist()
     # If many disagree, the cause is the population's, and more draws are the cure.
     if new and len(approach.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):

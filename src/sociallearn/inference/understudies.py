@@ -21,7 +21,7 @@ from sociallearn.compiler.lanes import DOUBLE, Precision
 from sociallearn.data.subset import take
 from sociallearn.inference.density import Pilot, Posterior
 from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run
-from sociallearn.models.buffers import Tape
+from sociallearn.models.buffers import TrialBuffers
 from sociallearn.regression.transforms.parameter_vector import constrain, pull_back
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled, specialised
@@ -32,7 +32,7 @@ _GROUPING = "individual"
 
 class _Sets(NamedTuple):
     owner: Ints  # (steps, LANES): the set that each place belongs to; one past the last if empty
-    weight: Floats  # (steps, LANES), on the tape
+    weight: Floats  # (steps, LANES), on the buffers
     shares: Floats  # (individuals, sets)
 
 
@@ -44,32 +44,32 @@ class Understudied(Posterior):
         pilot: Pilot | None = None,
         precision: Precision = DOUBLE,
     ) -> None:
-        structure, choices = likelihood.structure, likelihood.choices
-        grouping, level = structure.groupings[_GROUPING], likelihood.levels[_GROUPING]
+        bound, choices = likelihood.bound, likelihood.choices
+        grouping, level = bound.groupings[_GROUPING], likelihood.levels[_GROUPING]
         spares = len(grouping.labels) + np.arange(len(split) * (_SETS - 1)).reshape(len(split), -1)
         wider = replace(grouping, labels=grouping.labels + [""] * spares.size)
         self._sets = np.column_stack([split, spares])
-        structure = replace(structure, groupings={**structure.groupings, _GROUPING: wider})
+        bound = replace(bound, groupings={**bound.groupings, _GROUPING: wider})
 
         def part(rows: Ints, levels: Ints) -> Likelihood:
             own = {name: each[rows] for name, each in likelihood.levels.items()} | {
                 _GROUPING: levels
             }
-            return Likelihood(take(choices, rows), likelihood.trial.rules, structure, own)
+            return Likelihood(take(choices, rows), likelihood.trial.rules, bound, own)
 
-        places = np.arange(structure.size)
+        places = np.arange(bound.size)
         self._originals = np.concatenate(
             [
-                places[: len(structure.quantities)],
+                places[: len(bound.quantities)],
                 *(
-                    structure.varying_effects(places, name)[:, : len(each.labels)].ravel()
-                    for name, each in likelihood.structure.groupings.items()
+                    bound.varying_effects(places, name)[:, : len(each.labels)].ravel()
+                    for name, each in likelihood.bound.groupings.items()
                 ),
             ]
         )
 
         def widened(narrow: Floats, spare: float) -> Floats:
-            wide = np.full((*narrow.shape[:-1], structure.size), spare)
+            wide = np.full((*narrow.shape[:-1], bound.size), spare)
             wide[..., self._originals] = narrow
             return wide
 
@@ -91,18 +91,18 @@ class Understudied(Posterior):
             # Seeded by the position, because a chain does not know its own number.
             chance = np.random.default_rng(zlib.crc32(position.tobytes())).random((len(shares), 1))
             picked = (shares.cumsum(axis=1)[:, :-1] < chance).sum(axis=1)
-            effects = self.structure.varying_effects(values, _GROUPING)
+            effects = self.bound.varying_effects(values, _GROUPING)
             effects[:, self._sets[:, 0]] = effects[:, self._sets[np.arange(len(picked)), picked]]
             return values.take(self._originals)
 
         return read
 
-    def _on_tape(self, tape: Tape) -> Callable[[Floats, Floats], float]:
-        work, (add_copies, _) = self.likelihood.workspace(tape), self._averaging()
+    def _on_buffers(self, buffers: TrialBuffers) -> Callable[[Floats, Floats], float]:
+        work, (add_copies, _) = self.likelihood.workspace(buffers), self._averaging()
 
         def log_density(position: Floats, gradient: Floats) -> float:
             total, values, adjoint, notes = constrain(self.priors, position, gradient)
-            total += log_likelihood(work, tape.trial.gradient, values, adjoint)
+            total += log_likelihood(work, buffers.trial.gradient, values, adjoint)
             total += add_copies(values, adjoint)
             pull_back(self.priors, position, values, adjoint, notes, gradient)
             return total if np.isfinite(gradient).all() else math.nan
@@ -110,14 +110,14 @@ class Understudied(Posterior):
         return log_density
 
     def _averaging(self) -> tuple[Callable[[Floats, Floats], float], Floats]:
-        """For one thread, on a tape of its own, since the sets' weights are written there."""
+        """For one thread, on the buffers of its own, since the sets' weights are written there."""
         copies = self._copies()
-        tape, trial = copies.tape, copies.trial
+        buffers, trial = copies.buffers, copies.trial
         owner = np.append(self._owner, self._sets.size)[copies.packing.row]
-        sets = _Sets(owner, tape.number("weight")[:, 0], np.empty(self._sets.shape))
-        fixed = copies.workspace(tape, 1), sets, trial.score, trial.gradient
+        sets = _Sets(owner, buffers.number("weight")[:, 0], np.empty(self._sets.shape))
+        fixed = copies.workspace(buffers, 1), sets, trial.score, trial.gradient
         add = partial(specialised(_add_copies, *fixed, np.empty(1), np.empty(1)), *fixed)
-        vars(add)["tape"] = tape  # the workspace holds only its addresses
+        vars(add)["buffers"] = buffers  # the workspace holds only its addresses
         return add, sets.shares
 
 

@@ -1,4 +1,4 @@
-"""A `Structure` from a specification and a table, with default priors in the data's units."""
+"""A `BoundModel` from a specification and a table, with default priors in the data's units."""
 
 import math
 from collections.abc import Mapping
@@ -13,14 +13,14 @@ from sociallearn.models.specification import Specification
 from sociallearn.regression import columns as design
 from sociallearn.regression.bound_model import (
     Block,
+    BoundModel,
+    GaussianProcess,
     Grouping,
     Levels,
+    MonotonicTerm,
+    ParameterModel,
     Predictor,
-    Process,
-    Progress,
     Quantity,
-    Recipe,
-    Structure,
 )
 from sociallearn.regression.columns import Column
 from sociallearn.regression.formula import INTERCEPT, Formula, Term
@@ -35,21 +35,21 @@ def bind(
     specification: Specification,
     data: Choices | pd.DataFrame,
     units: Mapping[str, float],
-) -> Structure:
+) -> BoundModel:
     """`data` are choices, or a design's trials. `units` gives the standard scale of payoffs, cues
     and attributes."""
     table, choices = (data.table, data) if isinstance(data, Choices) else (data, None)
     binder = _Binder(table, PriorBook(specification.priors), units, choices)
-    recipes = {}
+    parameters = {}
     for parameter in specification.model.parameters:
         formula = specification.formula(parameter)
         try:
-            recipes[parameter.name] = binder.recipe(
+            parameters[parameter.name] = binder.submodel(
                 parameter, specification.link(parameter), formula
             )
         except InputError as error:
             raise InputError(f"In the formula for {parameter.name}: {error}") from None
-    return binder.finish(recipes)
+    return binder.finish(parameters)
 
 
 @dataclass
@@ -75,9 +75,9 @@ class _Binder:
     sources: dict[str, list[str]] = field(default_factory=dict)
     typical: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(index=[0]))
 
-    def recipe(self, parameter: Parameter, link: str, formula: Formula | float) -> Recipe:
+    def submodel(self, parameter: Parameter, link: str, formula: Formula | float) -> ParameterModel:
         if not isinstance(formula, Formula):
-            return Recipe("identity", [], [], fixed=formula)
+            return ParameterModel("identity", [], [], fixed=formula)
         inside = {name: design.columns_inside(name, self.table) for name in formula.covariates}
         self.sources |= {name: columns for name, columns in inside.items() if columns}
         for factor in [*chain(*inside.values()), *formula.covariates]:
@@ -101,18 +101,18 @@ class _Binder:
         progress = None
         if formula.monotonic:
             prior = self.book.find(["steps", parameter.name], default("Dirichlet", concentration=2))
-            progress = Progress(
+            progress = MonotonicTerm(
                 self._levels("progress", parameter.name, "", formula.monotonic[0]), prior
             )
-        return Recipe(link, predictors, formula.covariates, progress=progress)
+        return ParameterModel(link, predictors, formula.covariates, monotonic=progress)
 
-    def finish(self, recipes: dict[str, Recipe]) -> Structure:
+    def finish(self, parameters: dict[str, ParameterModel]) -> BoundModel:
         groupings = {
             ":".join(key): self._grouping(key, terms) for key, terms in self.varying.items()
         }
         self.book.refuse_unused()
-        return Structure(
-            recipes,
+        return BoundModel(
+            parameters,
             self.quantities,
             self.priors,
             self.centring,
@@ -187,7 +187,7 @@ class _Binder:
 
     def _process(
         self, parameter: str, end: str, factor: str, intercept: int | None, scale: float
-    ) -> Process:
+    ) -> GaussianProcess:
         levels = self._levels("offset", parameter, end, factor)
         first = len(self.quantities)
         variance = 2 * math.log(scale) - 2
@@ -202,7 +202,7 @@ class _Binder:
                 Quantity("gp", parameter, f"{end and end + ':'}gp({factor}).{setting}"), prior
             )
         origin = 0.0 if intercept is None else self.priors[intercept].location
-        return Process(levels, first, intercept, origin, scale)
+        return GaussianProcess(levels, first, intercept, origin, scale)
 
     def _levels(self, kind: str, parameter: str, end: str, factor: str) -> Levels:
         column = design.read_factor(factor, self.table)

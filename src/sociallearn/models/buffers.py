@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sociallearn.compiler.frame import ARRAYS
-from sociallearn.compiler.graph import NEVER
+from sociallearn.compiler.graph import LOG_ZERO
 from sociallearn.compiler.lanes import LANES
 from sociallearn.models.rules import Rules
 from sociallearn.models.trial import Trial
@@ -24,7 +24,7 @@ def lanes_of(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     return memory[start : start + size].view(dtype).reshape(*shape, LANES)
 
 
-class Tape:
+class TrialBuffers:
     """What each learner met at each step. `slots` is how many demonstrators each step can hold."""
 
     def __init__(self, trial: Trial, slots: Ints) -> None:
@@ -57,7 +57,7 @@ def addresses(**arrays: Any) -> Ints:
 
 def log_counts(rules: Rules, counts: Floats) -> Floats:
     weights = counts + rules.count_offset
-    logs: Floats = np.log(weights, out=np.full(weights.shape, NEVER), where=weights > 0)
+    logs: Floats = np.log(weights, out=np.full(weights.shape, LOG_ZERO), where=weights > 0)
     return logs
 
 

@@ -1,7 +1,7 @@
 """A model in words: its equations, formulas, links and priors."""
 
 from sociallearn.models.specification import Specification
-from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.bound_model import BoundModel
 
 _BEFORE_DATA = [
     "defaults, once payoffs, covariates and cues are on a standard scale:",
@@ -11,7 +11,7 @@ _BEFORE_DATA = [
 ]
 
 
-def describe_model(specification: Specification, structure: Structure | None) -> str:
+def describe_model(specification: Specification, bound: BoundModel | None) -> str:
     formulas = []
     for parameter in specification.model.parameters:
         text = specification.text(parameter)
@@ -21,21 +21,21 @@ def describe_model(specification: Specification, structure: Structure | None) ->
     sections = {
         "Equations": specification.model.equations,
         "Formulas and links": formulas,
-        "Priors, on the link scale": _priors(structure) if structure else stated + _BEFORE_DATA,
+        "Priors, on the link scale": _priors(bound) if bound else stated + _BEFORE_DATA,
     }
     return "\n\n".join("\n  ".join([title, *lines]) for title, lines in sections.items())
 
 
-def _priors(structure: Structure) -> list[str]:
-    centred = {intercept for intercept, _, centre in structure.centring if centre}
+def _priors(bound: BoundModel) -> list[str]:
+    centred = {intercept for intercept, _, centre in bound.centring if centre}
     lines = []
-    for index, prior in structure.priors.items():
-        quantity = structure.quantities[index]
+    for index, prior in bound.priors.items():
+        quantity = bound.quantities[index]
         where = ", with covariates at their mean" * (index in centred)
         lines.append(f"{'sd.' * (quantity.kind == 'sd')}{quantity.name} ~ {prior}{where}")
-    for name, recipe in structure.recipes.items():
-        lines += [f"steps.{name} ~ {recipe.progress.prior}"] if recipe.progress else []
-    for name, grouping in structure.groupings.items():
+    for name, submodel in bound.parameters.items():
+        lines += [f"steps.{name} ~ {submodel.monotonic.prior}"] if submodel.monotonic else []
+    for name, grouping in bound.groupings.items():
         lines.append(f"varying.{name} ~ {grouping.distribution}")
         lines += [
             f"correlation.{name} ~ {each.correlation}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from sociallearn.compiler.adjoint import adjoints
 from sociallearn.compiler.frame import Widths
-from sociallearn.compiler.graph import NEVER, Value, as_value, log_sum_exp, record, where
+from sociallearn.compiler.graph import LOG_ZERO, Value, as_value, log_sum_exp, record, where
 from sociallearn.compiler.kernel import Kernel, forward_kernel, gradient_kernel
 from sociallearn.compiler.lanes import DOUBLE, Precision
 from sociallearn.compiler.loops import Gradient
@@ -23,9 +23,9 @@ from sociallearn.support.errors import InputError
 
 
 class Trial:
-    """Records the step, notes what it reads from a tape, and compiles it when first needed.
+    """Records the step, notes what it reads from the buffers, and compiles it when first needed.
 
-    Given the size of some `pools`, it is the hasty trial, good only for `gradient`:
+    Given the size of some `pools`, it is the fast trial, good only for `gradient`:
     several times faster, but NaN at parameters so extreme that a weight leaves a float's range.
     """
 
@@ -61,7 +61,7 @@ class Trial:
 
     @cached_property
     def update(self) -> Kernel:
-        """Learns, on a tape whose steps are different learners, each with a state of its own."""
+        """Learns, where the steps are different learners, each with a state of its own."""
         return forward_kernel(self.widths, self._next_state, [], in_place=True)
 
     @cached_property
@@ -109,7 +109,7 @@ class Trial:
         return Gradient(self._next_state, likelihood, pulled, is_log)
 
     def _recall(self) -> State:
-        """The stored state, started afresh or partly forgotten where the tape says so."""
+        """The stored state, started afresh or partly forgotten where the buffers says so."""
         initial = self.rules.initial_attractions
         if isinstance(initial, float):
             attractions = np.array([as_value(initial)] * self.options)
@@ -206,9 +206,9 @@ class Trial:
         for weight, part in self._mixture():
             present = as_value(weight) > 0
             log_term = where(present, weight, 1.0).log() + part.log_share(self._choice)
-            terms.append(where(present, log_term, NEVER))
+            terms.append(where(present, log_term, LOG_ZERO))
         total = log_sum_exp(np.array(terms))
-        return as_value(where(self._scored, where(total < NEVER / 2, -np.inf, total), 0.0))
+        return as_value(where(self._scored, where(total < LOG_ZERO / 2, -np.inf, total), 0.0))
 
     def _for_each_option(self, parts: list[tuple[Numbers, Any]]) -> list[Value]:
         return [as_value(_probability(parts, option)) for option in range(self.options)]

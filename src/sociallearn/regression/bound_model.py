@@ -50,7 +50,7 @@ class Levels:
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
+class GaussianProcess:
     """Covariance η²·exp(−ρ²·distance²) + s²·I. The three logs start at `settings`."""
 
     levels: Levels
@@ -61,7 +61,7 @@ class Process:
 
 
 @dataclass(frozen=True, eq=False)
-class Progress:
+class MonotonicTerm:
     """How far a monotonic term has come at each level but the first."""
 
     levels: Levels
@@ -107,7 +107,7 @@ class Loading(NamedTuple):
 class Predictor:
     effects: list[tuple[Column, int]]
     varying: list[tuple[Column, str, int]]
-    processes: list[Process]
+    processes: list[GaussianProcess]
 
     def loadings(self, table: pd.DataFrame) -> Iterator[Loading]:
         for column, index in self.effects:
@@ -119,20 +119,20 @@ class Predictor:
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class ParameterModel:
     """How one parameter is made: fixed, from one predictor, or moving between two."""
 
     link: str
     predictors: list[Predictor]
     covariates: list[str]
     fixed: float = 0.0
-    progress: Progress | None = None
+    monotonic: MonotonicTerm | None = None
 
     @property
-    def clocks(self) -> dict[str, Floats]:
+    def time_covariates(self) -> dict[str, Floats]:
         """The levels of each covariate in gp() or monotonic()."""
         levels = [process.levels for each in self.predictors for process in each.processes]
-        levels += [self.progress.levels] if self.progress else []
+        levels += [self.monotonic.levels] if self.monotonic else []
         return {each.factor: each.values for each in levels}
 
     def varies_by(self, grouping: str) -> bool:
@@ -146,9 +146,9 @@ class Recipe:
             LINKS[self.link].inverse(sum(map(contribution, predictor.loadings(table))))
             for predictor in self.predictors
         )
-        if self.progress is None:
+        if self.monotonic is None:
             return first
-        return self.blend(first, last[0], contribution(self.progress.loading(table)))
+        return self.blend(first, last[0], contribution(self.monotonic.loading(table)))
 
     @staticmethod
     def blend(first: Any, last: Any, progress: Any) -> Any:
@@ -156,8 +156,8 @@ class Recipe:
 
 
 @dataclass(frozen=True, eq=False)
-class Structure:
-    recipes: Mapping[str, Recipe]
+class BoundModel:
+    parameters: Mapping[str, ParameterModel]
     quantities: list[Quantity]
     priors: Mapping[int, Prior]  # of effects, SDs and the settings of Gaussian processes
     # (intercept, slope, x): the intercept's prior is on its value where that slope's column is x.
@@ -179,13 +179,13 @@ class Structure:
         )
 
     @property
-    def processes(self) -> list[Process]:
-        predictors = (each for recipe in self.recipes.values() for each in recipe.predictors)
+    def processes(self) -> list[GaussianProcess]:
+        predictors = (each for submodel in self.parameters.values() for each in submodel.predictors)
         return [process for predictor in predictors for process in predictor.processes]
 
     @property
-    def progresses(self) -> list[Progress]:
-        return [recipe.progress for recipe in self.recipes.values() if recipe.progress]
+    def monotonic_terms(self) -> list[MonotonicTerm]:
+        return [submodel.monotonic for submodel in self.parameters.values() if submodel.monotonic]
 
     def columns_of(self, covariates: Iterable[str]) -> list[str]:
         return list(
@@ -218,5 +218,5 @@ class Structure:
                 return 0.0
             return loading.weight * values[:, np.atleast_1d(index)]
 
-        natural = self.recipes[parameter].natural(table, contribution)
+        natural = self.parameters[parameter].natural(table, contribution)
         return np.broadcast_to(natural, (len(values), len(table)))

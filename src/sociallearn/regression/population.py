@@ -2,28 +2,28 @@
 
 import numpy as np
 
-from sociallearn.regression.bound_model import Grouping, Structure
+from sociallearn.regression.bound_model import BoundModel, Grouping
 from sociallearn.support.arrays import Floats, Ints
 
 
-def draw_population(structure: Structure, draws: int, rng: np.random.Generator) -> Floats:
+def draw_population(bound: BoundModel, draws: int, rng: np.random.Generator) -> Floats:
     """(draws, quantities) from the priors."""
-    values = np.zeros((draws, len(structure.quantities)))
-    for index, prior in structure.priors.items():
+    values = np.zeros((draws, len(bound.quantities)))
+    for index, prior in bound.priors.items():
         values[:, index] = prior.draw(rng, draws)
-    for intercept, slope, centre in structure.centring:
+    for intercept, slope, centre in bound.centring:
         values[:, intercept] -= centre * values[:, slope]
-    for block in (block for each in structure.groupings.values() for block in each.blocks):
+    for block in (block for each in bound.groupings.values() for block in each.blocks):
         if len(block.terms) > 1:
             pairs = _lkj(len(block.terms), block.correlation.arguments["eta"], draws, rng)
             values[:, block.first_correlation :][:, : pairs.shape[1]] = pairs
-    for progress in structure.progresses:
+    for progress in bound.monotonic_terms:
         concentration = np.full(
             len(progress.levels.values) - 1, progress.prior.arguments["concentration"]
         )
         steps = rng.dirichlet(concentration, draws)
         values[:, progress.levels.first :][:, : len(concentration)] = steps.cumsum(axis=1)
-    for process in structure.processes:
+    for process in bound.processes:
         x = process.levels.values
         eta2, rho2, s2 = np.exp(values[:, process.settings :][:, :3]).T[:, :, None, None]
         covariance = eta2 * np.exp(-rho2 * np.subtract.outer(x, x) ** 2) + s2 * np.eye(len(x))

@@ -8,7 +8,7 @@ import pandas as pd
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.parameter_layout import distinct
 from sociallearn.models.specification import Setting, Specification
-from sociallearn.regression.bound_model import Quantity, Structure
+from sociallearn.regression.bound_model import BoundModel, Quantity
 from sociallearn.regression.columns import is_numeric, label, levels_of, read_factor
 from sociallearn.regression.parameters import LINKS
 from sociallearn.support.arrays import Floats
@@ -18,63 +18,62 @@ _MOST_AT_ONCE = 2_000_000  # draws × rows
 
 
 def reported(
-    specification: Specification, structure: Structure, data: pd.DataFrame, population: Floats
+    specification: Specification, bound: BoundModel, data: pd.DataFrame, population: Floats
 ) -> dict[Quantity, Floats]:
     """Every quantity of a summary that follows from the population alone."""
-    found = dict(_typical_values(structure, population))
+    found = dict(_typical_values(bound, population))
     for name, settings in specification.contrasts.items():
-        for parameter, draws in contrast(structure, data, population, *settings).items():
+        for parameter, draws in contrast(bound, data, population, *settings).items():
             found[Quantity("contrast", parameter, name)] = draws
-    direct = structure.indices("effect", "sd", "gp", "correlation")
-    return found | {structure.quantities[index]: population[:, index] for index in direct}
+    direct = bound.indices("effect", "sd", "gp", "correlation")
+    return found | {bound.quantities[index]: population[:, index] for index in direct}
 
 
-def _typical_values(structure: Structure, population: Floats) -> Iterator[tuple[Quantity, Floats]]:
+def _typical_values(bound: BoundModel, population: Floats) -> Iterator[tuple[Quantity, Floats]]:
     """With varying effects at zero and covariates at their mean or first level."""
-    for name, recipe in structure.recipes.items():
-        ends = ("first", "last") if recipe.progress else ("Intercept",)
-        for end, predictor in zip(ends, recipe.predictors, strict=False):
+    for name, submodel in bound.parameters.items():
+        ends = ("first", "last") if submodel.monotonic else ("Intercept",)
+        for end, predictor in zip(ends, submodel.predictors, strict=False):
             linear = np.zeros(len(population))
             for column, index in predictor.effects:
-                linear += column.values(structure.typical)[0] * population[:, index]
-            yield Quantity("typical", name, end), LINKS[recipe.link].inverse(linear)
-        for factor, values in recipe.clocks.items():
-            table = rows_at(structure, factor, values)
+                linear += column.values(bound.typical)[0] * population[:, index]
+            yield Quantity("typical", name, end), LINKS[submodel.link].inverse(linear)
+        for factor, values in submodel.time_covariates.items():
+            table = rows_at(bound, factor, values)
             for value, draws in zip(
-                values, structure.natural(name, table, population, {}).T, strict=True
+                values, bound.natural(name, table, population, {}).T, strict=True
             ):
                 yield Quantity("typical", name, f"{factor}[{label(value)}]"), draws
 
 
-def rows_at(structure: Structure, factor: str, values: Floats) -> pd.DataFrame:
+def rows_at(bound: BoundModel, factor: str, values: Floats) -> pd.DataFrame:
     """Typical rows, but with `factor` at each of `values`."""
-    rows = structure.typical.iloc[[0] * len(values)].reset_index(drop=True)
-    return with_setting(structure, rows, {factor: values})
+    rows = bound.typical.iloc[[0] * len(values)].reset_index(drop=True)
+    return with_setting(bound, rows, {factor: values})
 
 
 def contrast(
-    structure: Structure, data: pd.DataFrame, population: Floats, one: Setting, other: Setting
+    bound: BoundModel, data: pd.DataFrame, population: Floats, one: Setting, other: Setting
 ) -> dict[str, Floats]:
     """The typical value at `one` minus that at `other`, for each parameter that can differ."""
     rows = [
-        with_setting(structure, structure.typical, _checked(structure, data, each))
-        for each in (one, other)
+        with_setting(bound, bound.typical, _checked(bound, data, each)) for each in (one, other)
     ]
-    changed = [name for name in structure.typical if rows[0][name].iloc[0] != rows[1][name].iloc[0]]
+    changed = [name for name in bound.typical if rows[0][name].iloc[0] != rows[1][name].iloc[0]]
     if not changed:
         raise InputError("The two settings of a contrast are the same for every formula.")
     return {
-        name: np.subtract(*(structure.natural(name, row, population, {})[:, 0] for row in rows))
-        for name, recipe in structure.recipes.items()
-        if set(changed) & set(recipe.covariates)
+        name: np.subtract(*(bound.natural(name, row, population, {})[:, 0] for row in rows))
+        for name, submodel in bound.parameters.items()
+        if set(changed) & set(submodel.covariates)
     }
 
 
-def _checked(structure: Structure, data: pd.DataFrame, setting: Setting) -> dict[str, float | str]:
+def _checked(bound: BoundModel, data: pd.DataFrame, setting: Setting) -> dict[str, float | str]:
     checked: dict[str, float | str] = {}
     for factor, value in setting.items():
-        if factor not in structure.typical:
-            raise unknown("covariate", factor, structure.typical, "contrast")
+        if factor not in bound.typical:
+            raise unknown("covariate", factor, bound.typical, "contrast")
         known = read_factor(factor, data)
         if is_numeric(known) and isinstance(value, str):
             raise InputError(f"contrast: {factor} is a number, not {value!r}.")
@@ -83,25 +82,28 @@ def _checked(structure: Structure, data: pd.DataFrame, setting: Setting) -> dict
             levels := list(map(label, levels_of(known)))
         ):
             raise unknown("level", label(value), levels, f"contrast: {factor}")
-        for recipe in structure.recipes.values():
+        for submodel in bound.parameters.values():
             if (
-                factor in recipe.clocks
-                and not np.isclose(recipe.clocks[factor], float(value)).any()
+                factor in submodel.time_covariates
+                and not np.isclose(submodel.time_covariates[factor], float(value)).any()
             ):
                 raise unknown(
-                    "level", label(value), map(label, recipe.clocks[factor]), f"contrast: {factor}"
+                    "level",
+                    label(value),
+                    map(label, submodel.time_covariates[factor]),
+                    f"contrast: {factor}",
                 )
     return checked
 
 
 def with_setting(
-    structure: Structure, rows: pd.DataFrame, setting: Mapping[str, Floats | float | str]
+    bound: BoundModel, rows: pd.DataFrame, setting: Mapping[str, Floats | float | str]
 ) -> pd.DataFrame:
     """Set some covariates, and work out again those made from them, such as log(x)."""
     rows = rows.copy()
     for name, value in setting.items():
         rows[name] = value
-    for name, sources in structure.sources.items():
+    for name, sources in bound.sources.items():
         if name not in setting and set(sources) & set(setting):
             rows[name] = read_factor(name, rows.drop(columns=name))
     return rows
@@ -109,10 +111,10 @@ def with_setting(
 
 def individual_values(likelihood: Likelihood, parameter: str, whole: Floats) -> Floats:
     """(draws, individuals): the parameter averaged over each individual's trials."""
-    structure, choices = likelihood.structure, likelihood.choices
+    bound, choices = likelihood.bound, likelihood.choices
     covariates = (
         read_factor(name, choices.table).factorize()[0]
-        for name in structure.recipes[parameter].covariates
+        for name in bound.parameters[parameter].covariates
     )
     cell, rows = distinct(
         [choices.individual, *likelihood.levels.values(), *covariates], len(choices)
@@ -124,9 +126,7 @@ def individual_values(likelihood: Likelihood, parameter: str, whole: Floats) -> 
     batches = np.array_split(whole, min(len(whole), 1 + len(whole) * len(rows) // _MOST_AT_ONCE))
     return np.concatenate(
         [
-            np.add.reduceat(
-                structure.natural(parameter, table, batch, levels) * share, starts, axis=1
-            )
+            np.add.reduceat(bound.natural(parameter, table, batch, levels) * share, starts, axis=1)
             for batch in batches
         ]
     )

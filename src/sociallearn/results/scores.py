@@ -52,14 +52,14 @@ def _smoothed(matrix: Floats) -> tuple[Floats, Floats]:
 def held_out_individuals(likelihood: Likelihood, whole: Floats, rng: np.random.Generator) -> Score:
     """The log probability of each individual's whole series, with their own effects integrated
     out by Monte Carlo. `whole` must come from a fit without these individuals."""
-    structure, owner = likelihood.structure, likelihood.choices.individual
+    bound, owner = likelihood.bound, likelihood.choices.individual
     sums = np.full((2, owner.max() + 1), -np.inf)  # logs of Σ likelihood and Σ likelihood²
     for batches in range(1, _MOST_BATCHES + 1):
         draws = whole[rng.integers(len(whole), size=_BATCH)]
-        if grouping := structure.groupings.get("individual"):
+        if grouping := bound.groupings.get("individual"):
             levels = np.unique(likelihood.levels["individual"])
             fresh = np.arange(_BATCH * len(levels)).reshape(_BATCH, -1)
-            effects = structure.varying_effects(draws, "individual")
+            effects = bound.varying_effects(draws, "individual")
             effects[..., levels] = draw_varying(grouping, draws, fresh, rng)
         series = np.array([np.bincount(owner, each) for each in likelihood.pointwise(draws)])
         sums = np.logaddexp(sums, logsumexp([series, 2 * series], axis=1))

@@ -12,7 +12,7 @@ import xarray as xr
 from sociallearn.data.choices import Choices
 from sociallearn.data.store import from_dataset, to_dataset
 from sociallearn.inference.draws import Draws
-from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.bound_model import BoundModel
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import atomic
 
@@ -20,21 +20,21 @@ FORMAT = 1
 
 
 def write_fit(
-    path: Path, structure: Structure, draws: Draws, choices: Choices, about: Mapping[str, Any]
+    path: Path, bound: BoundModel, draws: Draws, choices: Choices, about: Mapping[str, Any]
 ) -> None:
     chains, length, _ = draws.population.shape
     axes = {"chain": np.arange(chains), "draw": np.arange(length)}
     posterior = xr.Dataset(coords=axes)
-    for kind in dict.fromkeys(each.kind for each in structure.quantities):
-        indices = structure.indices(kind)
-        posterior.coords[f"{kind}_name"] = [structure.quantities[index].name for index in indices]
+    for kind in dict.fromkeys(each.kind for each in bound.quantities):
+        indices = bound.indices(kind)
+        posterior.coords[f"{kind}_name"] = [bound.quantities[index].name for index in indices]
         posterior[kind] = ("chain", "draw", f"{kind}_name"), draws.population[..., indices]
     varying = xr.Dataset(coords=axes | {"draw": draws.kept})
     whole = draws.whole.reshape(chains, len(draws.kept), -1)
-    for place, (name, grouping) in enumerate(structure.groupings.items()):
-        varying.coords[f"term_{place}"] = [structure.quantities[sd].name for sd in grouping.sds]
+    for place, (name, grouping) in enumerate(bound.groupings.items()):
+        varying.coords[f"term_{place}"] = [bound.quantities[sd].name for sd in grouping.sds]
         varying.coords[f"level_{place}"] = grouping.labels
-        effects = structure.varying_effects(whole, name).astype(np.float32)
+        effects = bound.varying_effects(whole, name).astype(np.float32)
         varying[f"effects_{place}"] = ("chain", "draw", f"term_{place}", f"level_{place}"), effects
     statistics = {name: (("chain", "draw"), values) for name, values in draws.statistics.items()}
     attributes = {
@@ -71,8 +71,8 @@ class StoredFit:
         self.about: dict[str, Any] = json.loads(self._tree.attrs["about"])
         self.choices = from_dataset(self._tree["constant_data"].to_dataset())
 
-    def draws(self, structure: Structure) -> Draws:
-        """Looked up by name, so the order of a structure's unknowns is no part of the format."""
+    def draws(self, bound: BoundModel) -> Draws:
+        """Looked up by name, so the order of a bound model's unknowns is no part of the format."""
         posterior, varying, statistics = (
             self._tree[group].to_dataset()
             for group in ("posterior", "posterior_varying", "sample_stats")
@@ -80,13 +80,13 @@ class StoredFit:
         population = np.stack(
             [
                 posterior[each.kind].sel({f"{each.kind}_name": each.name})
-                for each in structure.quantities
+                for each in bound.quantities
             ],
             axis=2,
         )
         effects = [np.empty((len(population), varying.sizes["draw"], 0), np.float32)]
-        for place, grouping in enumerate(structure.groupings.values()):
-            terms = [structure.quantities[sd].name for sd in grouping.sds]
+        for place, grouping in enumerate(bound.groupings.values()):
+            terms = [bound.quantities[sd].name for sd in grouping.sds]
             found = varying[f"effects_{place}"].sel(
                 {f"term_{place}": terms, f"level_{place}": grouping.labels}
             )

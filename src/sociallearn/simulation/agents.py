@@ -11,7 +11,7 @@ import pandas as pd
 from sociallearn.inference.parameter_layout import distinct
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
-from sociallearn.regression.bound_model import Loading, Structure
+from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.regression.columns import read_factor
 from sociallearn.regression.population import draw_varying
 from sociallearn.support.arrays import Floats, Ints
@@ -38,7 +38,7 @@ def flat_table(columns: Columns, names: Iterable[str]) -> tuple[pd.DataFrame, tu
 @dataclass(frozen=True, eq=False)
 class Population:
     specification: Specification
-    structure: Structure
+    bound: BoundModel
     draws: Floats  # a row for each population that it might be; each session picks one
     name: str = ""
     share: float = 1.0
@@ -53,10 +53,10 @@ class Population:
         return person, {name: values.to_numpy()[person] for name, values in self.people.items()}
 
     def parameters(self, columns: Columns, person: Ints, rng: np.random.Generator) -> list[Floats]:
-        structure = self.structure
+        bound = self.bound
         picked = rng.integers(len(self.draws), size=(len(person), 1, 1))
         varying = {
-            name: self._varying(name, columns, picked, person, rng) for name in structure.groupings
+            name: self._varying(name, columns, picked, person, rng) for name in bound.groupings
         }
 
         def contribution(shape: tuple[int, ...], loading: Loading) -> Any:
@@ -68,24 +68,24 @@ class Population:
             return loading.weight.reshape(shape) * self.draws[picked, index]
 
         values, table_of = [], cache(partial(flat_table, columns))
-        for recipe in structure.recipes.values():
-            table, shape = table_of(tuple(structure.columns_of(recipe.covariates)))
-            for factor, levels in recipe.clocks.items():
+        for submodel in bound.parameters.values():
+            table, shape = table_of(tuple(bound.columns_of(submodel.covariates)))
+            for factor, levels in submodel.time_covariates.items():
                 if not np.isin(read_factor(factor, table).unique(), levels).all():
                     say_once(
                         f"The agents know nothing of some values of {factor}, and take the nearest."
                     )
             with np.errstate(over="ignore", invalid="ignore"):  # `cast` refuses the result
-                values.append(recipe.natural(table, partial(contribution, shape)))
+                values.append(submodel.natural(table, partial(contribution, shape)))
         return values
 
     def _varying(
         self, name: str, columns: Columns, picked: Ints, person: Ints, rng: np.random.Generator
     ) -> Floats:
         """(sessions, terms, trials or 1, members or 1)"""
-        grouping = self.structure.groupings[name]
+        grouping = self.bound.groupings[name]
         if self.levels is not None:
-            effects = self.structure.varying_effects(self.draws, name)
+            effects = self.bound.varying_effects(self.draws, name)
             return np.moveaxis(effects[picked, :, self.levels[name][person]], -1, 1)
         # A grouping that the design lacks, such as a room, is new in every session.
         table, shape = flat_table(
@@ -93,7 +93,7 @@ class Population:
         )
         level = distinct((table[each].to_numpy() for each in table), len(table))[0].reshape(shape)
         level = np.broadcast_to(level, (len(person), *shape[1:])).reshape(len(person), -1)
-        population = self.draws[picked.ravel(), : len(self.structure.quantities)]
+        population = self.draws[picked.ravel(), : len(self.bound.quantities)]
         return draw_varying(grouping, population, level, rng).reshape(len(person), -1, *shape[1:])
 
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from sociallearn.models.binding import bind
 from sociallearn.models.specification import Specification, flatten
-from sociallearn.regression.bound_model import LEVEL_TERMS, Quantity, Structure
+from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
 from sociallearn.simulation.agents import Agents, Population
 from sociallearn.support.arrays import Floats
@@ -55,13 +55,11 @@ def stated_agents(tables: Mapping[str, Any], trials: pd.DataFrame, where: str) -
                 "links": file.links | own.links,
             }
             specification = Specification.parse(stated)
-            structure = bind(specification, trials, {})
-            values = _values(structure, _merged(file, own))
+            bound = bind(specification, trials, {})
+            values = _values(bound, _merged(file, own))
         except InputError as error:
             raise InputError(f"{where}: {f'type {name}: ' * bool(file.types)}{error}") from None
-        populations.append(
-            Population(specification, structure, values[None], name, own.share / total)
-        )
+        populations.append(Population(specification, bound, values[None], name, own.share / total))
     return Agents(populations)
 
 
@@ -81,14 +79,14 @@ def _merged(shared: _Tables, own: _Tables) -> _Tables:
     )
 
 
-def _values(structure: Structure, tables: _Tables) -> Floats:
-    values = np.zeros(len(structure.quantities))
-    effects = _place(structure, tables.effects, "effects", "effect", "offset")
-    typical = _place(structure, tables.typical, "typical", "effect")
-    for index, value in (effects | _place(structure, tables.sd, "sd", "sd")).items():
+def _values(bound: BoundModel, tables: _Tables) -> Floats:
+    values = np.zeros(len(bound.quantities))
+    effects = _place(bound, tables.effects, "effects", "effect", "offset")
+    typical = _place(bound, tables.typical, "typical", "effect")
+    for index, value in (effects | _place(bound, tables.sd, "sd", "sd")).items():
         values[index] = value
-    for index in structure.indices("effect"):
-        quantity = structure.quantities[index]
+    for index in bound.indices("effect"):
+        quantity = bound.quantities[index]
         is_level = quantity.term in LEVEL_TERMS
         if index in typical and (index in effects or not is_level):
             raise InputError(f"typical: {quantity.name} belongs in [effects] alone.")
@@ -96,11 +94,11 @@ def _values(structure: Structure, tables: _Tables) -> Floats:
             raise InputError(
                 f"{'typical' if is_level else 'effects'}: {_keys(quantity)[-1]} is missing."
             )
-    for name, recipe in structure.recipes.items():
-        link = LINKS[recipe.link]
-        for predictor in recipe.predictors:
+    for name, submodel in bound.parameters.items():
+        link = LINKS[submodel.link]
+        for predictor in submodel.predictors:
             offset = sum(
-                column.values(structure.typical)[0] * values[n] for column, n in predictor.effects
+                column.values(bound.typical)[0] * values[n] for column, n in predictor.effects
             )
             for index in (index for _, index in predictor.effects if index in typical):
                 if not link.lowest < typical[index] < link.highest:
@@ -109,13 +107,13 @@ def _values(structure: Structure, tables: _Tables) -> Floats:
                         "To put it on a bound, fix it in [formulas]."
                     )
                 values[index] = link.forward(typical[index]) - offset
-    _fill_progress(structure, tables.steps, values)
+    _fill_progress(bound, tables.steps, values)
     return values
 
 
-def _fill_progress(structure: Structure, stated: Mapping[str, list[float]], values: Floats) -> None:
+def _fill_progress(bound: BoundModel, stated: Mapping[str, list[float]], values: Floats) -> None:
     moving = {
-        name: each.progress.levels for name, each in structure.recipes.items() if each.progress
+        name: each.monotonic.levels for name, each in bound.parameters.items() if each.monotonic
     }
     for name in set(stated) - set(moving):
         raise unknown("monotonic parameter", name, moving, "steps")
@@ -128,12 +126,10 @@ def _fill_progress(structure: Structure, stated: Mapping[str, list[float]], valu
 
 
 def _place(
-    structure: Structure, table: Mapping[str, float], where: str, *kinds: str
+    bound: BoundModel, table: Mapping[str, float], where: str, *kinds: str
 ) -> dict[int, float]:
     known = {
-        key: index
-        for index in structure.indices(*kinds)
-        for key in _keys(structure.quantities[index])
+        key: index for index in bound.indices(*kinds) for key in _keys(bound.quantities[index])
     }
     for key in sorted(set(table) - set(known)):
         raise unknown("name", key, known, where)

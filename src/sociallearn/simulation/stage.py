@@ -1,6 +1,6 @@
 """EWA agents choosing and learning, through the very trial that the likelihood runs.
 
-The tape has a step for each member and a lane for each of several sessions.
+The buffers has a step for each member and a lane for each of several sessions.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sociallearn.compiler.kernel import Kernel, call
 from sociallearn.compiler.lanes import LANES
-from sociallearn.models.buffers import Tape, lanes_of, log_counts
+from sociallearn.models.buffers import TrialBuffers, lanes_of, log_counts
 from sociallearn.models.trial import Trial
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import inlined
@@ -46,27 +46,27 @@ class Stage(NamedTuple):
 
 
 def make_stage(trial: Trial, members: int, boxes: int) -> Stage:
-    tape, widths = Tape(trial, np.full(members, boxes)), trial.widths
-    tape.cells[:] = np.arange(tape.cells.size).reshape(tape.cells.shape)
+    buffers, widths = TrialBuffers(trial, np.full(members, boxes)), trial.widths
+    buffers.cells[:] = np.arange(buffers.cells.size).reshape(buffers.cells.shape)
     parameters, probabilities = (
         lanes_of(members, widths.parameters),
         lanes_of(members, trial.options),
     )
     first = {name: columns.start for name, columns in trial.numbers.items()}
     return Stage(
-        tape.slot_choice.reshape(members, boxes, LANES),
-        tape.slot_attributes.reshape(members, boxes, widths.attributes, LANES),
+        buffers.slot_choice.reshape(members, boxes, LANES),
+        buffers.slot_attributes.reshape(members, boxes, widths.attributes, LANES),
         parameters,
         np.array([trial.codes[f"at {name}"] for name in trial.rules.forget_at], np.int64),
-        tape.codes,
-        tape.numbers,
+        buffers.codes,
+        buffers.numbers,
         probabilities,
         lanes_of(members, widths.state),
         np.zeros((1 + trial.options, LANES), np.uint32),
         log_counts(trial.rules, np.arange(boxes + 1.0)),
-        tape.addresses(table=parameters, results=probabilities),
-        tape.slot_start,
-        tape.cells,
+        buffers.addresses(table=parameters, results=probabilities),
+        buffers.slot_start,
+        buffers.cells,
         *(
             trial.codes.get(name, _UNUSED)
             for name in ("choice", "starts", "social", "anyone", "first_payoff")

@@ -18,7 +18,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-class Ledger:
+class Checkpoint:
     """`about` holds, under the words for each, all that a replicate's result depends on."""
 
     def __init__(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 from scipy.stats import binomtest
 
-from sociallearn.regression.bound_model import Quantity, Structure
+from sociallearn.regression.bound_model import BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
 from sociallearn.support.errors import InputError, unknown
 
@@ -40,7 +40,7 @@ class Claim(NamedTuple):
         return {">": above, "<": below, "!=": above | below}[self.sign]
 
 
-def read_claim(text: str, quantities: Iterable[Quantity], structure: Structure) -> Claim:
+def read_claim(text: str, quantities: Iterable[Quantity], bound: BoundModel) -> Claim:
     found = _CLAIM.fullmatch(str(text))
     if not found:
         raise InputError(f"test: {text!r} should be a name, then >, < or !=, then a number.")
@@ -49,7 +49,7 @@ def read_claim(text: str, quantities: Iterable[Quantity], structure: Structure) 
     known = {each.name: each for each in known.values() if each.kind == "contrast"} | known
     if name not in known:
         raise unknown("quantity", name, known, "test")
-    lowest, highest = _range(known[name], structure)
+    lowest, highest = _range(known[name], bound)
     if not lowest < null < highest:
         raise InputError(
             f"test: {name} always lies between {lowest:g} and {highest:g}, so its interval "
@@ -58,9 +58,9 @@ def read_claim(text: str, quantities: Iterable[Quantity], structure: Structure) 
     return Claim(name_of(known[name]), sign, null)
 
 
-def _range(quantity: Quantity, structure: Structure) -> tuple[float, float]:
+def _range(quantity: Quantity, bound: BoundModel) -> tuple[float, float]:
     if quantity.kind == "typical":
-        link = LINKS[structure.recipes[quantity.parameter].link]
+        link = LINKS[bound.parameters[quantity.parameter].link]
         return link.lowest, link.highest
     bounds = {"sd": (0, math.inf), "correlation": (-1, 1)}
     return bounds.get(quantity.kind, (-math.inf, math.inf))

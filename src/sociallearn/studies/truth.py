@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from sociallearn.models.specification import Specification
-from sociallearn.regression.bound_model import Quantity, Structure
+from sociallearn.regression.bound_model import BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
 from sociallearn.results.derived import reported, with_setting
 from sociallearn.simulation.agents import Population
@@ -17,13 +17,13 @@ class Truth:
     """Of one population, in the terms of a fitted model. NaN where there is no counterpart."""
 
     def __init__(
-        self, population: Population, specification: Specification, fitted: Structure
+        self, population: Population, specification: Specification, fitted: BoundModel
     ) -> None:
         # Typical values stand at the covariates' means, which must be those of the fitted data.
-        typical = population.structure.typical.copy()
+        typical = population.bound.typical.copy()
         for name in typical.columns.intersection(fitted.typical.columns):
             typical[name] = fitted.typical[name]
-        self._own = replace(population.structure, typical=typical)
+        self._own = replace(population.bound, typical=typical)
         self._fitted, self._contrasts = fitted, specification.contrasts
         self._draws = population.draws
         plain = population.specification.model_copy(update={"contrasts": {}})
@@ -31,13 +31,13 @@ class Truth:
 
     def of(self, quantity: Quantity) -> float:
         kind, name = quantity.kind, quantity.parameter
-        recipe = self._own.recipes.get(name)
-        if recipe is None:
+        submodel = self._own.parameters.get(name)
+        if submodel is None:
             return math.nan
         if kind == "contrast":
             one, other = (self._at(name, each.items()) for each in self._contrasts[quantity.term])
             return one - other
-        if kind == "typical" and not recipe.covariates:
+        if kind == "typical" and not submodel.covariates:
             return self._at(name, ())
         if kind != "typical" and not self._nested(name):
             return math.nan
@@ -55,9 +55,9 @@ class Truth:
             return math.nan
         if quantity != intercept:
             return 0.0
-        link, recipe = LINKS[self._fitted.recipes[name].link], self._own.recipes[name]
-        inside = not recipe.predictors and link.lowest < recipe.fixed < link.highest
-        return float(link.forward(recipe.fixed)) if inside else math.nan
+        link, submodel = LINKS[self._fitted.parameters[name].link], self._own.parameters[name]
+        inside = not submodel.predictors and link.lowest < submodel.fixed < link.highest
+        return float(link.forward(submodel.fixed)) if inside else math.nan
 
     def _at(self, parameter: str, setting: Iterable[tuple[str, float | str]]) -> float:
         own = self._own
@@ -66,7 +66,7 @@ class Truth:
 
     def _nested(self, parameter: str) -> bool:
         """Whether the fitted formula can express the agents', so that its terms mean the same."""
-        own, fitted = self._own.recipes[parameter], self._fitted.recipes[parameter]
+        own, fitted = self._own.parameters[parameter], self._fitted.parameters[parameter]
         terms = (self._own.quantities[n] for n in self._own.indices("effect", "offset", "progress"))
         return (not own.predictors or own.link == fitted.link) and all(
             each in self._fitted.quantities for each in terms if each.parameter == parameter

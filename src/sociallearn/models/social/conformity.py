@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sociallearn.compiler.graph import NEVER, where
+from sociallearn.compiler.graph import LOG_ZERO, where
 from sociallearn.models.learning.rule import Numbers
 from sociallearn.models.social.weights import OptionWeights
 from sociallearn.regression.parameters import Parameter
@@ -28,7 +28,7 @@ def biases(by_count: bool, cues: Sequence[str]) -> list[Parameter]:
 
 
 def frequency(biases: Numbers, features: Numbers, by_count: bool) -> OptionWeights:
-    """`features` has a row for each bias. The log count of an option that nobody chose is NEVER."""
+    """`features` has a row for each bias. A count of 0 has the log LOG_ZERO."""
     logits = biases @ features
-    taken = np.array([count > NEVER for count in features[0]]) if by_count else True
-    return OptionWeights(where(taken, logits, NEVER))
+    taken = np.array([count > LOG_ZERO for count in features[0]]) if by_count else True
+    return OptionWeights(where(taken, logits, LOG_ZERO))

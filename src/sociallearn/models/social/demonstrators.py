@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sociallearn.compiler.graph import ANY_OPTION, NEVER, Value, record, where
+from sociallearn.compiler.graph import ANY_OPTION, LOG_ZERO, Value, record, where
 from sociallearn.models.learning.rule import Numbers
 from sociallearn.regression.parameters import Parameter
 
@@ -21,7 +21,7 @@ def equation(attributes: Sequence[str]) -> str:
 class DemonstratorWeights:
     def __init__(self, biases: Numbers) -> None:
         self._biases = biases
-        self._anyone = self._peak(ANY_OPTION) > NEVER
+        self._anyone = self._peak(ANY_OPTION) > LOG_ZERO
 
     def share(self, option: Numbers) -> Numbers:
         shift = self._peak(ANY_OPTION)
@@ -32,7 +32,7 @@ class DemonstratorWeights:
 
     def _log_sum(self, option: Numbers) -> Numbers:
         shift = self._peak(option)
-        return where(shift > NEVER, self._sum(option, shift), 1.0).log() + shift
+        return where(shift > LOG_ZERO, self._sum(option, shift), 1.0).log() + shift
 
     def _peak(self, option: Numbers) -> Value:
         return record("demonstrator_peak", option, *self._biases)

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sociallearn.compiler.graph import held, log_sum_exp, peak, where
+from sociallearn.compiler.graph import log_sum_exp, peak, stop_gradient, where
 from sociallearn.models.learning.rule import Numbers
 
 
@@ -38,7 +38,7 @@ class PooledWeights:
         weights = np.append(1.0, [np.exp(each @ biases) for each in features])
         total = everyone @ weights
         # An overflowed total must give NaN, not a share of 0.
-        self._share = (agreeing @ weights) / total + held(total - total)
+        self._share = (agreeing @ weights) / total + stop_gradient(total - total)
 
     def share(self, option: Numbers) -> Numbers:
         return self._share

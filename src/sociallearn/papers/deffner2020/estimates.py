@@ -28,11 +28,11 @@ def typical(fit: Fit, parameter: str, setting: Mapping[str, float]) -> Floats:
 
     Holding other covariates at their mean would hide whatever experience explains of migration.
     """
-    table, structure = fit.data.table, fit.structure
+    table, bound = fit.data.table, fit.bound
     matching = table[(table[list(setting)] == pd.Series(setting)).all(axis=1)]
-    covariates = structure.columns_of(structure.recipes[parameter].covariates)
+    covariates = bound.columns_of(bound.parameters[parameter].covariates)
     shares = matching.value_counts(sorted({*covariates, *setting}), normalize=True).sort_index()
-    values = structure.natural(parameter, shares.index.to_frame(index=False), fit.draws.pooled, {})
+    values = bound.natural(parameter, shares.index.to_frame(index=False), fit.draws.pooled, {})
     return np.asarray(values @ shares.to_numpy())
 
 
@@ -63,7 +63,7 @@ def time_numbers(fit: Fit) -> pd.DataFrame:
     """The typical curves over experience, then each participant's."""
     curves = fit.curves("experience").rename(columns={"x": "experience"})
     parts = [curves.filter(regex="parameter|experience|mean|low|high").assign(curve=TYPICAL)]
-    if "individual" in fit.structure.groupings:
+    if "individual" in fit.bound.groupings:
         own = fit.curves("experience", individuals=True).rename(columns={"x": "experience"})
         parts.append(
             own[["individual", "parameter", "experience", "median"]].assign(curve="individual")

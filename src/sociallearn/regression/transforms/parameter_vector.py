@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.regression.bound_model import Structure
+from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.transforms.gaussian_process import process_prior
 from sociallearn.regression.transforms.varying import (
     ANCHOR,
@@ -36,24 +36,24 @@ class Priors(NamedTuple):
     scalars: Floats  # index, form, location, scale, degrees of freedom
     shifts: Floats  # in order: an unknown, the unknown taken off it, and how many times
     blocks: Floats  # first SD, terms, first correlation, first effect, levels, LKJ eta, df or 0
-    progresses: Floats  # first, steps, concentration
+    monotonic_terms: Floats  # first, steps, concentration
     processes: Floats  # first offset, levels, first setting, first distance
     distances: Floats  # squared, between the levels of each process in turn
     guide: Guide
 
 
-def tabulate(structure: Structure, guide: Guide) -> Priors:
+def tabulate(bound: BoundModel, guide: Guide) -> Priors:
     def table(rows: list, width: int) -> Floats:  # type: ignore[type-arg]
         return np.array(rows, float).reshape(-1, width)
 
     scalars = [
         (index, _FORMS[prior.standard[0]], prior.location, prior.scale, prior.standard[1])
-        for index, prior in structure.priors.items()
+        for index, prior in bound.priors.items()
     ]
     # An offset's prior is its process's, and it is shifted before the intercept is.
     offsets = [
         (each.levels.first + n, each)
-        for each in structure.processes
+        for each in bound.processes
         for n in range(len(each.levels.values))
     ]
     scalars += [(index, _FLAT, each.origin, each.scale, 0) for index, each in offsets]
@@ -63,31 +63,31 @@ def tabulate(structure: Structure, guide: Guide) -> Priors:
             grouping.sds[block.terms[0]],
             len(block.terms),
             block.first_correlation,
-            structure.varying_slices[name].start + block.terms[0] * len(grouping.labels),
+            bound.varying_slices[name].start + block.terms[0] * len(grouping.labels),
             len(grouping.labels),
             block.correlation.arguments.get("eta", 1.0),
             grouping.distribution.arguments.get("df", 0.0),
         )
-        for name, grouping in structure.groupings.items()
+        for name, grouping in bound.groupings.items()
         for block in grouping.blocks
     ]
-    progresses = [
+    monotonic_terms = [
         (each.levels.first, len(each.levels.values) - 1, each.prior.arguments["concentration"])
-        for each in structure.progresses
+        for each in bound.monotonic_terms
     ]
     squares = [
         np.subtract.outer(each.levels.values, each.levels.values).ravel() ** 2
-        for each in structure.processes
+        for each in bound.processes
     ]
     processes = [
         (each.levels.first, len(each.levels.values), each.settings, sum(map(len, squares[:place])))
-        for place, each in enumerate(structure.processes)
+        for place, each in enumerate(bound.processes)
     ]
     return Priors(
         table(scalars, 5),
-        table(shifts + structure.centring, 3),
+        table(shifts + bound.centring, 3),
         table(blocks, 7),
-        table(progresses, 3),
+        table(monotonic_terms, 3),
         table(processes, 4),
         np.concatenate([[], *squares]),
         guide,
@@ -109,7 +109,7 @@ def constrain(
         add_to(notes[ANCHOR, first:][:levels], values[effect], priors.guide.weights[weight:])
     for row in priors.blocks:
         total += constrain_block(row, priors.guide, position, values, gradient, notes)
-    for row in priors.progresses:
+    for row in priors.monotonic_terms:
         total += _constrain_progress(row, position, values, gradient)
     for row in priors.processes:
         total += process_prior(row, priors.distances, values, adjoint)
@@ -133,7 +133,7 @@ def pull_back(
     notes: Floats,
     gradient: Floats,
 ) -> None:
-    for row in priors.progresses:
+    for row in priors.monotonic_terms:
         _pull_back_progress(row, values, adjoint, gradient)
     for row in priors.blocks:
         pull_back_block(row, priors.guide, position, values, adjoint, gradient, notes)
