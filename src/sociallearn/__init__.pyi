@@ -7,7 +7,7 @@ from .api.compare import compare as compare
 from .api.ewa import EWA as EWA
 from .api.export import export as export
 from .api.fit import Fit as Fit
-from .api.fit import load as load
+from .api.folder import load as load
 from .api.power import power as power
 from .api.read import check as check
 from .api.read import example_path as example_path

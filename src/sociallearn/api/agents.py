@@ -117,7 +117,7 @@ def live_player(
 
 
 def _load_fit(folder: str | Path) -> Fit:
-    from sociallearn.api.fit import load  # it imports the sampler, which takes seconds
+    from sociallearn.api.folder import load  # it imports the sampler, which takes seconds
 
     return load(folder)
 

@@ -12,7 +12,8 @@ import pandas as pd
 from pydantic import Field
 
 from sociallearn import designs
-from sociallearn.api.fit import Fit, load
+from sociallearn.api.fit import Fit
+from sociallearn.api.folder import load
 from sociallearn.api.scenarios import Players
 from sociallearn.api.simulate import simulate
 from sociallearn.designs import Design

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sociallearn.api.fit import Fit, load
+from sociallearn.api.fit import Fit
+from sociallearn.api.folder import load
 from sociallearn.data.choices import Choices
 from sociallearn.inference.sampling import sample
 from sociallearn.results import scores

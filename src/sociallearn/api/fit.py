@@ -21,18 +21,14 @@ from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.report.rounding import rounded
 from sociallearn.results import derived, summary
 from sociallearn.results.curves import individual_curves, population_curves
-from sociallearn.results.store import StoredFit, write_fit
 from sociallearn.results.trials import trials_table
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
-from sociallearn.support.files import claim_folder, write_table
 from sociallearn.support.progress import announcing_compilation
 from sociallearn.support.settings import Interval, Settings
 
 if TYPE_CHECKING:
     from sociallearn.report.style import Figure
-
-_FILES = ("fit.nc", "summary.csv", "individuals.csv", "report.html")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,21 +118,9 @@ class Fit:
         )
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
-        from sociallearn.api.fit_report import fit_page
+        from sociallearn.api.folder import save
 
-        folder = claim_folder(folder, overwrite)
-        about = {
-            "model": self.model.tables(),
-            "sampling": self.sampling.model_dump(),
-            "interval": self.interval,
-            "description": str(self.model),
-        }
-        write_fit(folder / "fit.nc", self.bound, self.draws, self.data, about)
-        for name in _FILES[1:]:  # so that new draws never stand beside an older fit's tables
-            (folder / name).unlink(missing_ok=True)
-        write_table(self._summary, folder / "summary.csv")
-        write_table(self.individuals(), folder / "individuals.csv")
-        fit_page(self).write(folder / "report.html")
+        save(self, folder, overwrite)
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled code cannot be pickled, and is found again when it is needed."""
@@ -217,12 +201,3 @@ def fit_model(
         fit = Fit(model, data, sample(likelihood, sampling, progress), sampling, interval)
     vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
     return fit
-
-
-def load(folder: str | Path) -> Fit:
-    """A saved fit, from its folder or its fit.nc."""
-    path = Path(folder)
-    stored = StoredFit(path if path.suffix == ".nc" and not path.is_dir() else path / "fit.nc")
-    model = EWA.from_tables(stored.about["model"], str(folder)).on(stored.choices)
-    sampling = Sampling.parse(stored.about["sampling"])
-    return Fit(model, stored.choices, stored.draws(model.bound), sampling, stored.about["interval"])

@@ -16,7 +16,8 @@ from sociallearn.api.agents import (
 )
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
-from sociallearn.api.fit import Fit, load
+from sociallearn.api.fit import Fit
+from sociallearn.api.folder import load
 from sociallearn.designs import Design
 from sociallearn.simulation.agents import Agents
 from sociallearn.support.errors import InputError, unknown

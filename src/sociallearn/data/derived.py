@@ -1,14 +1,16 @@
 """A study's expressions: new columns, the rows to keep and the rows to fit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.expressions import columns_in, evaluate
+from sociallearn.data.expressions import columns_in, evaluate_frozen, freeze
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
-from sociallearn.support.arrays import Bools
+from sociallearn.data.trials import order_trials
+from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError
 
 
@@ -20,27 +22,35 @@ def kept_rows(sheet: Sheet, spec: DataSpec) -> Sheet:
     for name in reversed(spec.columns):
         if name in needed:
             needed.update(columns_in(spec.columns[name]))
-    early = {name: text for name, text in spec.columns.items() if name in needed}
-    keep = condition(with_columns(sheet, early), spec.keep_rows, "keep_rows")
+    early, _ = with_columns(sheet, spec, filter(needed.__contains__, spec.columns))
+    keep = condition(early, spec, spec.keep_rows, "keep_rows")
     if not keep.any():
         raise InputError(f"{sheet.name}: keep_rows = {spec.keep_rows!r} keeps no row.")
     return sheet.take(np.flatnonzero(keep))
 
 
-def with_columns(sheet: Sheet, columns: Mapping[str, str]) -> Sheet:
-    for name, text in columns.items():
+def with_columns(
+    sheet: Sheet, spec: DataSpec, names: Iterable[str]
+) -> tuple[Sheet, dict[str, str]]:
+    """Also each new column's definition, with the means and SDs of these rows written out."""
+    definitions = {}
+    for name in names:
+        text = spec.columns[name]
         if name in sheet.columns:
             raise InputError(
                 f"{sheet.name} already has a column {name!r}. Give the new one another name."
             )
-        sheet = sheet.adding({name: _evaluate(sheet, text)})
+        values, definitions[name] = _evaluate(sheet, spec, text)
+        sheet = sheet.adding({name: values})
         if sheet[name].dtype.kind == "f":
             sheet.refuse(np.isinf(sheet[name].to_numpy()), name, f"{text} is infinite here.")
-    return sheet
+    return sheet, definitions
 
 
-def condition(sheet: Sheet, text: str, key: str, needed: Bools | bool = True) -> Bools:
-    values = _evaluate(sheet, text)
+def condition(
+    sheet: Sheet, spec: DataSpec, text: str, key: str, needed: Bools | bool = True
+) -> Bools:
+    values, _ = _evaluate(sheet, spec, text)
     if values.dtype.kind != "f" or not values.dropna().isin([0, 1]).all():
         raise InputError(f"{key} = {text!r} must be true or false on each row, as age > 3 is.")
     unknown = values.isna().to_numpy() & needed
@@ -51,7 +61,7 @@ def condition(sheet: Sheet, text: str, key: str, needed: Bools | bool = True) ->
     return np.asarray(values == 1)
 
 
-def _evaluate(sheet: Sheet, text: str) -> pd.Series:
+def _evaluate(sheet: Sheet, spec: DataSpec, text: str) -> tuple[pd.Series, str]:
     columns = {}
     for name in columns_in(text):
         columns[name], problem = sheet.typed(name)
@@ -59,4 +69,16 @@ def _evaluate(sheet: Sheet, text: str) -> pd.Series:
             columns[name] = pd.Series(sheet.labels(name, needed=False))
         elif problem:
             raise InputError(problem)
-    return evaluate(text, pd.DataFrame(columns, index=range(len(sheet))))
+        elif name in (spec.choice, *spec.categorical):  # so that lag() keeps them categories
+            columns[name] = pd.Series(sheet.labels(name, needed=False))
+    table = pd.DataFrame(columns, index=range(len(sheet)))
+    previous = cache(partial(_previous_rows, sheet, spec))
+    frozen = freeze(text, table, previous)
+    return evaluate_frozen(frozen, table, previous), frozen
+
+
+def _previous_rows(sheet: Sheet, spec: DataSpec) -> Ints:
+    trials = order_trials(sheet.adding({"": np.arange(len(sheet))}), spec)
+    order, previous = trials.sheet[""].to_numpy(), np.empty(len(sheet), np.int64)
+    previous[order] = np.where(trials.starts, -1, np.roll(order, 1))
+    return previous

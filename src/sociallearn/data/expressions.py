@@ -2,24 +2,45 @@
 
 import ast
 import re
-from collections.abc import Callable, Mapping
-from functools import reduce
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy, deepcopy
+from functools import lru_cache, reduce
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.data.cells import label_of, to_labels
-from sociallearn.support.arrays import Floats
+from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError, unknown
 
-_LONGEST = 2_000
+# Gives the row of each row's previous trial, or -1. It is called only if lag() is used.
+Previous = Callable[[], Ints] | None
+Statistic = Callable[[str, Floats], float]  # "mean" or "sd", of some values
+
+_LONGEST, _LONGEST_LAG = 4_000, 1_000
+_WHOLE_COLUMN = ("center", "mean", "scale", "sd")  # `freeze` writes these out
+_OUR_SPELLINGS = {
+    "ifelse": "where(test, a, b)",
+    "if_else": "where(test, a, b)",
+    "is.na": "missing(x)",
+    "pmax": "max(a, b)",
+    "pmin": "min(a, b)",
+    "centre": "center(x)",
+    "standardize": "scale(x)",
+    "shift": "lag(x)",
+    "c": "x in ['a', 'b']",
+    "poly": "x + I(x ** 2)",
+    "mo": "monotonic(x)",
+    "s": "gp(x)",
+    "bs": "gp(x)",
+}
 
 # Each with its number of arguments.
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     "abs": (np.abs, 1),
     "ceil": (np.ceil, 1),
-    "center": (lambda x: x - _mean(x), 1),
     "exp": (np.exp, 1),
     "floor": (np.floor, 1),
     "I": (lambda x: x, 1),
@@ -28,12 +49,9 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     "log1p": (np.log1p, 1),
     "log2": (np.log2, 1),
     "max": (np.maximum, 2),
-    "mean": (lambda x: _mean(x), 1),
     "min": (np.minimum, 2),
     "missing": (pd.isna, 1),
     "round": (np.round, 1),
-    "scale": (lambda x: (x - _mean(x)) / _sd(x), 1),
-    "sd": (lambda x: _sd(x), 1),
     "sqrt": (np.sqrt, 1),
     "where": (lambda test, a, b: np.where(np.isnan(test), np.nan, np.where(test, a, b)), 3),
 }
@@ -55,35 +73,124 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Gt: np.greater,
     ast.GtE: np.greater_equal,
 }
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|(?<![\w.])[^\W\d][\w.]*|&&?|\|\|?|!(?!=)|\^|\n""")
+_TOKEN = re.compile(
+    r"""'[^']*'|"[^"]*"|`[^`]*`|(?<![\w.])[^\W\d][\w.]*|%(?:in|/)?%|&&?|\|\|?|!(?!=)|\^|\n"""
+)
 _SPELLINGS = {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "^": "**", "\n": ""}
+_SPELLINGS |= {"%%": "%", "%/%": "//", "%in%": "in"}
 _SPELLINGS |= {word: word for word in ("and", "or", "not", "in")}
 _SPELLINGS |= dict.fromkeys(("true", "True", "TRUE"), "1")
 _SPELLINGS |= dict.fromkeys(("false", "False", "FALSE"), "0")
 
 
-def evaluate(text: str, table: pd.DataFrame) -> pd.Series:
+def evaluate(text: str, table: pd.DataFrame, previous: Previous = None) -> pd.Series:
     """The value of `text` on each row. A condition is 1 or 0, and NaN where it is unknown."""
-    tree, names = _parse(text)
-    try:
-        with np.errstate(all="ignore"):
-            value = _Walk(table, names).value(tree)
-    except RecursionError:
-        raise InputError(f"{text!r:.80} is nested too deeply.") from None
-    except InputError as error:
-        raise InputError(f"In {text!r:.80}: {error}") from None
+    return evaluate_frozen(freeze(text, table, previous), table, previous)
+
+
+def freeze(
+    text: str, table: pd.DataFrame, previous: Previous = None, statistic: Statistic | None = None
+) -> str:
+    """`text` with its means and SDs written out as numbers, so that it means the same on any rows.
+
+    A label that occurs nowhere in `table` is taken for a slip.
+    """
+    walk = _Walk(table, previous, check_labels=True)
+    with _blaming(text):
+        tree = _Freezer(walk, statistic or _statistic).visit(_parse(text))
+        _Walk(table.iloc[:1], lambda: np.array([-1])[: len(table)]).value(tree)  # for its errors
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Compare) and any(map(_is_label, ast.walk(node))):
+                walk.value(node)
+        return _unparse(tree)
+
+
+def evaluate_frozen(text: str, table: pd.DataFrame, previous: Previous = None) -> pd.Series:
+    """Of a text from `freeze`. A column named as a call of lag() stands for that call."""
+    with _blaming(text):
+        value = _Walk(table, previous).value(_parse(text))
     return pd.Series(value, index=table.index, dtype="category" if isinstance(value, str) else None)
 
 
 def columns_in(text: str) -> list[str]:
-    tree, names = _parse(text)
-    called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
-    used = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in called]
-    return list(dict.fromkeys(names.get(node.id, node.id) for node in used))
+    return list(dict.fromkeys(_reads(_parse(text), whole_lags=False)))
 
 
-def _parse(text: str) -> tuple[ast.expr, dict[str, str]]:
-    """Names are swapped for plain ones first, so that `age.c` and `class` can be columns."""
+def variables_in(text: str) -> list[str]:
+    """The columns that `text` reads on its own row, and its calls of lag()."""
+    return list(dict.fromkeys(_reads(_parse(text), whole_lags=True)))
+
+
+def lag_of(text: str) -> tuple[str, int] | None:
+    """The expression and the number of trials, if `text` is one call of lag()."""
+    tree = _parse(text)
+    return (_unparse(tree.args[0]), _lag_length(tree.args)) if _is_lag(tree) else None
+
+
+def quoted(column: str) -> str:
+    """A column's name as an expression."""
+    plain = re.fullmatch(r"[^\W\d][\w.]*", column) and column not in _SPELLINGS
+    return column if plain else f"`{column}`"
+
+
+@contextmanager
+def _blaming(text: str) -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except RecursionError:
+        raise InputError(f"{text!r:.80} is nested too deeply.") from None
+    except InputError as error:
+        raise InputError(f"In {text!r:.80}: {error}") from None
+
+
+def _reads(node: ast.AST, whole_lags: bool) -> Iterator[str]:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name):
+            yield node.id
+        elif whole_lags and _is_lag(node):
+            yield _unparse(node)
+        else:
+            pending += [*(node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node))][
+                ::-1
+            ]
+
+
+def _is_lag(node: ast.AST) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "lag" and bool(node.args)
+
+
+def _is_label(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+def _lag_length(arguments: list[ast.expr]) -> int:
+    match arguments:
+        case [_]:
+            return 1
+        case [_, ast.Constant(int() as length)] if 1 <= length <= _LONGEST_LAG:
+            return length
+    raise InputError(f"write lag(x), or lag(x, n) with a whole n from 1 to {_LONGEST_LAG:,}.")
+
+
+def _unparse(tree: ast.AST) -> str:
+    class Speller(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.Name:
+            return ast.Name(quoted(node.id))
+
+        def visit_Constant(self, node: ast.Constant) -> ast.expr:
+            if isinstance(label := node.value, str):  # with no escapes, which we do not read
+                return ast.Name(f'"{label}"' if "'" in label else f"'{label}'")
+            return node
+
+    return ast.unparse(Speller().visit(deepcopy(tree)))
+
+
+@lru_cache(maxsize=1000)
+def _parse(text: str) -> ast.expr:
+    """Names are swapped for plain ones meanwhile, so that `age.c` and `class` can be columns."""
     names: dict[str, str] = {}
 
     def respell(match: re.Match[str]) -> str:
@@ -98,19 +205,47 @@ def _parse(text: str) -> tuple[ast.expr, dict[str, str]]:
     if len(text) > _LONGEST:
         raise InputError(f"An expression may have at most {_LONGEST:,} characters.")
     try:
-        return ast.parse(_TOKEN.sub(respell, text).strip(), mode="eval").body, names
+        tree = ast.parse(_TOKEN.sub(respell, text).strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(
             f"Cannot read the expression {text!r:.80}. Compare with ==, put text in 'quotes' "
             "and put a column name with spaces in `backticks`."
         ) from None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            node.id = names.get(node.id, node.id)
+    return tree
+
+
+class _Freezer(ast.NodeTransformer):
+    def __init__(self, walk: "_Walk", statistic: Statistic) -> None:
+        self.walk, self.statistic = walk, statistic
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        node = copy(node)  # parsed trees are shared
+        for name, value in ast.iter_fields(node):
+            setattr(node, name, list(value) if isinstance(value, list) else value)
+        super().generic_visit(node)
+        match node:
+            case ast.Call(ast.Name("mean" | "sd" as name), [x], []):
+                return self._number(name, x)
+            case ast.Call(ast.Name("center" | "scale" as name), [x], []):
+                centred = ast.BinOp(x, ast.Sub(), self._number("mean", x))
+                if name == "center":
+                    return centred
+                return ast.BinOp(centred, ast.Div(), self._number("sd", x))
+        return node
+
+    def _number(self, name: str, x: ast.expr) -> ast.expr:
+        number = self.statistic(name, self.walk.number(x))
+        return _parse(repr(number) if np.isfinite(number) else "0 / 0")
 
 
 class _Walk:
     """Values are arrays of floats, categoricals, or the text of a label."""
 
-    def __init__(self, table: pd.DataFrame, names: Mapping[str, str]) -> None:
-        self.table, self.names = table, names
+    def __init__(self, table: pd.DataFrame, previous: Previous, check_labels: bool = False) -> None:
+        self.table, self.previous, self.check_labels = table, previous, check_labels
 
     def value(self, node: ast.expr) -> Any:
         match node:
@@ -119,7 +254,7 @@ class _Walk:
             case ast.Constant(int() | float() as number):
                 return np.full(len(self.table), float(str(number)))
             case ast.Name(name):
-                return self.column(self.names.get(name, name))
+                return self.column(name)
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
                 return _apply(operator, self.number(left), self.number(right))
             case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
@@ -129,8 +264,13 @@ class _Walk:
                 return reduce(join, map(self.number, parts))
             case ast.Compare(first, operators, rest):
                 return reduce(_both, map(self.compare, [first, *rest], operators, rest))
+            case ast.Call(ast.Name("lag"), [x, *_] as arguments, []):
+                name = _unparse(node)
+                return (
+                    self.column(name) if name in self.table else self.lag(x, _lag_length(arguments))
+                )
             case ast.Call(ast.Name(name), arguments, []):
-                return self.call(self.names.get(name, name), arguments)
+                return self.call(name, arguments)
         raise InputError("only arithmetic, comparisons and the listed functions are allowed.")
 
     def column(self, name: str) -> Any:
@@ -143,14 +283,35 @@ class _Walk:
 
     def number(self, node: ast.expr) -> Floats:
         value = self.value(node)
-        if not isinstance(value, np.ndarray):
-            name = self.names.get(node.id) if isinstance(node, ast.Name) else value
-            raise InputError(f"{name!r} holds labels, where numbers are needed.")
-        return value
+        if isinstance(value, np.ndarray):
+            return value
+        if isinstance(value, pd.Categorical):  # such as the numbers of rooms
+            numbers = np.asarray(pd.to_numeric(value.categories, errors="coerce"), float)
+            if not np.isnan(numbers).any():
+                return np.asarray(np.append(numbers, np.nan)[value.codes])
+        name = value if isinstance(value, str) else _unparse(node)
+        raise InputError(f"{name!r} holds labels, where numbers are needed.")
+
+    def lag(self, node: ast.expr, length: int) -> Any:
+        if self.previous is None:
+            raise InputError(
+                "lag() needs each individual's trials in order, which are not known here."
+            )
+        previous, rows = np.append(self.previous(), -1), np.arange(len(self.table))
+        for _ in range(length):
+            rows = previous[rows]
+        value = self.value(node)
+        if isinstance(value, pd.Categorical):
+            return value.take(rows, allow_fill=True)
+        return np.append(self.number(node) if isinstance(value, str) else value, np.nan)[rows]
 
     def call(self, name: str, arguments: list[ast.expr]) -> Floats:
+        if name in _OUR_SPELLINGS:
+            raise InputError(f"there is no {name}(). Write {_OUR_SPELLINGS[name]}.")
+        if name in (*_WHOLE_COLUMN, "lag"):
+            raise InputError(f"{name}() takes 1 argument.")
         if name not in _FUNCTIONS:
-            raise unknown("function", name, _FUNCTIONS)
+            raise unknown("function", name, [*_FUNCTIONS, *_WHOLE_COLUMN, "lag"])
         function, count = _FUNCTIONS[name]
         if len(arguments) != count:
             raise InputError(f"{name}() takes {count} argument{'s' * (count > 1)}.")
@@ -171,12 +332,12 @@ class _Walk:
         return _apply(operator, self.number(left), self.number(right))
 
     def label_codes(self, left: Any, right: Any) -> tuple[Floats, Floats]:
-        """Both sides as codes of one list of labels. A label that occurs nowhere is a slip."""
+        """Both sides as codes of one list of labels."""
         if isinstance(left, str):
             left, right = right, left
         left = left if isinstance(left, pd.Categorical) else to_labels(pd.Series(left))
         if isinstance(right, str):
-            if label_of(right) not in left.categories:
+            if self.check_labels and label_of(right) not in left.categories:
                 raise unknown("label", right, left.categories)
             right = np.full(len(self.table), label_of(right))
         right = to_labels(pd.Series(right)).set_categories(
@@ -202,9 +363,6 @@ def _either(a: Floats, b: Floats) -> Floats:
     return 1 - _both(_apply(ast.Not(), a), _apply(ast.Not(), b))
 
 
-def _mean(values: Floats) -> float:
-    return float(pd.Series(values).mean())
-
-
-def _sd(values: Floats) -> float:
-    return float(pd.Series(values).std())
+def _statistic(name: str, values: Floats) -> float:
+    known = pd.Series(values)
+    return float(known.mean() if name == "mean" else known.std())

@@ -25,7 +25,10 @@ def prepare(
 ) -> Choices:
     """`option_columns` hold options' labels; `folder` holds any tables of pairs."""
     kept = kept_rows(sheet, spec)
-    trials = order_trials(with_columns(kept, spec.columns), spec)
+    extended, definitions = with_columns(kept, spec, spec.columns)
+    for name in spec.keep_columns:
+        extended.only(name)  # refuses a misspelt one
+    trials = order_trials(extended, spec)
     seen = what_was_seen(trials, folder)
     made = trials.choice != MISSED
     fitted = _fitted(trials)
@@ -40,6 +43,7 @@ def prepare(
         "source": Path(sheet.name).name,
         "layout": spec.layout,
         "data": spec.model_dump(mode="json", by_alias=True, exclude_defaults=True),
+        "definitions": definitions,
         "rows_read": len(sheet),
         "rows_dropped": len(sheet) - len(kept),
         "left_out": list(trials.individuals.categories[scored < spec.min_trials]),
@@ -74,7 +78,9 @@ def prepare(
 def _fitted(trials: Trials) -> Bools:
     if trials.spec.fit_only is None:
         return np.ones(len(trials), dtype=bool)
-    return condition(trials.sheet, trials.spec.fit_only, "fit_only", trials.choice != MISSED)
+    return condition(
+        trials.sheet, trials.spec, trials.spec.fit_only, "fit_only", trials.choice != MISSED
+    )
 
 
 def _communities(trials: Trials, seen: Seen) -> Ints | None:

@@ -62,6 +62,7 @@ class DataSpec(FileSpec):
     letter_case: Literal["ignore", "keep"] | None = None
     keep_rows: str | None = None
     fit_only: str | None = None
+    keep_columns: Names = ()
     min_trials: int = Field(1, ge=1)
     group: Names = ()
     simultaneous: bool = False

@@ -78,7 +78,7 @@ class Likelihood:
         stretches = self.packing.stretches
         table, values, adjoint = make_table(self.cells, buffers.trial.widths.precision)
         states = lanes_of(np.diff(stretches).max(), buffers.trial.remembered)
-        written = lanes_of(buffers.steps, results)
+        written = lanes_of(buffers.steps, results, dtype=buffers.numbers.dtype)
         addresses = buffers.addresses(table=values, table_gradient=adjoint, results=written)
         return Workspace(stretches, self.cells, table, states, written, addresses)
 

@@ -25,7 +25,7 @@ from sociallearn.support.errors import InputError
 class Trial:
     """Records the step, notes what it reads from the buffers, and compiles it when first needed.
 
-    Given the size of some `pools`, it is the fast trial, good only for `gradient`:
+    Given the size of some `pools`, it is the fast trial, good only for `gradient` and `score`:
     several times faster, but NaN at parameters so extreme that a weight leaves a float's range.
     """
 
@@ -72,7 +72,8 @@ class Trial:
     @cached_property
     def score(self) -> Kernel:
         """Advances, writing the log-likelihood of each trial."""
-        return forward_kernel(self.widths, self._next_state, [self._log_likelihood()])
+        logged = self._log_likelihood() if self.pools is None else self._likelihood().log()
+        return forward_kernel(self.widths, self._next_state, [logged])
 
     @cached_property
     def describe(self) -> Kernel:
@@ -102,7 +103,7 @@ class Trial:
         if is_log := self.pools is None:
             likelihood = logged = self._weight * self._log_likelihood()
         else:
-            likelihood = where(self._scored, _probability(self._mixture(), self._choice), 1.0)
+            likelihood = self._likelihood()
             logged = likelihood.log()
         later = [(state, record("carried", detail=n)) for n, state in enumerate(self._next_state)]
         pulled = adjoints([(logged, 1.0), *later], [*self._stored, *self._parameters.values()])
@@ -200,6 +201,9 @@ class Trial:
         if lapse:
             parts.append((lapse, OptionWeights(np.array([as_value(0)] * self.options))))
         return parts
+
+    def _likelihood(self) -> Value:
+        return as_value(where(self._scored, _probability(self._mixture(), self._choice), 1.0))
 
     def _log_likelihood(self) -> Value:
         terms = []
