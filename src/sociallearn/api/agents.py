@@ -97,6 +97,16 @@ def worked_out_by(fit: Fit) -> dict[str, str]:
     return {name: text for name, text in stated.items() if name in needed and name != text}
 
 
+def data_keys_of(fit: Fit) -> dict[str, Any]:
+    """The [data] keys with which a table that the fit's agents made is read as its own was."""
+    used = fit.data.table[fit.bound.columns]
+    return {
+        "payoff_scale": fit.data.payoff_scale,
+        "columns": worked_out_by(fit),
+        "categorical": list(used.select_dtypes("category")),
+    }
+
+
 def agents_for(
     design: designs.Design, source: Source, seed: int, same_individuals: bool = False
 ) -> Agents | CCM:

@@ -89,6 +89,13 @@ class EWA:
         assert self._bound is not None, "call on(data) first"
         return self._bound
 
+    @property
+    def columns(self) -> list[str]:
+        """Those of the data that a model reads, once it is `on` them."""
+        groupings = (factor for each in self.bound.groupings.values() for factor in each.factors)
+        rules = self.specification.model
+        return list(dict.fromkeys([*self.bound.columns, *groupings, *rules.columns]))
+
     def likelihood(self, data: Choices) -> Likelihood:
         """Of the `data` that this model is `on`."""
         return Likelihood(data, self.specification.model, self.bound)

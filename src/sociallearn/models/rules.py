@@ -52,6 +52,12 @@ class Rules(Settings):
         return [find_rule(self.learning), *[Stickiness()] * self.stickiness]
 
     @property
+    def columns(self) -> list[str]:
+        initial = self.initial_attractions
+        named = initial.values() if isinstance(initial, dict) else initial
+        return [*self.forget_at, *(() if isinstance(named, float) else named)]
+
+    @property
     def by_count(self) -> bool:
         return "conformity" in self.social
 

@@ -187,6 +187,11 @@ class BoundModel:
     def monotonic_terms(self) -> list[MonotonicTerm]:
         return [submodel.monotonic for submodel in self.parameters.values() if submodel.monotonic]
 
+    @property
+    def columns(self) -> list[str]:
+        """Those of the data that the formulas read, groupings aside."""
+        return self.columns_of(self.typical)
+
     def columns_of(self, covariates: Iterable[str]) -> list[str]:
         return list(
             dict.fromkeys(name for each in covariates for name in self.sources.get(each, [each]))
