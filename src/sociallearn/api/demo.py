@@ -10,12 +10,13 @@ from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit, fit_model
 from sociallearn.api.read import read
 from sociallearn.api.simulate import simulate
-from sociallearn.results.derived import reported
 from sociallearn.simulation.agents import Agents
+from sociallearn.studies.truth import Truth
 from sociallearn.support.files import claim_folder, write_table
 from sociallearn.support.progress import announcing_compilation, say
 
 _SESSIONS = 5
+_KINDS = ("typical", "sd")
 
 
 def demo(out: Path | None, seed: int, overwrite: bool) -> tuple[Fit, pd.DataFrame]:
@@ -28,10 +29,11 @@ def demo(out: Path | None, seed: int, overwrite: bool) -> tuple[Fit, pd.DataFram
         table = simulate(design, agents, _SESSIONS, seed=seed)
         fit = fit_model(EWA.named("baseline"), read(table), seed=seed)
     assert isinstance(agents, Agents)
-    population = agents.types[0]
-    truth = reported(population.specification, population.bound, table, population.draws)
-    true = {(key.kind, key.parameter): values[0] for key, values in truth.items()}
-    rows = fit.summary().query("kind in ['typical', 'sd']")
+    truth = Truth(agents.types[0], fit.model.specification, fit.bound)
+    true = {
+        (key.kind, key.parameter): truth.of(key) for key in fit.quantities if key.kind in _KINDS
+    }
+    rows = fit.summary()[lambda table: table.kind.isin(_KINDS)]
     rows = rows.assign(true=[true[key] for key in zip(rows.kind, rows.parameter, strict=True)])
     recovery = rows[["kind", "parameter", "true", "mean", "low", "high"]].assign(
         covered=rows.true.between(rows.low, rows.high)

@@ -8,12 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from sociallearn.api.agents import (
-    Source,
-    agents_for,
-    is_saved_fit,
-    worked_out_by,
-)
+from sociallearn.api.agents import Source, agents_for, data_keys_of, is_saved_fit
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit
@@ -76,14 +71,7 @@ class Players:
 
     def data_keys(self, study: str | Path | None) -> dict[str, Any]:
         """How their simulated table is to be read."""
-        keys: dict[str, Any] = {}
-        if isinstance(fit := self.source, Fit):
-            used = fit.data.table[fit.bound.columns_of(fit.bound.typical)]
-            keys = {
-                "payoff_scale": fit.data.payoff_scale,
-                "columns": worked_out_by(fit),
-                "categorical": list(used.select_dtypes("category")),
-            }
+        keys = data_keys_of(self.source) if isinstance(self.source, Fit) else {}
         stated = read_toml(study).get("data", {}) if study else {}
         return keys | {key: stated[key] for key in _ANALYSIS_KEYS if key in stated}
 

@@ -75,7 +75,7 @@ def _worked_out(expression: str, columns: Mapping[str, Any]) -> Any:
 
 
 def _refuse_unknown_clocks(agents: Agents, schedule: Schedule) -> None:
-    used = {name for each in agents.types for name in each.bound.columns_of(each.bound.typical)}
+    used = {name for each in agents.types for name in each.bound.columns}
     if not np.isnan(schedule.criterion[:-1]).all():
         for name in sorted(used & {"trial", "experience"}):
             raise InputError(
