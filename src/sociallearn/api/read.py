@@ -9,6 +9,7 @@ from sociallearn.data.reading import open_sheet, read_choices
 from sociallearn.data.review import Review, review
 from sociallearn.data.spec import FileSpec, Study, load_study
 from sociallearn.data.starter import starter
+from sociallearn.support.settings import read_toml
 
 
 def read(
@@ -27,7 +28,8 @@ def check(
     source: Source, study: str | Path | None = None, *, shown: bool = False, **data_keys: Any
 ) -> Review:
     """Read as `read` does, and say what was understood and what deserves a second look."""
-    return review(read(source, study, shown=shown, **data_keys))
+    choices = read(source, study, shown=shown, **data_keys)
+    return review(choices, read_toml(study) if study else {})
 
 
 def starter_study(source: Source, **file_keys: Any) -> str:

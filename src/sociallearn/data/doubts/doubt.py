@@ -1,0 +1,75 @@
+"""A doubt about how data were read, and the protocol of the checks that raise one."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self, TypeVar
+
+from sociallearn.data.choices import Choices
+from sociallearn.data.wording import toml
+
+# What `accept` may hold. Study files and stored fits name these, so they never change.
+NAMES = (
+    *("missing-code", "missed-label", "rare-option", "repeated-groups", "repeated-names"),
+    *("own-choice-seen", "same-trial-seen", "payoff-rule", "payoff-total", "mixed-offsets"),
+    *("clocks-disagree", "no-date", "repeated-rows", "late-arrival", "dropped-demonstrators"),
+    *("never-chosen", "constant-payoff", "unknown-payoff", "row-order", "tied-times"),
+    *("unknown-watchers", "own-audience", "group-changes", "not-present", "little-seen"),
+    *("constant-cue", "unreadable-cell", "label-case", "numeric-codes"),
+)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """It is stored with a fit, so it quotes no cell of a column that the study does not use."""
+
+    name: str
+    evidence: str
+    remedy: str = ""  # what to do if the reading is wrong
+    lines: tuple[str, ...] = ()  # of the study file, which `remedy` leads up to
+    serious: bool = False  # it would change the estimates
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.evidence, self.remedy, " and ".join(self.lines))))
+
+
+def line(key: str, value: Any) -> str:
+    return f"{key} = {toml(value)}"
+
+
+Subject = TypeVar("Subject", contravariant=True)
+
+
+class Check(Protocol[Subject]):
+    """Looks for one kind of misreading, in a `Reading` or in an `Analysis`."""
+
+    def __call__(self, subject: Subject, /) -> Iterable[Doubt]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Data with the model that is to be fitted to them."""
+
+    choices: Choices
+    rules: Mapping[str, Any] = field(default_factory=dict)  # the [model] table
+    used: tuple[str, ...] = ()  # the columns that the model names
+    examined: tuple[str, ...] = ()  # the columns to comment on
+
+    @classmethod
+    def of(cls, choices: Choices, tables: Mapping[str, Any], all_columns: bool = False) -> Self:
+        """`tables` are those of a study file."""
+        rules = tables.get("model", {})
+        text = " ".join(map(str, tables.get("formulas", {}).values()))
+        text = re.sub(r"""(`[^`]*`)|'[^']*'|"[^"]*\"""", r"\1", text)
+        words = {word.strip("`") for word in re.findall(r"`[^`]*`|[\w.]+", text)}
+        initial = rules.get("initial_attractions")
+        if isinstance(initial, Mapping | list | tuple):
+            words.update(map(str, initial.values() if isinstance(initial, Mapping) else initial))
+        used = tuple(name for name in choices.table if name in words)
+        return cls(choices, rules, used, tuple(choices.table) if all_columns else used)
+
+    @property
+    def keys(self) -> Mapping[str, Any]:
+        """The [data] table."""
+        keys: Mapping[str, Any] = self.choices.description.get("data", {})
+        return keys
