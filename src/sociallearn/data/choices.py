@@ -12,7 +12,7 @@ from sociallearn.support.arrays import Bools, Floats, Ints
 MISSED = -1
 ROW_ARRAYS = (
     *("choice", "payoff", "starts", "position", "fitted", "source_row"),
-    *("counts", "community"),
+    *("counts", "community", "feedback"),
 )
 
 
@@ -46,7 +46,7 @@ class Choices:
     table: pd.DataFrame
     options: tuple[str, ...]
     choice: Ints  # an index into `options`, or MISSED
-    payoff: Floats  # times payoff_scale; 0 on a missed trial
+    payoff: Floats  # times payoff_scale; 0 on a missed trial, and where there is no feedback
     starts: Bools  # the first row of an individual or of a block
     position: Ints  # the individual's n-th trial since `starts`, from 1; missed trials count
     fitted: Bools  # False: the individual learns from the row, but it adds no likelihood
@@ -55,6 +55,7 @@ class Choices:
     cues: Mapping[str, Floats] = field(default_factory=dict)  # each (rows, options)
     demonstrations: Demonstrations | None = None  # None without neighbours or attributes
     community: Ints | None = None  # rows of different communities never saw each other
+    feedback: Bools | None = None  # False: no payoff is learnt from the row; None: all are
     description: Mapping[str, Any] = field(default_factory=dict)  # how it was read, fit for JSON
 
     def __post_init__(self) -> None:
@@ -90,6 +91,12 @@ class Choices:
         """Whether a value for each row never changes within an individual."""
         values = np.asarray(values)
         return bool((values == values[self.first_rows][self.individual]).all())
+
+    @property
+    def paid(self) -> Bools:
+        """The rows that have a payoff to learn from."""
+        made = self.choice != MISSED
+        return np.asarray(made if self.feedback is None else made & self.feedback)
 
     @property
     def scored(self) -> Bools:

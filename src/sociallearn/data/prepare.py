@@ -10,20 +10,26 @@ import pandas as pd
 from sociallearn.data.cells import from_codes, to_labels
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.derived import condition, kept_rows, with_columns
+from sociallearn.data.doubts.doubt import NAMES
 from sociallearn.data.labels import option_codes
+from sociallearn.data.missing import payoffs, without_codes
 from sociallearn.data.seen.build import Seen, what_was_seen
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import MISSING_LEVEL, DataSpec
 from sociallearn.data.subset import subset
 from sociallearn.data.trials import Trials, changes, order_trials
 from sociallearn.support.arrays import Bools, Ints
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, unknown
 
 
 def prepare(
     sheet: Sheet, spec: DataSpec, folder: Path = Path(), option_columns: Sequence[str] = ()
 ) -> Choices:
     """`option_columns` hold options' labels; `folder` holds any tables of pairs."""
+    for name in spec.accept:
+        if name not in NAMES:
+            raise unknown("doubt", name, NAMES, "accept")
+    sheet = without_codes(sheet, spec, option_columns)
     kept = kept_rows(sheet, spec)
     extended, definitions = with_columns(kept, spec, spec.columns)
     for name in spec.keep_columns:
@@ -36,7 +42,8 @@ def prepare(
     stays = (scored >= spec.min_trials)[trials.individual]
     if not stays.any():
         raise InputError(f"{sheet.name}: no choice is left to fit. Check fit_only and min_trials.")
-    payoff = trials.sheet.numbers_on(made & stays, spec.payoff) * spec.payoff_scale
+    payoff = payoffs(trials, made & stays)
+    known = ~np.isnan(payoff)
     community = _communities(trials, seen)
     table, unreadable = _table(trials, community, option_columns)
     description = {
@@ -54,7 +61,8 @@ def prepare(
         table=table,
         options=trials.options,
         choice=trials.choice,
-        payoff=payoff,
+        payoff=np.nan_to_num(payoff) * spec.payoff_scale,
+        feedback=None if known.all() else known,
         starts=trials.starts,
         position=trials.position,
         fitted=fitted,

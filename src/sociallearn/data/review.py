@@ -82,7 +82,7 @@ def _facts(choices: Choices) -> Iterator[tuple[str, str]]:
     shown = listed([f"{label} ({share:.1%})" for label, share in shares])
     yield "Options", f"{len(choices.options)}: {shown}"
     yield "Missed trials", f"{int((~made).sum()):,}"
-    yield "Payoffs", _numbers(choices.payoff[made])
+    yield "Payoffs", _numbers(choices.payoff[choices.paid])
     if read["dates"]:
         yield "Times", " to ".join(read["dates"])
 

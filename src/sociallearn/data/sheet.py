@@ -98,10 +98,10 @@ class Sheet:
         self.refuse(np.isnan(values) & needed, column, "a number is needed, but it is empty or NA.")
         return values
 
-    def numbers_on(self, rows: Bools, column: str) -> Floats:
+    def numbers_on(self, rows: Bools, column: str, needed: bool = True) -> Floats:
         """The column's numbers on `rows`, and 0 elsewhere, whatever is written there."""
         values = np.zeros(len(self))
-        values[rows] = self.only(column).take(np.flatnonzero(rows)).numbers(column)
+        values[rows] = self.only(column).take(np.flatnonzero(rows)).numbers(column, needed)
         return values
 
     def labels(self, column: str, needed: Bools | bool = True) -> pd.Categorical:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from sociallearn.data.cells import label_of
 from sociallearn.support.errors import InputError, unknown
@@ -14,12 +15,17 @@ from sociallearn.support.settings import Settings, read_toml
 
 _TABLES = ("data", "model", "formulas", "links", "priors", "contrasts")
 MISSING_LEVEL = "(missing)"
+FIRST_ROW, LAST_ROW = "first row", "last row"  # in `present`, in place of a column
 NAMED_SOCIAL_RULES = ("conformity", "cues", "value-shaping")  # any other name is an attribute
 
 Label = Annotated[str, BeforeValidator(label_of)]
-_ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+_ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | Real) else value)
 Names = Annotated[tuple[str, ...], _ONE_OR_MORE]
 Labels = Annotated[tuple[Label, ...], _ONE_OR_MORE]
+Codes = Annotated[
+    Annotated[Labels, Tag("list")] | Annotated[dict[str, Labels], Tag("table")],
+    Discriminator(lambda value: "table" if isinstance(value, Mapping) else "list"),
+]
 Layout = Literal["none", "group", "counts", "neighbours", "log"]
 
 
@@ -40,6 +46,19 @@ class CueSpec(Settings):
         return self
 
 
+class PresentSpec(Settings):
+    """The columns that say when a row's individual arrived and when it left."""
+
+    since: str | None = Field(None, alias="from")
+    until: str | None = None
+
+    @model_validator(mode="after")
+    def _one_end(self) -> Self:
+        if not (self.since or self.until):
+            raise ValueError("it needs from, until or both.")
+        return self
+
+
 class FileSpec(Settings):
     """The keys that are needed before any column is known."""
 
@@ -51,9 +70,11 @@ class FileSpec(Settings):
 class DataSpec(FileSpec):
     individual: Annotated[Names, Field(min_length=1)]
     choice: str
-    payoff: str
+    payoff: str | None = None
     trial: str | None = None
     missed: Labels = ()
+    missing: Codes = ()
+    accept: Names = ()
     payoff_scale: float = 1.0
     options: Labels = ()
     block: Names = ()
@@ -76,6 +97,7 @@ class DataSpec(FileSpec):
     time_format: str | None = None
     window: str | float | None = None
     order: str | None = None
+    present: PresentSpec | None = None
     attributes: Names = ()
     columns: dict[str, str] = Field(default_factory=dict)
     cues: dict[str, CueSpec] = Field(default_factory=dict)
@@ -83,6 +105,17 @@ class DataSpec(FileSpec):
     @property
     def layout(self) -> Layout:
         return next(iter(self._ways()), "none")
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        """Those that say who, when and which option, and so hold no measurement."""
+        span = (self.present.since, self.present.until) if self.present else ()
+        names = (
+            *(*self.individual, *self.group, *self.block, *self.audience),
+            *(self.trial, self.order, *self.time, *span),
+            *(self.choice, *self.neighbours.get("choice", ())),
+        )
+        return tuple(name for name in names if name)
 
     def _ways(self) -> list[Layout]:
         given: dict[Layout, object] = {
@@ -108,6 +141,7 @@ class DataSpec(FileSpec):
             'an event log needs a window, such as "20min", "10 events" or "all".': (
                 layout == "log" and self.window is None
             ),
+            "present applies only to an event log.": self.present and layout != "log",
             "sees_self needs audience.": self.sees_self is not None and not self.audience,
             "counts_include_self needs counts.": self.counts_include_self and not self.counts,
             "neighbours needs a list of choice columns, and every other list as long.": (
@@ -156,7 +190,10 @@ def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
     social = tuple(name for name in _texts(model.get("social")) if name not in NAMED_SOCIAL_RULES)
     expressions = [keys.get(key) for key in ("keep_rows", "fit_only", "columns")]
     formulas = " ".join(_texts([expressions, tables.get("formulas")]))
-    words = {*_texts([keys, model.get("initial_attractions")]), *social}
+    named = {key: value for key, value in keys.items() if key not in ("accept", "missing")}
+    words = {*_texts([named, model.get("initial_attractions")]), *social}
+    if isinstance(keys.get("missing"), Mapping):
+        words.update(keys["missing"])
     words.update(re.findall(r"[\w.]+", formulas))
     if path is None:
         return Study(keys, words=frozenset(words))

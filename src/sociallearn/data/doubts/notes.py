@@ -10,7 +10,7 @@ from sociallearn.data import choice_table
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.doubts.doubt import Analysis, Doubt
 from sociallearn.data.labels import case_twins
-from sociallearn.data.wording import listed
+from sociallearn.data.wording import counted, listed
 
 _LITTLE_SEEN = 0.1  # of the fitted choices
 _CODE_NAME = re.compile(
@@ -33,9 +33,15 @@ def of_choices(analysis: Analysis) -> Iterator[Doubt]:
         )
     if "payoff" not in analysis.keys:
         yield Doubt("constant-payoff", "No payoff column is named, so every choice pays 1.")
-    elif np.ptp(choices.payoff[made]) == 0:
+    elif len(payoff := choices.payoff[choices.paid]) and np.ptp(payoff) == 0:
         evidence = "Every choice paid the same, so payoffs cannot tell the options apart."
         yield Doubt("constant-payoff", evidence)
+    if unknown := int((made & ~choices.paid).sum()):
+        yield Doubt(
+            "unknown-payoff",
+            f"The payoff is not known for {counted(unknown, 'choice')}. Such a choice is fitted "
+            "and seen by others, but nothing is learnt from its payoff.",
+        )
 
 
 def of_order(analysis: Analysis) -> Iterator[Doubt]:

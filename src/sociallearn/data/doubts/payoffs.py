@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sociallearn.data.choices import MISSED
 from sociallearn.data.doubts.doubt import Analysis, Doubt, line
 from sociallearn.data.wording import span
 
@@ -19,8 +18,10 @@ _ANY_ZERO = (
 
 def unsuited_rule(analysis: Analysis) -> Iterator[Doubt]:
     choices, rules = analysis.choices, analysis.rules
-    rule, made = rules.get("learning", "decay"), choices.choice != MISSED
+    rule, made = rules.get("learning", "decay"), choices.paid
     payoff, choice = choices.payoff[made], choices.choice[made]
+    if not len(payoff):
+        return
     mean, sd = payoff.mean(), payoff.std()
     if np.ptp(payoff) == 0:
         if rule in ("relative", "best-option"):

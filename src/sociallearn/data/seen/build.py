@@ -10,6 +10,7 @@ import pandas as pd
 from sociallearn.data import limits
 from sociallearn.data.choices import Demonstrations
 from sociallearn.data.labels import column_of_each_option, identities
+from sociallearn.data.missing import payoffs
 from sociallearn.data.seen.audience import Audience, read_audience
 from sociallearn.data.seen.columns import neighbours, ready_counts, totals
 from sociallearn.data.seen.log import within_window
@@ -97,9 +98,19 @@ def _summary(cue: CueSpec, sums: Floats, counts: Floats) -> Floats:
 def _values(sightings: Sightings, column: str) -> Floats:
     """A column's value on the demonstrator's own row."""
     sheet, spec = sightings.trials.sheet, sightings.trials.spec
-    if column == "payoff" and column not in sheet.columns:
-        column = spec.payoff
-    return sheet.numbers_on(sightings.in_view(), column)
+    rows = sightings.in_view()
+    if column == spec.payoff or (column == "payoff" and column not in sheet.columns):
+        values = payoffs(sightings.trials, rows)
+        unknown = np.isnan(values)
+        if unknown.any():  # a payoff that is not known should favour no option
+            values[unknown] = np.nanmean(values[rows])
+        return values
+    values = sheet.numbers_on(rows, column, needed=False)
+    if spec.unseen_attribute is not None:
+        values[np.isnan(values)] = spec.unseen_attribute
+    problem = "a number is needed, since others saw this row. Fill it in, or set unseen_attribute."
+    sheet.refuse(np.isnan(values), column, problem)
+    return values
 
 
 def _pair_value(sightings: Sightings, name: str, folder: Path) -> PairValue:
