@@ -82,7 +82,8 @@ def test_faults_in_the_authors_layout(raw, message):
 
 
 def published(shared, name):
-    return next((shared / "data" / name).glob("*.csv")), EXAMPLES / name / "study.toml"
+    path = max((shared / "data" / name).glob("*.csv"))  # two_arms.csv, not four_arms.csv
+    return path, EXAMPLES / name / "study.toml"
 
 
 def test_vervet_counts_are_rebuilt_from_the_audience(shared):
