@@ -53,9 +53,7 @@ def test_typical_values_contrasts_and_curves_follow_from_the_effects(fit):
     )
     female = a + age * fit.data.table.age.mean()
     means = fit.summary().set_index(["kind", "parameter", "term"])["mean"].sort_index()
-    assert means["typical", "social_weight", "Intercept"].item() == pytest.approx(
-        expit(female).mean()
-    )
+    assert means["typical", "social_weight", "sex[f]"].item() == pytest.approx(expit(female).mean())
     difference = expit(female + sex) - expit(female)
     assert means["contrast", "social_weight", "m - f"].item() == pytest.approx(difference.mean())
     assert fit.contrast({"sex": "m"}, {"sex": "f"}).p_positive.item() == (difference > 0).mean()
@@ -109,10 +107,19 @@ def test_a_saved_fit_loads_whole_and_opens_in_arviz(fit, folder):
 def test_a_fit_stored_in_format_1_still_gives_the_same_tables():
     stored = Path(__file__).parent / "format1"
     loaded = sl.load(stored)
-    for name, table in (("summary", loaded.summary()), ("individuals", loaded.individuals())):
-        np.testing.assert_allclose(
-            table["mean"], pd.read_csv(stored / f"{name}.csv")["mean"], rtol=1e-9
-        )
+    individuals = pd.read_csv(stored / "individuals.csv")
+    np.testing.assert_allclose(loaded.individuals()["mean"], individuals["mean"], rtol=1e-9)
+    # The typical value was the first level's under another name, and the correlation with payoff
+    # left out the sampling of people.
+    then = pd.read_csv(stored / "summary.csv", keep_default_na=False).query(
+        "kind != 'payoff_correlation'"
+    )
+    then.loc[0, "term"] = "sex[f]"
+    both = then.merge(
+        loaded.summary(), on=["kind", "parameter", "term", "grouping", "parameter2", "term2"]
+    )
+    assert len(both) == len(then)
+    np.testing.assert_allclose(both.mean_x, both.mean_y, rtol=1e-9)
 
 
 def test_names_from_the_data_stay_text_and_the_verdict_comes_first(folder):

@@ -13,13 +13,13 @@ import pandas as pd
 from sociallearn import designs
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
-from sociallearn.data.expressions import columns_in
+from sociallearn.data.expressions import Previous
 from sociallearn.designs import Schedule
 from sociallearn.designs.payoffs import draw_payoffs
-from sociallearn.models.binding import bind
+from sociallearn.models.binding import bind_to_design
 from sociallearn.regression.columns import spread
 from sociallearn.regression.population import draw_population
-from sociallearn.simulation.agents import Agents, Columns, Population, flat_table
+from sociallearn.simulation.agents import Agents, Columns, Population, flat_table, previous_trials
 from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.player import Player
 from sociallearn.simulation.table import clocks
@@ -63,12 +63,12 @@ def resolve(
         return CCM(**source["ccm"])
     trials = _one_session(schedule, columns)
     if isinstance(source, Mapping):
-        return stated_agents(source, trials, where)
+        return stated_agents(source, *trials, where)
     units = {
         "payoff": spread(draw_payoffs(schedule.some(slice(20)), rng)),
         "attribute experience": spread(schedule.experience),
     }
-    bound = bind(source.specification, trials, units)
+    bound = bind_to_design(source.specification, *trials, units)
     return Agents(
         [Population(source.specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))]
     )
@@ -84,26 +84,47 @@ def design_columns(schedule: Schedule) -> dict[str, Any]:
     return clocks(schedule) | {"group": schedule.group[None] + 1}
 
 
-def worked_out_by(fit: Fit) -> dict[str, str]:
-    """Expressions for the covariates that its study made from the trial's number, in order."""
-    keys, table = fit.data.description.get("data", {}), fit.data.table
-    stated = {keys.get("trial", "trial"): "trial"} | keys.get("columns", {})
-    needed = set(fit.bound.columns_of(fit.bound.typical))
-    for name in reversed(stated):
-        if name in needed and not fit.data.is_trait(table[name]):
-            needed.update(columns_in(stated[name]))
-        else:
-            needed.discard(name)  # agents inherit what never changes
-    return {name: text for name, text in stated.items() if name in needed and name != text}
-
-
 def data_keys_of(fit: Fit) -> dict[str, Any]:
     """The [data] keys with which a table that the fit's agents made is read as its own was."""
-    used = fit.data.table[fit.bound.columns]
+    variables, columns = fit.bound.covariates.variables, _worked_out(fit)
     return {
         "payoff_scale": fit.data.payoff_scale,
-        "columns": worked_out_by(fit),
-        "categorical": list(used.select_dtypes("category")),
+        "columns": columns,
+        "categorical": [name for name in [*_inherited(fit), *columns] if variables[name].levels],
+    }
+
+
+def _inherited(fit: Fit) -> list[str]:
+    """The covariates that agents take from a fitted individual, since they never change.
+
+    A derived one is left to follow its sources, unless the design gives those other values.
+    """
+    bound, data = fit.bound, fit.data
+    seating = {"session", "group", "individual"}
+    seating.update(factor for each in bound.groupings.values() for factor in each.factors)
+    traits = [
+        name
+        for name in bound.columns
+        if name in data.table and data.is_trait(data.table[name].factorize()[0])
+    ]
+    kept = [
+        name
+        for name in traits
+        if not (sources := set(bound.covariates.variables[name].sources))
+        or sources - (set(traits) - seating)
+    ]
+    return [name for name in bound.covariates.ancestry(bound.factors, kept) if name in kept]
+
+
+def _worked_out(fit: Fit) -> dict[str, str]:
+    """Expressions for the study's own name for the trial and for its derived columns, in order."""
+    description, inherited = fit.data.description, _inherited(fit)
+    stated = {description["data"].get("trial", "trial"): "trial"} | description["definitions"]
+    needed = fit.bound.covariates.ancestry(fit.bound.factors, inherited)
+    return {
+        name: stated[name]
+        for name in needed
+        if stated.get(name, name) != name and name not in inherited
     }
 
 
@@ -123,6 +144,9 @@ def live_player(
         raise InputError(
             "CCM agents race each other within a trial, so they cannot play beside people."
         )
+    for each in resolved.types:
+        if any(map(each.bound.covariates.lookback, each.bound.factors)):
+            raise InputError("Agents whose formulas use lag() cannot play beside people.")
     return Player(resolved, options, _MOST_BOXES, seed)
 
 
@@ -132,10 +156,11 @@ def _load_fit(folder: str | Path) -> Fit:
     return load(folder)
 
 
-def _one_session(schedule: Schedule, columns: Columns) -> pd.DataFrame:
+def _one_session(schedule: Schedule, columns: Columns) -> tuple[pd.DataFrame, Previous]:
     first = {name: values[:1] for name, values in columns.items()}
     first |= {"individual": np.arange(schedule.shape[2])[None, None], "session": np.ones((1, 1, 1))}
-    return flat_table(first, first)[0]
+    table, shape = flat_table(first, first)
+    return table, previous_trials(shape)
 
 
 def _fitted(fit: Fit, same_individuals: bool) -> Agents:
@@ -148,8 +173,8 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
     if data.community is not None:  # so that those who played together do so again
         order = np.argsort(data.community[first], kind="stable")
         first = first[order]
-    names = [name for name in bound.columns_of(bound.typical) if data.is_trait(data.table[name])]
-    people, levels = data.table[names].iloc[first], None
+    inherited, covariates = _inherited(fit), bound.covariates
+    people, levels = data.table[inherited].iloc[first], None
     if same_individuals:
         for name, level in fit.likelihood.levels.items():
             if not data.is_trait(level):
@@ -159,4 +184,10 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
         levels = {name: level[first] for name, level in fit.likelihood.levels.items()}
     draws = fit.draws.whole if same_individuals else fit.draws.pooled
     population = Population(fit.model.specification, bound, draws, people=people, levels=levels)
-    return Agents([population], data.payoff_scale, fit.converged, worked_out_by(fit))
+    # These replace the design's columns of the same name. The rest are worked out for each agent.
+    by_trial = {
+        name: text
+        for name, text in _worked_out(fit).items()
+        if not covariates.lookback(name) and set(inherited).isdisjoint(covariates.ancestry([name]))
+    }
+    return Agents([population], data.payoff_scale, fit.converged, by_trial)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sociallearn.data.choices import Choices
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.packing import units
-from sociallearn.models.binding import bind
+from sociallearn.models.binding import bind_format_1, bind_to_choices
 from sociallearn.models.description import describe_model
 from sociallearn.models.named import named_tables
 from sociallearn.models.rules import Rules
@@ -46,6 +46,7 @@ class EWA:
         formulas = tables.get("formulas", {}) | keywords
         self.specification = Specification.parse(tables | {"model": rules, "formulas": formulas})
         self._bound: BoundModel | None = None
+        self._description, self._binding = "", 2
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, Any], where: str = "") -> EWA:
@@ -81,7 +82,21 @@ class EWA:
             tables["model"] = {"social": []} | tables.get("model", {})
         model = EWA.from_tables(tables)
         scales = units(data, model.specification.model)
-        model._bound = bind(model.specification, data, scales)
+        model._bound = bind_to_choices(model.specification, data, scales)
+        return model
+
+    def stored(self) -> dict[str, Any]:
+        """What `restored` needs. `binding` is the version of the way that formulas meet data."""
+        return {"model": self.tables(), "description": str(self), "binding": self._binding}
+
+    @classmethod
+    def restored(cls, about: Mapping[str, Any], data: Choices) -> EWA:
+        """The model of a saved fit. It prints the priors that were used then."""
+        model = cls.from_tables(about["model"], "The saved model")
+        model._binding = about.get("binding", 1)
+        bind = bind_format_1 if model._binding == 1 else bind_to_choices
+        model._bound = bind(model.specification, data, units(data, model.specification.model))
+        model._description = about["description"]
         return model
 
     @property
@@ -92,9 +107,9 @@ class EWA:
     @property
     def columns(self) -> list[str]:
         """Those of the data that a model reads, once it is `on` them."""
-        groupings = (factor for each in self.bound.groupings.values() for factor in each.factors)
-        rules = self.specification.model
-        return list(dict.fromkeys([*self.bound.columns, *groupings, *rules.columns]))
+        return list(
+            dict.fromkeys([*self.bound.covariates.variables, *self.specification.model.columns])
+        )
 
     def likelihood(self, data: Choices) -> Likelihood:
         """Of the `data` that this model is `on`."""
@@ -113,4 +128,4 @@ class EWA:
         return fit
 
     def __repr__(self) -> str:
-        return describe_model(self.specification, self._bound)
+        return self._description or describe_model(self.specification, self._bound)

@@ -29,12 +29,17 @@ def _draws(fit: Fit) -> pd.DataFrame:
 def _effects(fit: Fit) -> pd.DataFrame:
     quantities = fit.bound.quantities
     names = [
-        f"{quantities[sd].name}[{label}]"
+        f"{quantities[sd].uncentred.name}[{label}]"
         for grouping in fit.bound.groupings.values()
         for sd in grouping.sds
         for label in grouping.labels
     ]
-    return _by_draw(fit, fit.draws.whole[:, len(quantities) :], names)
+    whole = fit.draws.whole
+    effects = [
+        (each.uncentring @ fit.bound.varying_effects(whole, name)).reshape(len(whole), -1)
+        for name, each in fit.bound.groupings.items()
+    ]
+    return _by_draw(fit, np.hstack([whole[:, :0], *effects]), names)
 
 
 def _loglik(fit: Fit) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 
 from sociallearn.api.ewa import EWA
 from sociallearn.data.choices import Choices
+from sociallearn.data.doubts import raise_doubts
 from sociallearn.inference.diagnostics import Verdict, judge
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
@@ -19,11 +21,19 @@ from sociallearn.inference.sampling import Sampling, sample
 from sociallearn.models.specification import Setting
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.report.rounding import rounded
-from sociallearn.results import derived, summary
-from sociallearn.results.curves import individual_curves, population_curves
+from sociallearn.results import summary
+from sociallearn.results.curves import (
+    individual_curves,
+    population_curves,
+    prediction_table,
+    read_settings,
+)
+from sociallearn.results.individuals import individual_values, payoff_correlation
+from sociallearn.results.predictions import Predictions
+from sociallearn.results.quantities import informed_contrast, reported
 from sociallearn.results.trials import trials_table
 from sociallearn.support.arrays import Floats
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import announcing_compilation
 from sociallearn.support.settings import Interval, Settings
 
@@ -61,12 +71,32 @@ class Fit:
         return self.draws.ending != "interrupted"
 
     @cached_property
+    def predictions(self) -> Predictions:
+        return Predictions(self.bound, self.likelihood.informed())
+
+    @cached_property
     def quantities(self) -> dict[Quantity, Floats]:
         """(chains, draws) of each row of the summary, but for the correlations with payoff."""
-        found = derived.reported(
-            self.model.specification, self.bound, self.data.table, self.draws.pooled
-        )
+        found = reported(self.predictions, self.model.specification.contrasts, self.draws.pooled)
         return {key: draws.reshape(self.draws.population.shape[:2]) for key, draws in found.items()}
+
+    @property
+    def typical(self) -> list[Quantity]:
+        """The typical values, but for those at each level of gp() and monotonic()."""
+        return [
+            each for each in self.quantities if each.kind == "typical" and each.term in LEVEL_TERMS
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """Which effects have no estimate, and why."""
+        effects = (self.bound.quantities[index] for index in self.bound.indices("effect"))
+        if not (names := [each.name for each in effects if each not in self.quantities]):
+            return []
+        return [
+            f"There is no estimate for {', '.join(names)}. The trials that would tell do not "
+            "depend on that parameter, as when nobody is ever seen in some condition."
+        ]
 
     def summary(self) -> pd.DataFrame:
         return self._summary.copy()
@@ -75,19 +105,40 @@ class Fit:
         """Each individual's parameters on the natural scale, averaged over their trials."""
         return self._individuals.copy()
 
+    def predict(self, table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+        """Each parameter on the natural scale, at the covariates in each row of `table`.
+
+        >>> fit.predict({"age": [20, 40, 60]})
+        """
+        return prediction_table(self.predictions, _as_table(table), self.draws, self.interval)
+
+    def predict_draws(self, parameter: str, table: pd.DataFrame | Mapping[str, Any]) -> Floats:
+        """The draws behind `predict`, as (draws, rows). `table` must set every category."""
+        if parameter not in self.bound.parameters:
+            raise unknown("parameter", parameter, self.bound.parameters)
+        settings, levels = read_settings(self.predictions, _as_table(table))
+        cells = self.predictions.cells(parameter, settings).settings
+        for name in cells.columns.drop(settings.columns):
+            raise InputError(
+                f"predict_draws: {parameter} depends on {name}, so the table needs it."
+            )
+        values = self.draws.whole if levels else self.draws.pooled
+        return self.predictions.draws(parameter, settings, values, levels)
+
     def contrast(self, one: Setting, other: Setting) -> pd.DataFrame:
         """Typical values at one setting of the covariates minus those at another.
 
         >>> fit.contrast({"experience": 1}, {"experience": 20})
         """
-        differences = derived.contrast(self.bound, self.data.table, self.draws.pooled, one, other)
+        differences = informed_contrast(self.predictions, self.draws.pooled, one, other)
         return summary.contrast_table(differences, self.interval)
 
     def curves(self, x: str, individuals: bool = False) -> pd.DataFrame:
         """Each parameter that depends on `x`, over its values: typical, or for each individual."""
         if individuals:
-            return individual_curves(self.likelihood, x, self.draws.whole, self.interval)
-        return population_curves(self.bound, self.data.table, x, self.draws.pooled, self.interval)
+            whole = self.draws.whole
+            return individual_curves(self.likelihood, self.predictions, x, whole, self.interval)
+        return population_curves(self.predictions, x, self.draws.pooled, self.interval)
 
     def trials(self) -> pd.DataFrame:
         """For each trial: attractions, own and social probabilities, and the chance of a copy."""
@@ -97,23 +148,17 @@ class Fit:
         """Each parameter's typical value and its individuals, or its curve over `x`."""
         from sociallearn.report import estimates  # Matplotlib is slow to import
 
+        varying = list(filter(self.bound.varies_by_individual, self.bound.parameters))
         if x:
-            each = (
-                self.curves(x, individuals=True) if "individual" in self.bound.groupings else None
-            )
-            return estimates.curves_figure(self.curves(x), each, x)
-        typical = self._summary[
-            (self._summary.kind == "typical") & self._summary.term.isin(LEVEL_TERMS)
-        ]
-        keys = (
-            Quantity("typical", *each) for each in zip(typical.parameter, typical.term, strict=True)
-        )
-        varying = [
-            name for name, each in self.bound.parameters.items() if each.varies_by("individual")
-        ]
+            curves = self.curves(x)
+            if not pd.api.types.is_numeric_dtype(curves.x):
+                return estimates.levels_figure(curves, x)
+            return estimates.curves_figure(curves, self.curves(x, True) if varying else None, x)
+        typical = {each: self.quantities[each] for each in self.typical}
+        table = summary.summary_table(typical, self.interval)
         individuals = self.individuals()
         return estimates.estimates_figure(
-            typical.assign(draws=[self.quantities[key].ravel() for key in keys]),
+            table.assign(draws=[each.ravel() for each in typical.values()]),
             individuals[individuals.parameter.isin(varying)],
         )
 
@@ -127,17 +172,19 @@ class Fit:
         return {name: value for name, value in vars(self).items() if name != "likelihood"}
 
     def __repr__(self) -> str:
-        return f"{self.verdict}\n\n{self._headline.to_string(index=False)}"
+        return "\n\n".join([str(self.verdict), self._headline.to_string(index=False), *self.notes])
 
     def _repr_html_(self) -> str:
-        verdict = pd.DataFrame({"verdict": self.verdict.lines})
+        verdict = pd.DataFrame({"verdict": [*self.verdict.lines, *self.notes]})
         tables = (each.to_html(index=False) for each in (verdict, self._headline))
         return "".join(tables)
 
     @property
     def _headline(self) -> pd.DataFrame:
         table = self._summary
-        by_level = (table.kind == "typical") & ~table.term.isin(LEVEL_TERMS)
+        main = {(each.parameter, each.full_term) for each in self.typical}
+        listed = [each in main for each in zip(table.parameter, table.term, strict=True)]
+        by_level = (table.kind == "typical") & ~np.array(listed, bool)
         shown = table[table.kind.isin(["typical", "contrast", "effect", "sd"]) & ~by_level]
         names = [
             "kind",
@@ -155,7 +202,7 @@ class Fit:
     @cached_property
     def _individual_values(self) -> dict[str, Floats]:
         return {
-            name: derived.individual_values(self.likelihood, name, self.draws.whole)
+            name: individual_values(self.likelihood, self.predictions, name, self.draws.whole)
             for name in self.bound.parameters
         }
 
@@ -168,12 +215,11 @@ class Fit:
     @cached_property
     def _summary(self) -> pd.DataFrame:
         quantities = dict(self.quantities)
-        for name, submodel in self.bound.parameters.items():
-            if submodel.varies_by("individual"):
-                draws = derived.payoff_correlation(self.likelihood, self._individual_values[name])
-                if np.isfinite(draws).all():
-                    quantity = Quantity("payoff_correlation", name, "Intercept", "individual")
-                    quantities[quantity] = draws.reshape(len(self.draws.population), -1)
+        for name in filter(self.bound.varies_by_individual, self.bound.parameters):
+            draws = payoff_correlation(self.data, self._individual_values[name])
+            if draws is not None:
+                quantity = Quantity("payoff_correlation", name, "Intercept", "individual")
+                quantities[quantity] = draws.reshape(len(self.draws.population), -1)
         return summary.summary_table(quantities, self.interval)
 
 
@@ -181,23 +227,53 @@ class _Reporting(Settings):
     interval: Interval
 
 
-def to_be_reported(model: EWA, data: Choices) -> list[Quantity]:
+def to_be_reported(
+    model: EWA, data: Choices, likelihood: Likelihood | None = None
+) -> list[Quantity]:
     """Asked before sampling, so that a contrast that cannot be made fails at once."""
     if not model.bound.quantities:
         raise InputError("Every parameter is fixed, so there is nothing to fit.")
-    zeros = np.zeros((1, len(model.bound.quantities)))
-    return list(derived.reported(model.specification, model.bound, data.table, zeros))
+    predictions = Predictions(model.bound, (likelihood or model.likelihood(data)).informed())
+    zeros, contrasts = np.zeros((1, len(model.bound.quantities))), model.specification.contrasts
+    for settings in contrasts.values():
+        informed_contrast(predictions, zeros, *settings)
+    if not (found := list(reported(predictions, contrasts, zeros))):
+        raise InputError(
+            "No trial depends on any parameter that is free, so there is nothing to fit."
+        )
+    return found
+
+
+def _as_table(table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table
+    try:
+        columns = np.broadcast_arrays(*(np.array(each, object, ndmin=1) for each in table.values()))
+        found = pd.DataFrame(dict(zip(table, columns, strict=True)), index=None if table else [0])
+    except (AttributeError, ValueError):
+        raise InputError(
+            'Give a DataFrame, or lists of equal length by name, as in {"age": [20, 40]}.'
+        ) from None
+    return found.infer_objects()
 
 
 def fit_model(
-    model: EWA, data: Choices, interval: float = 0.89, progress: bool = True, **settings: Any
+    model: EWA,
+    data: Choices,
+    interval: float = 0.89,
+    progress: bool = True,
+    simulated: bool = False,
+    **settings: Any,
 ) -> Fit:
-    """`EWA.fit`, for a caller that will show the verdict itself."""
+    """`EWA.fit`, for a caller that will show the verdict itself. Our own simulations leave no doubt
+    about what their columns mean."""
     model = model.on(data)
+    if not simulated:
+        raise_doubts(data, model.specification, show=progress)
     sampling, interval = Sampling.parse(settings), _Reporting.parse({"interval": interval}).interval
-    to_be_reported(model, data)
     with announcing_compilation(progress):
         likelihood = model.likelihood(data)
+        to_be_reported(model, data, likelihood)
         fit = Fit(model, data, sample(likelihood, sampling, progress), sampling, interval)
     vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
     return fit

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from sociallearn.api.checks import add_checks
+from sociallearn.data.doubts import report_lines
 from sociallearn.regression.bound_model import LEVEL_TERMS
 from sociallearn.report.chains import chains_figure
 from sociallearn.report.farming_figure import add_behaviour
 from sociallearn.report.page import FITTING, Page
 from sociallearn.report.rounding import rounded
+from sociallearn.results.summary import contrast_table
 
 if TYPE_CHECKING:
     from sociallearn.api.fit import Fit
 
 _MOST_TRACES = 12
 _MOST_CURVES = 4
+_OVERVIEW = {
+    "typical": "typical value",
+    "sd": "SD across individuals",
+    "payoff_correlation": "correlation with payoff",
+}
 _CAPTIONS = {
     "effect": "Population effects, on the link scale.",
     "sd": "Standard deviations of varying effects, on the link scale.",
@@ -35,6 +43,10 @@ def fit_page(fit: Fit) -> Page:
         f"{len(data.options)} options, with seed {fit.sampling.seed}. Estimates are posterior "
         f"means with {fit.interval * 100:g}% highest-density intervals."
     )
+    if doubts := report_lines(data, fit.model.specification):
+        page.heading("Doubts about the data")
+        for line in doubts:
+            page.text(line)
     _estimates(page, fit)
     if fit.complete:  # someone who interrupts wants their terminal back
         _figures(page, fit)
@@ -46,34 +58,45 @@ def fit_page(fit: Fit) -> Page:
     return page
 
 
-def overview(summary: pd.DataFrame) -> pd.DataFrame:
+def overview(fit: Fit) -> pd.DataFrame:
     """The layout of Table 1 in Deffner et al. (2020)."""
-    rows = summary[summary.term.isin(LEVEL_TERMS) & summary.grouping.isin(["", "individual"])]
-    rows = rounded(rows)
-    titles = {
-        "typical": "typical value",
-        "sd": "SD across individuals",
-        "payoff_correlation": "correlation with payoff",
-    }
+    summary = fit.summary()
+    typical = {(each.parameter, each.full_term) for each in fit.typical}
+    people = [name for name, each in fit.bound.groupings.items() if each.is_individual]
     cells: dict[str, dict[str, str]] = {}
-    for row in rows[rows.kind.isin(titles)].itertuples():
-        name = row.parameter if row.term == "Intercept" else f"{row.parameter}, {row.term}"
-        cells.setdefault(name, {"parameter": name})[titles[row.kind]] = (
-            f"{row.mean} [{row.low}, {row.high}]"
-        )
-    return pd.DataFrame(cells.values())
+    for row in rounded(summary[summary.kind.isin(_OVERVIEW)]).itertuples():
+        is_level = (row.parameter, row.term) in typical or row.term in LEVEL_TERMS
+        if is_level and (row.kind != "sd" or row.grouping in people):
+            name = row.parameter if row.term == "Intercept" else f"{row.parameter}, {row.term}"
+            cell = cells.setdefault(name, {"parameter": name})
+            cell[_OVERVIEW[row.kind]] = f"{row.mean} [{row.low}, {row.high}]"
+    order = list(fit.bound.parameters)
+    return pd.DataFrame(
+        cells[name] for name in sorted(cells, key=lambda name: order.index(name.split(", ")[0]))
+    )
 
 
 def _estimates(page: Page, fit: Fit) -> None:
     page.heading("Estimates")
+    for note in fit.notes:
+        page.text(note)
     page.table(
-        overview(fit.summary()),
-        "Typical values are on the natural scale, with varying effects at zero and covariates at "
-        "their mean or first level. SDs are on the link scale. The correlation is between "
-        "individuals' values and their mean payoff.",
+        overview(fit),
+        "Typical values are on the natural scale, for each level of a category, with varying "
+        "effects at zero and numeric covariates at their mean. SDs are on the link scale. The "
+        "correlation is between individuals' values and their mean payoff, in the population that "
+        "they were sampled from.",
     )
-    for name, settings in fit.model.specification.contrasts.items():
-        page.table(rounded(fit.contrast(*settings)), f"The contrast {name}, on the natural scale.")
+    for name in fit.model.specification.contrasts:
+        found = {
+            each: draws.ravel()
+            for each, draws in fit.quantities.items()
+            if (each.kind, each.term) == ("contrast", name)
+        }
+        if found:
+            table = rounded(contrast_table(found, fit.interval))
+            shown = table if table.cell.any() else table.drop(columns="cell")
+            page.table(shown, f"The contrast {name}, on the natural scale.")
 
 
 def _figures(page: Page, fit: Fit) -> None:
@@ -82,15 +105,15 @@ def _figures(page: Page, fit: Fit) -> None:
         "Typical values with their intervals, beside each individual's median and interval "
         "where a parameter varies by individual.",
     )
-    time_covariates = (
-        x for submodel in fit.bound.parameters.values() for x in submodel.time_covariates
-    )
-    numeric = (
-        x
-        for x in fit.bound.typical.select_dtypes(float)
-        if x in fit.data.table and fit.data.table[x].nunique() > 2
-    )
-    for x in list(dict.fromkeys([*time_covariates, *numeric]))[:_MOST_CURVES]:
+    bound, covariates = fit.bound, fit.bound.covariates
+    stepped = [x for each in bound.parameters.values() for x in each.time_covariates]
+    free = covariates.free(bound.factors, stepped)
+    numbers = [
+        x for x in free if not (each := covariates.variables[x]).levels and not each.two_valued
+    ]
+    categories = [x for x in free if covariates.variables[x].levels]
+    known = (x for x in dict.fromkeys([*stepped, *numbers, *categories]) if len(fit.curves(x)))
+    for x in islice(known, _MOST_CURVES):
         page.figure(fit.plot(x), f"Parameters over {x}.")
 
 

@@ -16,10 +16,9 @@ def save(fit: Fit, folder: str | Path, overwrite: bool) -> None:
 
     folder = claim_folder(folder, overwrite)
     about = {
-        "model": fit.model.tables(),
+        **fit.model.stored(),
         "sampling": fit.sampling.model_dump(),
         "interval": fit.interval,
-        "description": str(fit.model),
     }
     write_fit(folder / "fit.nc", fit.bound, fit.draws, fit.data, about)
     for name in _FILES[1:]:  # so that new draws never stand beside an older fit's tables
@@ -33,6 +32,6 @@ def load(folder: str | Path) -> Fit:
     """A saved fit, from its folder or its fit.nc."""
     path = Path(folder)
     stored = StoredFit(path if path.suffix == ".nc" and not path.is_dir() else path / "fit.nc")
-    model = EWA.from_tables(stored.about["model"], str(folder)).on(stored.choices)
+    model = EWA.restored(stored.about, stored.choices)
     sampling = Sampling.parse(stored.about["sampling"])
     return Fit(model, stored.choices, stored.draws(model.bound), sampling, stored.about["interval"])

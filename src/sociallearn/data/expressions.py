@@ -13,6 +13,7 @@ import pandas as pd
 
 from sociallearn.data.cells import label_of, to_labels
 from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError, unknown
 
 # Gives the row of each row's previous trial, or -1. It is called only if lag() is used.
@@ -89,13 +90,17 @@ def evaluate(text: str, table: pd.DataFrame, previous: Previous = None) -> pd.Se
 
 
 def freeze(
-    text: str, table: pd.DataFrame, previous: Previous = None, statistic: Statistic | None = None
+    text: str,
+    table: pd.DataFrame,
+    previous: Previous = None,
+    statistic: Statistic | None = None,
+    check_labels: bool = True,
 ) -> str:
     """`text` with its means and SDs written out as numbers, so that it means the same on any rows.
 
     A label that occurs nowhere in `table` is taken for a slip.
     """
-    walk = _Walk(table, previous, check_labels=True)
+    walk = _Walk(table, previous, check_labels)
     with _blaming(text):
         tree = _Freezer(walk, statistic or _statistic).visit(_parse(text))
         _Walk(table.iloc[:1], lambda: np.array([-1])[: len(table)]).value(tree)  # for its errors
@@ -136,12 +141,10 @@ def quoted(column: str) -> str:
 @contextmanager
 def _blaming(text: str) -> Iterator[None]:
     try:
-        with np.errstate(all="ignore"):
+        with blaming(f"In {text!r:.80}"), np.errstate(all="ignore"):
             yield
     except RecursionError:
         raise InputError(f"{text!r:.80} is nested too deeply.") from None
-    except InputError as error:
-        raise InputError(f"In {text!r:.80}: {error}") from None
 
 
 def _reads(node: ast.AST, whole_lags: bool) -> Iterator[str]:

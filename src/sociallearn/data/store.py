@@ -12,6 +12,8 @@ import xarray as xr
 
 from sociallearn.data.cells import from_codes
 from sociallearn.data.choices import ROW_ARRAYS, Choices, Demonstrations
+from sociallearn.data.expressions import evaluate_frozen, freeze
+from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 
 _FORMAT = 1
@@ -66,11 +68,46 @@ def from_dataset(dataset: xr.Dataset) -> Choices:
     seen = None
     if names["attributes"] is not None:
         seen = Demonstrations(arrays["seen_start"], arrays["seen_choice"], numbered("attribute"))
+    table, description = pd.DataFrame(columns), names["description"]
+    if "definitions" not in description:
+        description["definitions"] = _recovered_definitions(table, description["data"])
     return Choices(
-        table=pd.DataFrame(columns),
+        table=table,
         options=tuple(names["options"]),
         cues=numbered("cue"),
         demonstrations=seen,
-        description=names["description"],
+        description=description,
         **{name: arrays[name] for name in ROW_ARRAYS if name in arrays},
     )
+
+
+def _recovered_definitions(table: pd.DataFrame, keys: dict[str, Any]) -> dict[str, str]:
+    """Version 0.1.0 stored a derived column's values, but not the means and SDs that went into
+    it."""
+    return {
+        name: _recovered(text, table, table[name]) for name, text in keys.get("columns", {}).items()
+    }
+
+
+def _recovered(text: str, table: pd.DataFrame, values: pd.Series) -> str:
+    """Those who only demonstrated counted towards a mean but were not stored, so it is solved
+    for."""
+    from scipy.optimize import least_squares  # slow to import, and seldom needed
+
+    guesses: list[float] = []
+
+    def noting(name: str, numbers: Floats) -> float:
+        guesses.append(getattr(pd.Series(numbers), "std" if name == "sd" else name)())
+        return float(guesses[-1])
+
+    def written(numbers: Floats) -> str:
+        left = iter(numbers.tolist())
+        return freeze(text, table, statistic=lambda *_: next(left), check_labels=False)
+
+    def gaps(numbers: Floats) -> Floats:
+        return np.asarray((evaluate_frozen(written(numbers), table) - values).fillna(0), float)
+
+    frozen = freeze(text, table, statistic=noting, check_labels=False)
+    if not guesses or values.dtype.kind != "f" or np.allclose(gaps(np.array(guesses)), 0):
+        return frozen
+    return written(least_squares(gaps, guesses, xtol=1e-14, ftol=1e-14, gtol=1e-14).x)

@@ -63,14 +63,17 @@ def _anchors(likelihood: Likelihood) -> Iterator[tuple[int, int, Floats]]:
 
     A varying slope goes with its own population slope; a varying intercept with all the rest.
     """
-    bound, table = likelihood.bound, likelihood.choices.table
+    bound, table = likelihood.bound, likelihood.rows
     for submodel in bound.parameters.values():
         # A Gaussian process takes the intercept over.
         for predictor in (each for each in submodel.predictors if not each.processes):
             for name in bound.groupings:
                 level, size = likelihood.levels[name], len(bound.groupings[name].labels)
                 rows = {
-                    column.parts: bound.varying_slices[name].start + row * size
+                    getattr(column, "weights", [[column]])[-1][0].parts: bound.varying_slices[
+                        name
+                    ].start
+                    + row * size
                     for column, grouping, row in predictor.varying
                     if grouping == name
                 }

@@ -17,7 +17,7 @@ from sociallearn.models.buffers import TrialBuffers, lanes_of
 from sociallearn.models.rules import Rules
 from sociallearn.models.trial import trial_for
 from sociallearn.regression.bound_model import BoundModel
-from sociallearn.regression.columns import read_factor
+from sociallearn.regression.covariates import previous_rows
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled
 
@@ -41,13 +41,16 @@ class Likelihood:
         bound: BoundModel,
         levels: Mapping[str, Ints] | None = None,
     ) -> None:
-        table = choices.table
+        variables = bound.covariates.variables
+        table = self.rows = bound.covariates.on(
+            choices.table, previous_rows(choices.starts), variables
+        )
         self.choices, self.bound = choices, bound
         self.trial = trial_for(rules, len(choices.options))
         self.levels = levels or {
             name: each.level_of(table) for name, each in bound.groupings.items()
         }
-        covariates = (read_factor(name, table).factorize()[0] for name in bound.typical)
+        covariates = (table[name].factorize()[0] for name in bound.factors)
         self.packing = pack(choices, distinct(covariates, len(table))[0])
         self.buffers = record(choices, self.trial, self.packing, {})
         self.cells, self.buffers.cells[:] = lay_out(bound, table, self.levels, self.packing)
@@ -91,6 +94,23 @@ class Likelihood:
         ]
         return np.array(totals), gradients
 
+    def informed(self) -> dict[str, Bools]:
+        """For each parameter, the rows on which the likelihood changes with it.
+
+        They are found from the gradient at moderate values, so this holds for any rule.
+        """
+        submodels, buffers = self.bound.parameters, self.buffers
+        values, slopes = (lanes_of(buffers.steps, len(submodels)) for _ in range(2))
+        for place, each in enumerate(submodels.values()):
+            size = 1.0 if each.link == "logit" else each.unit
+            values[:, place] = size * (0.3 + 0.1 / (1 + place)) if each.predictors else each.fixed
+        cells = np.arange(buffers.cells.size, dtype=np.int32)
+        addresses = buffers.addresses(cells=cells, table=values, table_gradient=slopes)
+        states = lanes_of(np.diff(self.packing.stretches).max(), self.trial.remembered)
+        _run_stretches(self.packing.stretches, self.trial.gradient, addresses, states)
+        flat = np.abs(self.packing.unpack(slopes * values)) < 1e-12
+        return dict(zip(submodels, ~flat.T, strict=True))
+
     def rounding_error(self, draws: Floats) -> float:
         """The SD over `draws` of what single precision adds to the log-likelihood, or NaN if it
         failed. It moves no posterior mean by more than about this many posterior SDs."""
@@ -117,12 +137,15 @@ class Likelihood:
 @compiled
 def run(work: Workspace, kernel: Kernel, values: Floats) -> float:
     fill_table(work.cells, values, work.table)
+    return _run_stretches(work.stretches, kernel, work.addresses, work.states)
+
+
+@compiled
+def _run_stretches(stretches: Ints, kernel: Kernel, addresses: Ints, states: Floats) -> float:
     total = 0.0
-    for n in range(len(work.stretches) - 1):
-        first, end = work.stretches[n], work.stretches[n + 1]
-        total += call(
-            kernel, first, end - first, work.addresses.ctypes.data, work.states.ctypes.data
-        )
+    for n in range(len(stretches) - 1):
+        first, end = stretches[n], stretches[n + 1]
+        total += call(kernel, first, end - first, addresses.ctypes.data, states.ctypes.data)
     return total
 
 

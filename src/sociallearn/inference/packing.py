@@ -12,9 +12,11 @@ from sociallearn.data.spec import NAMED_SOCIAL_RULES
 from sociallearn.inference.pooling import Pools
 from sociallearn.models.buffers import TrialBuffers, log_counts, uses_social
 from sociallearn.models.rules import Rules
+from sociallearn.models.timing import covariates_of
 from sociallearn.models.trial import Trial
-from sociallearn.regression.columns import read_factor, spread
+from sociallearn.regression.columns import spread
 from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError, unknown
 
 EMPTY = -1
@@ -98,7 +100,7 @@ def units(choices: Choices, rules: Rules) -> dict[str, float]:
             "(--model asocial, or social = []). Or describe what was seen in a study file."
         )
     attributes = choices.demonstrations.attributes if choices.demonstrations else {}
-    found = {"payoff": spread(choices.payoff[choices.choice != MISSED])}
+    found = {"payoff": spread(choices.payoff[choices.paid])}
     for name in rules.option_cues:
         if name not in choices.cues:
             raise unknown("cue", name, choices.cues, "option_cues")
@@ -116,16 +118,16 @@ def units(choices: Choices, rules: Rules) -> dict[str, float]:
 
 
 def _codes(choices: Choices, rules: Rules) -> dict[str, np.ndarray]:
-    acted = choices.choice != MISSED
-    before = np.cumsum(acted) - acted
-    codes = {
+    before: Ints = np.cumsum(choices.paid) - choices.paid
+    codes: dict[str, np.ndarray] = {
         "choice": choices.choice,
         "starts": choices.starts,
         "scored": choices.scored,
+        "unpaid": ~choices.paid,
         "first_payoff": before == np.maximum.accumulate(before * choices.starts),
     }
     if choices.counts is not None:
-        codes["anyone"] = choices.counts.any(axis=1)
+        codes["anyone"] = np.asarray(choices.counts.any(axis=1))
         codes["social"] = uses_social(rules, codes["anyone"], choices.position)
     for column in rules.forget_at:
         values = _numeric(choices, column, "forget_at")
@@ -158,12 +160,9 @@ def _numbers(choices: Choices, rules: Rules) -> dict[str, Floats]:
 
 
 def _numeric(choices: Choices, column: str, key: str) -> Floats:
-    try:
-        values: Floats = pd.to_numeric(
-            read_factor(column, choices.table), errors="coerce"
-        ).to_numpy(float)
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None
+    with blaming(key):
+        read = covariates_of(choices, [column]).rows[column]
+    values: Floats = pd.to_numeric(read, errors="coerce").to_numpy(float)
     # Initial attractions matter only on a first trial, so later rows may be blank.
     needed = choices.starts | (key != "initial_attractions")
     for row in choices.source_row[needed & ~np.isfinite(values)]:

@@ -45,8 +45,8 @@ class TrialBuffers:
     def number(self, name: str) -> Floats:
         return self.numbers[:, self.trial.numbers[name]]
 
-    def addresses(self, **scratch: Floats) -> Ints:
-        return addresses(**vars(self), **scratch)
+    def addresses(self, **scratch: NDArray[Any]) -> Ints:
+        return addresses(**vars(self) | scratch)
 
 
 def addresses(**arrays: Any) -> Ints:

@@ -1,10 +1,13 @@
 """A model in words: its equations, formulas, links and priors."""
 
+import numpy as np
+
 from sociallearn.models.specification import Specification
-from sociallearn.regression.bound_model import BoundModel
+from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel
+from sociallearn.regression.priors import Prior, default
 
 _BEFORE_DATA = [
-    "defaults, once payoffs, covariates and cues are on a standard scale:",
+    "defaults, once covariates are centred, and they, payoffs and cues are on a standard scale:",
     "  effects ~ Normal(0, 1), sd ~ Exponential(1), correlation ~ LKJ(4), steps ~ Dirichlet(2),",
     "  gp log_eta2 and log_s2 ~ Normal(-2, 1), gp log_rho2 ~ Normal(0, 1)",
     "print(model.on(data)) or print(fit.model) lists each in the data's units",
@@ -27,12 +30,14 @@ def describe_model(specification: Specification, bound: BoundModel | None) -> st
 
 
 def _priors(bound: BoundModel) -> list[str]:
-    centred = {intercept for intercept, _, centre in bound.centring if centre}
-    lines = []
+    lines, shifted = [], _shifted_priors(bound)
     for index, prior in bound.priors.items():
-        quantity = bound.quantities[index]
-        where = ", with covariates at their mean" * (index in centred)
-        lines.append(f"{'sd.' * (quantity.kind == 'sd')}{quantity.name} ~ {prior}{where}")
+        quantity, text = bound.quantities[index], str(prior)
+        if index in shifted and quantity.term in LEVEL_TERMS:
+            text += ", with covariates at their mean"
+        elif index in shifted:
+            text = f"{shifted[index]}, jointly with the other effects"
+        lines.append(f"{'sd.' * (quantity.kind == 'sd')}{quantity.name} ~ {text}")
     for name, submodel in bound.parameters.items():
         lines += [f"steps.{name} ~ {submodel.monotonic.prior}"] if submodel.monotonic else []
     for name, grouping in bound.groupings.items():
@@ -43,3 +48,19 @@ def _priors(bound: BoundModel) -> list[str]:
             if len(each.terms) > 1
         ]
     return lines
+
+
+def _shifted_priors(bound: BoundModel) -> dict[int, Prior]:
+    """The marginal prior of each effect whose default depends on other effects."""
+    place = {index: place for place, index in enumerate(bound.indices("effect"))}
+    means = np.array([bound.priors[index].location for index in place])
+    factor = np.diag([bound.priors[index].scale for index in place])
+    for effect, other, weight in bound.centring:
+        means[place[effect]] -= weight * means[place[other]]
+        factor[place[effect]] -= weight * factor[place[other]]
+    sds = np.linalg.norm(factor, axis=1)
+    means[np.abs(means) < 1e-9 * sds] = 0
+    return {
+        effect: default("Normal", mean=means[place[effect]], sd=sds[place[effect]])
+        for effect, _, _ in bound.centring
+    }

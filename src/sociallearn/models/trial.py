@@ -8,7 +8,15 @@ import numpy as np
 
 from sociallearn.compiler.adjoint import adjoints
 from sociallearn.compiler.frame import Widths
-from sociallearn.compiler.graph import LOG_ZERO, Value, as_value, log_sum_exp, record, where
+from sociallearn.compiler.graph import (
+    LOG_ZERO,
+    Value,
+    as_value,
+    in_order,
+    log_sum_exp,
+    record,
+    where,
+)
 from sociallearn.compiler.kernel import Kernel, forward_kernel, gradient_kernel
 from sociallearn.compiler.lanes import DOUBLE, Precision
 from sociallearn.compiler.loops import Gradient
@@ -92,6 +100,12 @@ class Trial:
     def gradient(self) -> Kernel:
         """Returns the log-likelihood, adding up its gradient."""
         return gradient_kernel(self.widths, self._gradient)
+
+    @cached_property
+    def only_in_learning(self) -> set[str]:
+        """The parameters that have no part in the choice of their own trial."""
+        choosing = set(in_order([self._log_likelihood()]))
+        return {name for name, value in self._parameters.items() if value not in choosing}
 
     @cached_property
     def remembered(self) -> int:
@@ -186,6 +200,9 @@ class Trial:
         payoff = self._numbers("payoff", 1)[0]
         rule, *extras = self.rules.learners
         learnt = rule.learn(self._state, updated, payoff, self._parameters)
+        if set(learnt) == set(rule.start(self._state["attractions"], self._parameters)):
+            unpaid = self._code("unpaid")
+            learnt = {name: where(unpaid, self._state[name], new) for name, new in learnt.items()}
         for extra in extras:
             learnt = learnt | extra.learn(self._state, chosen, payoff, self._parameters)
         if _shapes(learnt) != _shapes(remembered):

@@ -1,10 +1,10 @@
-"""A model that has met a table: its unknowns, and how they make each parameter on each row.
+"""A model that has met its data: its quantities, and how they make each parameter on each row.
 
-All unknowns lie in one vector, in the user's own units. The population's come first, one for each
-`Quantity`. Each grouping's varying effects follow, as a (terms, levels) matrix.
+All of them lie in one parameter vector, in the user's own units. The population's come first, one
+for each `Quantity`. Each grouping's varying effects follow, as a (terms, levels) matrix.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,13 +13,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sociallearn.regression.columns import Column, group_levels, read_factor
+from sociallearn.regression.columns import CentredColumn, Column, group_levels
+from sociallearn.regression.covariates import Covariates
 from sociallearn.regression.formula import Term
 from sociallearn.regression.parameters import LINKS
 from sociallearn.regression.priors import Prior
 from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.errors import unknown
 
 LEVEL_TERMS = ("Intercept", "first", "last")  # the terms that give a level rather than a change
+CENTRED = " (centred)"  # marks a varying term that is taken at the mean of the slopes' covariates
 
 
 class Quantity(NamedTuple):
@@ -29,11 +32,24 @@ class Quantity(NamedTuple):
     grouping: str = ""
     parameter2: str = ""
     term2: str = ""
+    cell: str = ""  # the levels of the categories at which a typical value or a contrast is taken
+
+    @property
+    def full_term(self) -> str:
+        if self.cell and self.term == "Intercept":
+            return self.cell
+        return ":".join(filter(None, (self.term, self.cell)))
 
     @property
     def name(self) -> str:
-        name = ".".join(filter(None, (self.grouping, self.parameter, self.term)))
+        name = ".".join(filter(None, (self.grouping, self.parameter, self.full_term)))
         return f"{name}, {self.parameter2}.{self.term2}" if self.parameter2 else name
+
+    @property
+    def uncentred(self) -> "Quantity":
+        return self._replace(
+            term=self.term.removesuffix(CENTRED), term2=self.term2.removesuffix(CENTRED)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +59,11 @@ class Levels:
     factor: str
     values: Floats
     first: int
+    mean: float  # stands in where the covariate has no value
 
     def nearest(self, table: pd.DataFrame) -> Ints:
         between = (self.values[1:] + self.values[:-1]) / 2
-        return np.searchsorted(between, np.asarray(read_factor(self.factor, table), float))
+        return np.searchsorted(between, np.asarray(table[self.factor].fillna(self.mean), float))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +97,14 @@ class Block:
     first_correlation: int  # the lower triangle, row by row
     correlation: Prior
 
+    def correlations(self, population: Floats) -> Floats:
+        """(draws, terms, terms)"""
+        matrix = np.tile(np.eye(len(self.terms)), (len(population), 1, 1))
+        rows, columns = np.tril_indices(len(self.terms), -1)
+        pairs = population[:, self.first_correlation :][:, : len(rows)]
+        matrix[:, rows, columns] = matrix[:, columns, rows] = pairs
+        return matrix
+
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
@@ -88,10 +113,15 @@ class Grouping:
     sds: range
     blocks: list[Block]
     distribution: Prior
+    uncentring: Floats  # (terms, terms): turns the effects into those of the terms as written
+    within_individuals: bool  # each level belongs to one individual
+    is_individual: bool  # and each individual has one level
 
     def level_of(self, table: pd.DataFrame) -> Ints:
         codes, labels = group_levels(self.factors, table)
         place = {label: index for index, label in enumerate(self.labels)}
+        for label in filter(lambda each: each not in place, labels):
+            raise unknown("level", label, self.labels, ":".join(self.factors))
         return np.array([place[label] for label in labels])[codes]
 
 
@@ -106,14 +136,14 @@ class Loading(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Predictor:
     effects: list[tuple[Column, int]]
-    varying: list[tuple[Column, str, int]]
+    varying: list[tuple[Column | CentredColumn, str, int]]
     processes: list[GaussianProcess]
 
     def loadings(self, table: pd.DataFrame) -> Iterator[Loading]:
         for column, index in self.effects:
             yield Loading(column.values(table), index)
-        for column, grouping, row in self.varying:
-            yield Loading(column.values(table), row, grouping)
+        for varying, grouping, row in self.varying:
+            yield Loading(varying.values(table), row, grouping)
         for process in self.processes:
             yield Loading(np.ones(len(table)), process.levels.first + process.levels.nearest(table))
 
@@ -127,6 +157,7 @@ class ParameterModel:
     covariates: list[str]
     fixed: float = 0.0
     monotonic: MonotonicTerm | None = None
+    unit: float = 1.0  # its size on the standard scale
 
     @property
     def time_covariates(self) -> dict[str, Floats]:
@@ -135,8 +166,9 @@ class ParameterModel:
         levels += [self.monotonic.levels] if self.monotonic else []
         return {each.factor: each.values for each in levels}
 
-    def varies_by(self, grouping: str) -> bool:
-        return any(name == grouping for each in self.predictors for _, name, _ in each.varying)
+    @property
+    def groupings(self) -> set[str]:
+        return {name for each in self.predictors for _, name, _ in each.varying}
 
     def natural(self, table: pd.DataFrame, contribution: Callable[[Loading], Any]) -> Any:
         """The parameter on each row, given what each loading adds on the link scale."""
@@ -160,11 +192,11 @@ class BoundModel:
     parameters: Mapping[str, ParameterModel]
     quantities: list[Quantity]
     priors: Mapping[int, Prior]  # of effects, SDs and the settings of Gaussian processes
-    # (intercept, slope, x): the intercept's prior is on its value where that slope's column is x.
+    # In order, (effect, other, x): the effect's prior is on itself plus x times the other. That
+    # puts an intercept's at the covariates' means.
     centring: list[tuple[int, int, float]]
     groupings: Mapping[str, Grouping]
-    typical: pd.DataFrame  # one row: covariates at their mean or first level
-    sources: Mapping[str, list[str]]  # the columns inside each covariate such as log(x)
+    covariates: Covariates
 
     @cached_property
     def varying_slices(self) -> dict[str, slice]:
@@ -188,14 +220,19 @@ class BoundModel:
         return [submodel.monotonic for submodel in self.parameters.values() if submodel.monotonic]
 
     @property
-    def columns(self) -> list[str]:
-        """Those of the data that the formulas read, groupings aside."""
-        return self.columns_of(self.typical)
+    def factors(self) -> list[str]:
+        """Of every formula, groupings aside."""
+        return list(dict.fromkeys(x for each in self.parameters.values() for x in each.covariates))
 
-    def columns_of(self, covariates: Iterable[str]) -> list[str]:
-        return list(
-            dict.fromkeys(name for each in covariates for name in self.sources.get(each, [each]))
-        )
+    @property
+    def columns(self) -> list[str]:
+        """The factors and all that they are made from. With lag() that includes the trial."""
+        names = self.covariates.ancestry(self.factors)
+        return names + ["trial"] * any(map(self.covariates.lookback, names))
+
+    def varies_by_individual(self, parameter: str) -> bool:
+        names = self.parameters[parameter].groupings
+        return any(self.groupings[name].within_individuals for name in names)
 
     def indices(self, *kinds: str) -> list[int]:
         return [index for index, each in enumerate(self.quantities) if each.kind in kinds]

@@ -1,57 +1,67 @@
-"""From a formula's terms and a table to columns of numbers."""
+"""From a formula's terms to the columns of its design matrix."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.expressions import columns_in, evaluate
+from sociallearn.regression.covariates import Covariates, label
 from sociallearn.regression.formula import Term
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError
 
 MOST_COLUMNS = 200
-_WRAPPED = re.compile(r"(I|factor)\((.*)\)")
 
 
-def read_factor(factor: str, table: pd.DataFrame) -> pd.Series:
-    """A column, or a call such as log(x), as floats or as a categorical."""
-    if factor in table:
-        values = table[factor]
-    elif wrapped := _WRAPPED.fullmatch(factor):
-        values = evaluate(wrapped[2], table)
-        values = values.astype("category") if wrapped[1] == "factor" else values
-    elif factor.endswith(")"):
-        values = evaluate(factor, table)
-    else:
-        raise unknown("column", factor, table.columns)
-    return values.astype(float if pd.api.types.is_numeric_dtype(values) else "category")
+class Part(NamedTuple):
+    """A numeric factor (level None), or the indicator of one level of a category."""
+
+    factor: str
+    level: str | None
+    mean: float  # stands in where the factor has no value, as lag(x) has none on a first trial
+
+    def values(self, rows: pd.DataFrame) -> Floats:
+        values = rows[self.factor]
+        numbers = values if self.level is None else values == self.level
+        return np.where(values.isna(), self.mean, numbers.to_numpy(float))
 
 
-def columns_inside(factor: str, table: pd.DataFrame) -> list[str]:
-    """For a call such as log(x), the columns that it reads."""
-    if factor in table or not factor.endswith(")"):
-        return []
-    wrapped = _WRAPPED.fullmatch(factor)
-    return sorted(columns_in(wrapped[2] if wrapped else factor))
+@dataclass(frozen=True)
+class Column:
+    """The product of its parts. The intercept has none."""
+
+    parts: tuple[Part, ...]
+
+    @property
+    def name(self) -> str:
+        names = (
+            factor if level is None else f"{factor}[{level}]" for factor, level, _ in self.parts
+        )
+        return ":".join(names) or "Intercept"
+
+    def values(self, rows: pd.DataFrame) -> Floats:
+        """`rows` come from `Covariates`."""
+        result = np.ones(len(rows))
+        for part in self.parts:
+            result *= part.values(rows)
+        return result
 
 
-def is_numeric(values: pd.Series) -> bool:
-    return bool(values.dtype == float)
+@dataclass(frozen=True)
+class CentredColumn:
+    """A column less its regression on the columns before it."""
+
+    weights: tuple[tuple[Column, float], ...]
+
+    def values(self, rows: pd.DataFrame) -> Floats:
+        return np.asarray(sum(weight * column.values(rows) for column, weight in self.weights))
 
 
-def label(level: Any) -> str:
-    if isinstance(level, float):
-        return str(int(level)) if level.is_integer() else f"{level:.12g}"
-    return str(level)
-
-
-def levels_of(values: pd.Series) -> list[Any]:
-    return list(values.drop_duplicates().sort_values())
+def design_matrix(columns: Sequence[Column], rows: pd.DataFrame) -> Floats:
+    return np.reshape([each.values(rows) for each in columns], (len(columns), len(rows))).T
 
 
 def spread(values: Any) -> float:
@@ -63,52 +73,32 @@ def spread(values: Any) -> float:
     return float(values.std())
 
 
-def group_levels(grouping: Term, table: pd.DataFrame) -> tuple[Ints, list[str]]:
+def group_levels(grouping: Term, rows: pd.DataFrame) -> tuple[Ints, list[str]]:
     """Each row's level of a grouping, and the levels' labels."""
-    factors = [read_factor(name, table) for name in grouping]
-    codes = np.zeros(len(table), np.int64)
+    factors = [rows[name] for name in grouping]
+    codes = np.zeros(len(rows), np.int64)
     for values in factors:
         level, levels = values.factorize(sort=True)
         codes = pd.factorize(codes * len(levels) + level, sort=True)[0]
     firsts = np.unique(codes, return_index=True)[1]
-    rows = zip(*(values.take(firsts).tolist() for values in factors), strict=True)
-    return codes, [":".join(map(label, row)) for row in rows]
+    cells = zip(*(values.take(firsts).tolist() for values in factors), strict=True)
+    return codes, [":".join(map(label, cell)) for cell in cells]
 
 
-@dataclass(frozen=True)
-class Column:
-    """A product of numeric factors (level None) and of indicators of categorical ones."""
-
-    parts: tuple[tuple[str, str | None], ...]
-
-    @property
-    def name(self) -> str:
-        names = (factor if level is None else f"{factor}[{level}]" for factor, level in self.parts)
-        return ":".join(names) or "Intercept"
-
-    def values(self, table: pd.DataFrame) -> Floats:
-        result = np.ones(len(table))
-        for factor, level in self.parts:
-            values = read_factor(factor, table)
-            if level is not None:
-                values = values.isin([each for each in values.unique() if label(each) == level])
-            result = result * values.to_numpy(float)
-        return result
-
-
-def expand(terms: Sequence[Term], table: pd.DataFrame) -> list[Column]:
+def expand(terms: Sequence[Term], covariates: Covariates) -> list[Column]:
     """Treatment coding as in R: a factor drops its first level if its term's rest is there."""
     spanned: set[frozenset[str]] = set()
     columns: list[Column] = []
     for term in terms:
-        choices: list[list[tuple[str, str | None]]] = []
+        choices: list[list[Part]] = []
         for factor in term:
-            values = read_factor(factor, table)
-            if is_numeric(values):
-                choices.append([(factor, None)])
+            variable = covariates.variables[factor]
+            if variable.levels is None:
+                choices.append([Part(factor, None, variable.mean)])
                 continue
-            rest = frozenset(term) - {factor}
-            choices.append([(factor, label(each)) for each in levels_of(values)[rest in spanned :]])
+            rest, shares = frozenset(term) - {factor}, covariates.rows[factor].value_counts(True)
+            levels = variable.levels[rest in spanned :]
+            choices.append([Part(factor, level, shares[level]) for level in levels])
             spanned.add(rest)
         spanned.add(frozenset(term))
         if len(columns) + np.prod([float(len(each)) for each in choices]) > MOST_COLUMNS:
@@ -120,17 +110,17 @@ def expand(terms: Sequence[Term], table: pd.DataFrame) -> list[Column]:
     return columns
 
 
-def refuse_aliases(columns: Sequence[Column], table: pd.DataFrame) -> None:
+def refuse_aliases(columns: Sequence[Column], rows: pd.DataFrame) -> None:
     """Refuse a column that is a weighted sum of earlier ones."""
     if len(columns) < 2:
         return
-    matrix = np.column_stack([column.values(table) for column in columns])
+    matrix = design_matrix(columns, rows)
     if not columns[0].parts:  # so that a year, say, is not taken for a constant
         matrix[:, 1:] -= matrix[:, 1:].mean(axis=0)
     matrix /= np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
     triangle = np.zeros((len(columns), len(columns)))
     triangle[: len(matrix)] = np.linalg.qr(matrix, mode="r")
-    for place in np.flatnonzero(np.abs(triangle.diagonal()) < 1e-8).tolist():
+    for place in np.flatnonzero(np.abs(triangle.diagonal()) < 1e-10).tolist():
         weights = np.linalg.solve(triangle[:place, :place], triangle[:place, place])
         twins = [columns[other].name for other in np.flatnonzero(np.abs(weights) > 1e-6).tolist()]
         raise InputError(

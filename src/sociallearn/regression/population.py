@@ -11,8 +11,8 @@ def draw_population(bound: BoundModel, draws: int, rng: np.random.Generator) -> 
     values = np.zeros((draws, len(bound.quantities)))
     for index, prior in bound.priors.items():
         values[:, index] = prior.draw(rng, draws)
-    for intercept, slope, centre in bound.centring:
-        values[:, intercept] -= centre * values[:, slope]
+    for effect, other, weight in bound.centring:
+        values[:, effect] -= weight * values[:, other]
     for block in (block for each in bound.groupings.values() for block in each.blocks):
         if len(block.terms) > 1:
             pairs = _lkj(len(block.terms), block.correlation.arguments["eta"], draws, rng)
@@ -43,10 +43,8 @@ def draw_varying(
         standard = rng.normal(size=(levels, size))
         if df := grouping.distribution.arguments.get("df"):
             standard /= np.sqrt(rng.chisquare(df, (levels, 1)) / df)
-        lower = np.tile(np.eye(size), (len(population), 1, 1))
-        rows, columns = np.tril_indices(size, -1)
-        lower[:, rows, columns] = population[:, block.first_correlation :][:, : len(rows)]
-        effects[:, block.terms] = np.linalg.cholesky(lower) @ standard[level].swapaxes(1, 2)
+        factor = np.linalg.cholesky(block.correlations(population))
+        effects[:, block.terms] = factor @ standard[level].swapaxes(1, 2)
     return effects * population[:, grouping.sds, None]
 
 

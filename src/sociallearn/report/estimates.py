@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -29,16 +31,15 @@ def estimates_figure(typical: pd.DataFrame, individuals: pd.DataFrame) -> Figure
     """`typical` has the summary's columns, and `draws`. A parameter without `individuals` gets
     its posterior instead."""
     figure = Figure()
-    names = list(typical.parameter.unique())
+    names, colours = list(typical.parameter.unique()), _colours(typical.term)
     for name, axes in zip(names, panels(figure, names), strict=True):
         people = individuals[individuals.parameter == name].sort_values("median")
         if len(people):
             _caterpillar(axes, people.iloc[:: 1 + len(people) // _MOST_INDIVIDUALS])
         else:
             axes.set(xlabel="Natural scale", ylabel="Posterior density", yticks=[])
-        for colour, row in zip(
-            COLOURS, typical[typical.parameter == name].itertuples(), strict=False
-        ):
+        for row in typical[typical.parameter == name][: len(COLOURS)].itertuples():
+            colour = colours[row.term]
             label = "typical" if row.term == "Intercept" else f"typical, {row.term}"
             span, line = (
                 (axes.axhspan, axes.axhline) if len(people) else (axes.axvspan, axes.axvline)
@@ -62,37 +63,14 @@ def _caterpillar(axes: Axes, people: pd.DataFrame) -> None:
 @styled
 def curves_figure(population: pd.DataFrame, individuals: pd.DataFrame | None, x: str) -> Figure:
     figure = Figure()
-    names = list(population.parameter.unique())
+    names, colours = list(population.parameter.unique()), _colours(population.cell)
     for name, axes in zip(names, panels(figure, names), strict=True):
-        curve = population[population.parameter == name]
-        axes.fill_between(
-            curve.x,
-            curve.low,
-            curve.high,
-            color=COLOURS[0],
-            alpha=0.3,
-            linewidth=0,
-            label="interval",
-            zorder=3,
-        )
-        axes.plot(curve.x, curve["mean"], color=COLOURS[0], label="typical", zorder=4)
-        if "mean_low" in curve and curve.mean_low.notna().all():
-            axes.fill_between(
-                curve.x,
-                curve.mean_low,
-                curve.mean_high,
-                color=COLOURS[4],
-                alpha=0.2,
-                linewidth=0,
-                label="interval without offsets",
-            )
+        for cell, curve in population[population.parameter == name].groupby("cell", sort=False):
+            _curve(axes, curve, cell, colours[cell])
         if individuals is not None:
-            lines = (
-                individuals[individuals.parameter == name][["x", "median"]]
-                .to_numpy()
-                .reshape(-1, len(curve), 2)
-            )
-            lines = lines[:: 1 + len(lines) // _MOST_INDIVIDUALS]
+            people = individuals[individuals.parameter == name].groupby("individual", sort=False)
+            rows, points = list(people.indices.values()), people.obj[["x", "median"]].to_numpy()
+            lines = [points[each] for each in rows[:: 1 + len(rows) // _MOST_INDIVIDUALS]]
             axes.add_collection(
                 LineCollection(lines, color=GREY, alpha=0.25, linewidth=0.5, label="individuals")
             )
@@ -103,10 +81,51 @@ def curves_figure(population: pd.DataFrame, individuals: pd.DataFrame | None, x:
     return figure
 
 
+def _curve(axes: Axes, curve: pd.DataFrame, cell: str, colour: str) -> None:
+    band = partial(axes.fill_between, curve.x, linewidth=0)
+    band(
+        curve.low, curve.high, color=colour, alpha=0.3, label=None if cell else "interval", zorder=3
+    )
+    axes.plot(curve.x, curve["mean"], color=colour, label=cell or "typical", zorder=4)
+    if "mean_low" in curve and curve.mean_low.notna().all():
+        label = "interval without offsets"
+        band(curve.mean_low, curve.mean_high, color=COLOURS[4], alpha=0.2, label=label)
+
+
+@styled
+def levels_figure(population: pd.DataFrame, x: str) -> Figure:
+    """Typical values with their intervals, at each level of a category."""
+    figure = Figure()
+    names, colours = list(population.parameter.unique()), _colours(population.cell)
+    levels = pd.Index(population.x.unique())
+    for name, axes in zip(names, panels(figure, names), strict=True):
+        cells = population[population.parameter == name].groupby("cell", sort=False)
+        for place, (cell, rows) in enumerate(cells):
+            at = levels.get_indexer(rows.x) + 0.5 * ((place + 0.5) / len(cells) - 0.5)
+            axes.vlines(at, rows.low, rows.high, color=colours[cell])
+            axes.plot(at, rows["mean"], "o", color=colours[cell], label=cell or "typical")
+        crowded = len(levels) * levels.str.len().max() > 30
+        axes.set_xticks(range(len(levels)), levels, rotation=90 * crowded)
+        axes.set(xlabel=x, ylabel="Natural scale", xlim=(-0.5, len(levels) - 0.5))
+    _legend(figure)
+    return figure
+
+
+def _colours(names: pd.Series) -> dict[str, str]:
+    return dict(zip(names.unique(), cycle(COLOURS)))
+
+
 def _legend(figure: Figure) -> None:
     entries = {
         label: handle
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=4)
+    figure.legend(
+        list(entries.values()),
+        list(entries),
+        loc="outside upper center",
+        ncols=min(
+            4, max(1, int(figure.get_figwidth() * 12) // (8 + max(map(len, entries), default=0)))
+        ),
+    )

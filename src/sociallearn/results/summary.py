@@ -16,8 +16,10 @@ SUMMARY_KINDS = ("typical", "contrast", "effect", "sd", "gp", "correlation", "pa
 
 def describe(draws: Floats, interval: float) -> dict[str, Any]:
     """Of (draws, ...). `low` and `high` bound the highest-density interval."""
-    low, high = np.moveaxis(array_stats.hdi(draws, interval, axis=0), -1, 0)
-    return {"mean": draws.mean(axis=0), "sd": draws.std(axis=0, ddof=1), "low": low, "high": high}
+    mean = draws.mean(axis=0)
+    bounds = np.moveaxis(array_stats.hdi(np.nan_to_num(draws), interval, axis=0), -1, 0)
+    low, high = np.where(np.isnan(mean), np.nan, bounds)
+    return {"mean": mean, "sd": draws.std(axis=0, ddof=1), "low": low, "high": high}
 
 
 def summary_table(quantities: Mapping[Quantity, Floats], interval: float) -> pd.DataFrame:
@@ -27,7 +29,12 @@ def summary_table(quantities: Mapping[Quantity, Floats], interval: float) -> pd.
         draws = quantities[quantity]
         (ess,), (r_hat,) = mixing(draws[..., None])
         numbers = {name: float(value) for name, value in describe(draws.ravel(), interval).items()}
-        rows.append(quantity._asdict() | numbers | {"ess_bulk": ess, "r_hat": r_hat})
+        rows.append(
+            quantity._asdict()
+            | {"term": quantity.full_term}
+            | numbers
+            | {"ess_bulk": ess, "r_hat": r_hat}
+        )
     names = "parameter term kind grouping mean sd low high ess_bulk r_hat parameter2 term2"
     return pd.DataFrame(rows, columns=names.split())
 
@@ -42,11 +49,14 @@ def individuals_table(
         )
         for name, draws in values.items()
     ]
-    table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+    table = pd.concat(tables).dropna(subset="mean").sort_index(kind="stable").reset_index(drop=True)
     return table[["individual", "parameter", "mean", "median", "low", "high"]]
 
 
-def contrast_table(differences: Mapping[str, Floats], interval: float) -> pd.DataFrame:
+def contrast_table(differences: Mapping[Quantity, Floats], interval: float) -> pd.DataFrame:
     draws = np.column_stack(list(differences.values()))
     signs = {"p_positive": (draws > 0).mean(axis=0), "p_negative": (draws < 0).mean(axis=0)}
-    return pd.DataFrame({"parameter": list(differences)} | describe(draws, interval) | signs)
+    table = pd.DataFrame(
+        {"parameter": [each.parameter for each in differences]} | describe(draws, interval) | signs
+    )
+    return table.assign(cell=[each.cell for each in differences])

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sociallearn.data.expressions import Previous
 from sociallearn.inference.parameter_layout import distinct
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
 from sociallearn.regression.bound_model import BoundModel, Loading
-from sociallearn.regression.columns import read_factor
 from sociallearn.regression.population import draw_varying
 from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import say_once
 
@@ -26,13 +27,21 @@ def flat_table(columns: Columns, names: Iterable[str]) -> tuple[pd.DataFrame, tu
     names = list(dict.fromkeys(names))
     for name in names:
         if name not in columns:
-            raise InputError(
-                f"{unknown('covariate', name, columns, 'This design')} "
-                "To work it out from others, pass it in `covariates`."
-            )
+            raise unknown("covariate", name, columns, "This design")
     shape = np.broadcast_shapes((1, 1, 1), *(columns[name].shape for name in names))
     flat = {name: np.broadcast_to(columns[name], shape).ravel() for name in names}
     return pd.DataFrame(flat, index=range(np.prod(shape))), shape
+
+
+def previous_trials(shape: tuple[int, ...]) -> Previous:
+    """For the rows of a `flat_table`."""
+
+    def previous() -> Ints:
+        rows = np.roll(np.arange(np.prod(shape)).reshape(shape), 1, axis=1)
+        rows[:, 0] = -1
+        return rows.ravel()
+
+    return previous
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +76,36 @@ class Population:
             )
             return loading.weight.reshape(shape) * self.draws[picked, index]
 
-        values, table_of = [], cache(partial(flat_table, columns))
+        values, table_of = [], cache(partial(self._covariates, columns))
         for submodel in bound.parameters.values():
-            table, shape = table_of(tuple(bound.columns_of(submodel.covariates)))
+            table, shape = table_of(tuple(submodel.covariates))
             for factor, levels in submodel.time_covariates.items():
-                if not np.isin(read_factor(factor, table).unique(), levels).all():
+                if not np.isin(table[factor].dropna().unique(), levels).all():
                     say_once(
                         f"The agents know nothing of some values of {factor}, and take the nearest."
                     )
             with np.errstate(over="ignore", invalid="ignore"):  # `cast` refuses the result
                 values.append(submodel.natural(table, partial(contribution, shape)))
         return values
+
+    def _covariates(
+        self, columns: Columns, factors: tuple[str, ...]
+    ) -> tuple[pd.DataFrame, tuple[int, ...]]:
+        covariates = self.bound.covariates
+        needed = covariates.ancestry(factors, given=columns)
+        read = [
+            name for name in needed if name in columns or not covariates.variables[name].sources
+        ]
+        table, shape = flat_table(
+            columns, read + ["trial"] * any(map(covariates.lookback, factors))
+        )
+        with blaming("This design does not suit the agents' formulas"):
+            rows = covariates.on(table, previous_trials(shape), factors)
+            for name in factors:
+                gaps = rows[name].isna().any() and not covariates.lookback(name)
+                if gaps or rows[name].isin([-np.inf, np.inf]).any():
+                    raise InputError(f"{name} is missing or not finite on some of its trials.")
+        return rows, shape
 
     def _varying(
         self, name: str, columns: Columns, picked: Ints, person: Ints, rng: np.random.Generator
@@ -88,9 +116,9 @@ class Population:
             effects = self.bound.varying_effects(self.draws, name)
             return np.moveaxis(effects[picked, :, self.levels[name][person]], -1, 1)
         # A grouping that the design lacks, such as a room, is new in every session.
-        table, shape = flat_table(
-            columns, (each if each in columns else "session" for each in grouping.factors)
-        )
+        names = [each if each in columns else "session" for each in grouping.factors]
+        names = names * (not grouping.is_individual) + ["individual"] * grouping.within_individuals
+        table, shape = flat_table(columns, names)
         level = distinct((table[each].to_numpy() for each in table), len(table))[0].reshape(shape)
         level = np.broadcast_to(level, (len(person), *shape[1:])).reshape(len(person), -1)
         population = self.draws[picked.ravel(), : len(self.bound.quantities)]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from sociallearn.models.binding import bind
+from sociallearn.data.expressions import Previous
+from sociallearn.models.binding import bind_to_design
 from sociallearn.models.specification import Specification, flatten
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
@@ -39,7 +40,9 @@ class _AgentsFile(_Tables):
     types: list[_Type] = Field(default_factory=list)
 
 
-def stated_agents(tables: Mapping[str, Any], trials: pd.DataFrame, where: str) -> Agents:
+def stated_agents(
+    tables: Mapping[str, Any], trials: pd.DataFrame, previous: Previous, where: str
+) -> Agents:
     """`trials` holds a design's covariates for one session."""
     file = _AgentsFile.parse(tables, where)
     types = file.types or [_Type.parse({"share": 1})]
@@ -55,7 +58,7 @@ def stated_agents(tables: Mapping[str, Any], trials: pd.DataFrame, where: str) -
                 "links": file.links | own.links,
             }
             specification = Specification.parse(stated)
-            bound = bind(specification, trials, {})
+            bound = bind_to_design(specification, trials, previous, None)
             values = _values(bound, _merged(file, own))
         except InputError as error:
             raise InputError(f"{where}: {f'type {name}: ' * bool(file.types)}{error}") from None
@@ -95,11 +98,15 @@ def _values(bound: BoundModel, tables: _Tables) -> Floats:
                 f"{'typical' if is_level else 'effects'}: {_keys(quantity)[-1]} is missing."
             )
     for name, submodel in bound.parameters.items():
-        link = LINKS[submodel.link]
+        link, covariates = LINKS[submodel.link], bound.covariates
+        first_levels = {
+            each: levels[0]
+            for each in covariates.free(submodel.covariates, ())
+            if (levels := covariates.variables[each].levels)
+        }
+        row = covariates.at(pd.DataFrame(first_levels, index=[0]), submodel.covariates)
         for predictor in submodel.predictors:
-            offset = sum(
-                column.values(bound.typical)[0] * values[n] for column, n in predictor.effects
-            )
+            offset = sum(column.values(row)[0] * values[n] for column, n in predictor.effects)
             for index in (index for _, index in predictor.effects if index in typical):
                 if not link.lowest < typical[index] < link.highest:
                     raise InputError(

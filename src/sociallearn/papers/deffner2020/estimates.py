@@ -30,9 +30,9 @@ def typical(fit: Fit, parameter: str, setting: Mapping[str, float]) -> Floats:
     """
     table, bound = fit.data.table, fit.bound
     matching = table[(table[list(setting)] == pd.Series(setting)).all(axis=1)]
-    covariates = bound.columns_of(bound.parameters[parameter].covariates)
+    covariates = [name for name in bound.columns if name in table]
     shares = matching.value_counts(sorted({*covariates, *setting}), normalize=True).sort_index()
-    values = bound.natural(parameter, shares.index.to_frame(index=False), fit.draws.pooled, {})
+    values = fit.predict_draws(parameter, shares.index.to_frame(index=False))
     return np.asarray(values @ shares.to_numpy())
 
 

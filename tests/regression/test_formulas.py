@@ -3,6 +3,7 @@ import pytest
 from studies import random_table, read_table
 
 import sociallearn as sl
+from sociallearn.regression.population import draw_population
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +14,7 @@ def data():
 
 def names(data, formula, kind="effect"):
     bound = sl.EWA(social=[], default="1", sensitivity=formula).on(data).bound
-    return [each.name for each in bound.quantities if each[:2] == (kind, "sensitivity")]
+    return [each.uncentred.name for each in bound.quantities if each[:2] == (kind, "sensitivity")]
 
 
 @pytest.mark.parametrize(
@@ -28,6 +29,16 @@ def names(data, formula, kind="effect"):
         ("sex / age", ["Intercept", "sex[m]", "sex[f]:age", "sex[m]:age"]),
         ("log(age) + I(age ** 2)", ["Intercept", "log(age)", "I(age ** 2)"]),
         ("factor(game)", ["Intercept", "factor(game)[2]"]),
+        ("C(game)", ["Intercept", "C(game)[2]"]),
+        ("factor(sex, ref='m')", ["Intercept", "factor(sex, ref = 'm')[f]"]),
+        ('relevel(sex, ref = "m")', ["Intercept", "relevel(sex, ref = 'm')[f]"]),
+        ("C(game, Treatment(2))", ["Intercept", "C(game, Treatment(2))[1]"]),
+        ("I(age^2) + I(round%2)", ["Intercept", "I(age ^ 2)", "I(round % 2)"]),
+        ("I(round//4)", ["Intercept", "I(round // 4)"]),
+        ("I(age>30 and not sex=='f')", ["Intercept", "I(age > 30 and not sex == 'f')"]),
+        ("I(-age*(rank+.5))", ["Intercept", "I(-age * (rank + 0.5))"]),
+        ("scale(age) + I(room == '1')", ["Intercept", "scale(age)", "I(room == '1')"]),
+        ("lag(choice)", ["Intercept", "lag(choice)[b]", "lag(choice)[c]"]),
         ("age + monotonic(rank)", ["first", "first:age", "last", "last:age"]),
     ],
 )
@@ -40,6 +51,69 @@ def test_only_terms_with_one_bar_are_correlated(data):
     assert names(data, "(age | individual) + (0 + rank || individual)", "correlation") == [
         "individual.sensitivity.Intercept, sensitivity.age"
     ]
+
+
+@pytest.mark.parametrize(
+    "formula", ["(1 | room) + (0 + age | room)", "(0 + age | room) + (1 | room)"]
+)
+def test_separate_brackets_are_uncorrelated_as_in_lme4(data, formula):
+    assert names(data, formula, "correlation") == []
+    assert names(data, "(1 | room) + (0 + age + rank | room)", "correlation") == [
+        "room.sensitivity.age, sensitivity.rank"
+    ]
+
+
+@pytest.mark.parametrize("spelling", ["person", "room:individual"])
+def test_other_names_for_the_individuals_are_one_grouping(data, spelling):
+    bound = sl.EWA(social=[], sensitivity=f"(1 | {spelling})").on(data).bound
+    assert list(bound.groupings) == ["individual"] and len(bound.indices("correlation")) == 1
+    alone = sl.EWA(social=[], default=f"(1 | {spelling})").on(data).bound
+    assert alone.groupings[spelling].is_individual
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"sensitivity": "payoff"}, r"sensitivity: payoff holds the payoff.*lag\(payoff\)"),
+        ({"social_weight": "age:choice"}, r"lag\(choice\)"),
+        ({"conformity": "I(payoff > 3)"}, "is made from payoff"),
+        ({"sensitivity": "won"}, r"won is made from payoff.*lag\(payoff\)"),
+        ({"sensitivity": "(1 | choice)"}, r"lag\(choice\)"),
+        ({"sensitivity": "cents"}, "cents holds the payoff"),
+        ({"sensitivity": "took_a"}, "took_a holds the choice"),
+        ({"forget_at": ["won"]}, r"\[model\]: won is made from payoff"),
+    ],
+)
+def test_a_trials_outcome_cannot_predict_its_own_choice(keywords, message):
+    table = random_table(1).dropna()
+    table = table.assign(cents=100 * table.payoff + 1, took_a=table.choice == "a")
+    with pytest.raises(sl.InputError, match=message):
+        sl.EWA(**keywords).on(read_table(table, columns={"won": "payoff > 4"}))
+
+
+def test_a_learning_rate_may_use_the_outcome_and_anything_may_use_the_last_one(data):
+    model = sl.EWA(learning_rate="payoff + choice", sensitivity="lag(payoff, 2)").on(data)
+    earlier = data.table.groupby("individual", observed=True).payoff.shift(2)
+    column, _ = model.bound.parameters["sensitivity"].predictors[0].effects[1]
+    np.testing.assert_allclose(
+        column.values(model.likelihood(data).rows), earlier.fillna(earlier.mean())
+    )
+
+
+def test_levels_get_a_levels_prior_and_differences_a_differences():
+    table = random_table(2).assign(
+        payoff=lambda t: 100 * t.payoff, site=lambda t: t.game.map(str) + "x"
+    )
+    data, origin = read_table(table), -np.log(np.nanstd(table.payoff))
+    for formula in ("0 + site + sex", "0 + site:sex"):
+        bound = sl.EWA(social=[], default="1", sensitivity=formula).on(data).bound
+        draws = draw_population(bound, 40_000, np.random.default_rng(0))
+        logs = np.log(bound.natural("sensitivity", bound.covariates.rows, draws, {}))
+        np.testing.assert_allclose(logs.mean(axis=0), origin, atol=0.03)
+        np.testing.assert_allclose(logs.mean(axis=1).std(), 1, atol=0.02)
+    text = str(sl.EWA(social=[], sensitivity="0 + site + sex").on(data))
+    assert "sensitivity.sex[m] ~ Normal(0, 1)" in text
+    assert f"sensitivity.site[1x] ~ Normal({origin:.4g}, " in text
 
 
 @pytest.mark.parametrize(
@@ -58,13 +132,23 @@ def test_only_terms_with_one_bar_are_correlated(data):
         ("(1 + age", "cannot read"),
         ("", "cannot read"),
         ("0", "no terms"),
+        ("rate ~ 1 + age", "only the right-hand side"),
+        ("age^2", r"I\(x \*\* 2\)"),
+        ("age > 30", r"inside I\(\)"),
+        ("poly(age, 2)", r"Write x \+ I"),
+        ("ifelse(age > 3, 1, 0)", "Write where"),
+        ("factor(sex, ref='x')", "unknown level 'x'"),
+        ("factor(sex, levels='m')", "reference level as in"),
+        ("I(sex == 'x')", "unknown label 'x'"),
+        ("lag(height)", "height is missing|lag.height. is missing"),
+        ("lag(age, 0)", "whole n"),
         ("gp(sex)", "need numbers"),
         ("age:gp(rank)", "term of its own"),
         ("monotonic(age) + monotonic(rank)", "only one"),
     ],
 )
 def test_a_bad_formula_names_its_cause(data, formula, message):
-    with pytest.raises(sl.InputError, match=f"sensitivity.*{message}"):
+    with pytest.raises(sl.InputError, match=f"sensitivity.*({message})"):
         names(data, formula)
 
 
