@@ -54,7 +54,7 @@ def test_reaching_the_cap_is_a_failure_but_a_short_fixed_run_is_only_unconverged
     capped = sl.EWA().fit(data, max_draws=20, progress=False).verdict
     fixed = sl.EWA().fit(data, **QUICK).verdict
     assert capped.failed and "--max-draws" in str(capped)
-    assert not fixed.failed and not fixed.converged and "Leave out --draws" in str(fixed)
+    assert not fixed.failed and not fixed.converged and "Leave out the number" in str(fixed)
 
 
 @pytest.mark.parametrize(

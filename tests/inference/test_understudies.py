@@ -15,7 +15,7 @@ from studies import (
 
 import sociallearn as sl
 from sociallearn.inference import sampling
-from sociallearn.inference.diagnostics import split_individuals
+from sociallearn.inference.diagnostics import split_levels
 from sociallearn.inference.sampling import Approach, Sampling, sample
 from sociallearn.inference.understudies import Understudied
 
@@ -62,15 +62,17 @@ def test_only_individuals_on_whom_the_chains_disagree_are_split():
     fit = sl.EWA(social=[], sensitivity="1").fit(
         read_table(random_table(1)), draws=400, chains=2, progress=False
     )
-    assert not len(split_individuals(fit.bound, fit.draws))
+    assert not split_levels(fit.bound, fit.draws)
     shifted = fit.draws.varying.copy()
     shifted[0, :, 5] += 10
-    assert split_individuals(fit.bound, replace(fit.draws, varying=shifted)).tolist() == [5]
+    assert split_levels(fit.bound, replace(fit.draws, varying=shifted))["individual"].tolist() == [
+        5
+    ]
 
 
 def test_sampling_starts_again_with_understudies_when_the_chains_disagree(monkeypatch, capsys):
-    verdicts = iter([np.array([1])])
-    monkeypatch.setattr(sampling, "split_individuals", lambda *_: next(verdicts, np.array([], int)))
+    verdicts = iter([{"individual": np.array([1])}])
+    monkeypatch.setattr(sampling, "split_levels", lambda *_: next(verdicts, {}))
     fit = sl.EWA(social=[], sensitivity="1").fit(read_table(random_table(1)))
     assert "disagree about 1 of the individuals. Starting again" in capsys.readouterr().err
     assert fit.converged and fit.draws.whole.shape[1] == fit.bound.size

@@ -69,10 +69,10 @@ def _named(fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path]) ->
     named = {name: each if isinstance(each, Fit) else load(each) for name, each in fits.items()}
     (first, wanted), *others = ((name, _rows(fit.data)) for name, fit in named.items())
     for name, rows in others:
-        if not rows.equals(wanted):
+        if difference := _difference({first: wanted, name: rows}):
             raise InputError(
-                f"{first} and {name} were fitted to different rows ({len(wanted):,} and "
-                f"{len(rows):,} choices), so their scores cannot be compared."
+                f"{first} and {name} were fitted to different rows, so their scores cannot be "
+                f"compared: {difference}."
             )
     for name in (name for name, fit in named.items() if not fit.complete):
         raise InputError(f"{name} was interrupted. Fit it again before comparing it.")
@@ -86,6 +86,19 @@ def _rows(data: Choices) -> pd.DataFrame:
         .assign(choice=np.array(data.options)[data.choice])
     )
     return rows[data.scored].reset_index(drop=True)
+
+
+def _difference(tables: Mapping[str, pd.DataFrame]) -> str:
+    one, other = tables.values()
+    if len(one) != len(other):
+        return " and ".join(f"{name} has {len(rows):,} choices" for name, rows in tables.items())
+    for place in np.flatnonzero((one != other).any(axis=1))[:1]:
+        found = {name: rows.iloc[place] for name, rows in tables.items()}
+        return "where " + ", ".join(
+            f"{name} has {row.individual} choosing {row.choice} on trial {row.trial}"
+            for name, row in found.items()
+        )
+    return ""
 
 
 def _clusters(data: Choices) -> tuple[str, Ints]:

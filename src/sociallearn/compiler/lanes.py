@@ -155,16 +155,17 @@ class Lanes:
             yield
             return
         before, during = (cgutils.alloca_once(builder, cgutils.int32_t) for _ in range(2))
-        kind = ir.FunctionType(ir.VoidType(), [before.type])
+        address = cgutils.voidptr_t  # LLVM 15 has typed pointers, and insists on this one
+        kind = ir.FunctionType(ir.VoidType(), [address])
         read, write = (
             cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}mxcsr")
             for name in ("st", "ld")
         )
-        builder.call(read, [before])
+        builder.call(read, [builder.bitcast(before, address)])
         builder.store(builder.or_(builder.load(before), cgutils.int32_t(_FLUSH_TO_ZERO)), during)
-        builder.call(write, [during])
+        builder.call(write, [builder.bitcast(during, address)])
         yield
-        builder.call(write, [before])
+        builder.call(write, [builder.bitcast(before, address)])
 
     def _polynomials(self, points: list[Any], coefficients: list[float]) -> list[Any]:
         highest, *others = map(self.constant, coefficients[::-1])

@@ -23,10 +23,10 @@ EFFECTS, OTHERS = Standard(1.01, 400), Standard(1.05, 100)
 _FEW_DIVERGENCES, _FEW_PER_DRAW = 5, 0.002
 _STUCK_RUN, _STUCK_SHARE = 50, 0.1
 _FEWEST_DRAWS = 100  # a chain, to judge individuals by
-MEMORY_ADVICE = "Use Python 3.12 or newer, whose sampler needs far less, or fewer --chains."
-_SIMPLER = "Try a higher --max-draws, or a simpler model."
+MEMORY_ADVICE = "Use Python 3.12 or newer, whose sampler needs far less, or fewer chains."
+_SIMPLER = "Raise the cap (max_draws in Python, --max-draws in a command), or simplify the model."
 _ENDINGS = {
-    "fixed": ("", "Leave out --draws to sample until they do."),
+    "fixed": ("", "Leave out the number of draws to sample until they do."),
     "cap": (" before the cap on draws", _SIMPLER),
     "memory": (" before their draws would have filled the memory", MEMORY_ADVICE),
 }
@@ -90,17 +90,18 @@ def stuck_chains(population: Floats) -> Ints:
     return np.flatnonzero(np.array(longest) >= max(_STUCK_RUN, _STUCK_SHARE * draws))
 
 
-def split_individuals(bound: BoundModel, draws: Draws) -> Ints:
-    """The levels whose effects differ between halves of chains nearly as much as within them."""
+def split_levels(bound: BoundModel, draws: Draws) -> dict[str, Ints]:
+    """For each grouping that has any, the levels whose effects differ between halves of chains
+    nearly as much as within them, as when chains sit in different modes."""
     chains, kept, _ = draws.varying.shape
-    if "individual" not in bound.groupings or kept < _FEWEST_DRAWS:
-        return np.empty(0, np.int64)
-    halves = draws.varying[:, kept % 2 :].reshape(2 * chains, kept // 2, -1)
-    ratio = np.zeros(bound.size)
-    ratio[len(bound.quantities) :] = halves.mean(axis=1).var(axis=0, ddof=1) / halves.var(
-        axis=1
-    ).mean(axis=0)
-    return np.flatnonzero(bound.varying_effects(ratio, "individual").max(axis=0) > 0.5)
+    if kept < _FEWEST_DRAWS:
+        return {}
+    halves = draws.varying[:, kept % 2 :].reshape(2 * chains, kept // 2, draws.varying.shape[2])
+    between = halves.mean(axis=1).var(axis=0, ddof=1)
+    within = np.mean([half.var(axis=0) for half in halves], axis=0)
+    split = np.append(np.zeros(len(bound.quantities), bool), between > 0.5 * within)
+    found = {name: bound.varying_effects(split, name).any(axis=0) for name in bound.groupings}
+    return {name: np.flatnonzero(levels) for name, levels in found.items() if levels.any()}
 
 
 @dataclass(frozen=True)
@@ -140,12 +141,15 @@ def judge(bound: BoundModel, draws: Draws) -> Verdict:
             f"{quantities[worst].kind} {quantities[worst].name}, with R-hat {r_hat[worst]:.3f} "
             f"and an effective sample size of {ess[worst]:.0f}. {remedy}"
         )
-    elif len(split := split_individuals(bound, draws)):
-        names = ", ".join(bound.groupings["individual"].labels[each] for each in split[:5])
-        faults.append(
-            f"The chains disagree about {len(split)} of the individuals, among them {names}. "
-            "Try more draws, or narrower priors on the SDs."
-        )
+    else:
+        for name, levels in split_levels(bound, draws).items():
+            grouping = bound.groupings[name]
+            what = "individuals" if grouping.is_individual else f"levels of {name}"
+            faults.append(
+                f"The chains disagree about {len(levels)} of the {what}, among them "
+                f"{', '.join(grouping.labels[each] for each in levels[:5])}. "
+                "Try more draws, or narrower priors on the SDs."
+            )
     if faults:
         return Verdict(False, failed, ["Do not trust these results yet.", *faults])
     good = (

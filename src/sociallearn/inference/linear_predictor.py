@@ -1,4 +1,5 @@
-"""From the unknowns to the table of parameter values, and its gradient back."""
+"""The linear predictors and their links: from the parameter vector to the table of parameter
+values that the trials read, and its gradient back."""
 
 from functools import cache
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from sociallearn.inference.parameter_layout import IDENTITY, LOG, LOGIT, Paramet
 from sociallearn.models.buffers import addresses, lanes_of
 from sociallearn.regression.bound_model import ParameterModel
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.jit import compiled_sums
+from sociallearn.support.jit import inlined_sums
 
 
 class Table(NamedTuple):
@@ -24,25 +25,25 @@ class Table(NamedTuple):
 
     values: Floats
     adjoint: Floats
-    single_values: NDArray[np.float32]  # empty unless the buffers is in single precision
+    single_values: NDArray[np.float32]  # empty unless the buffers are in single precision
     single_adjoint: NDArray[np.float32]
     blend: Kernel
     unblend: Kernel
     blend_addresses: Ints
 
 
-def make_table(cells: ParameterLayout, precision: Precision) -> tuple[Table, Floats, Floats]:
-    """Also the values and the adjoint that the buffers of that precision points into."""
-    sums, size = cells.runs[-1, 1] if len(cells.runs) else 0, len(cells.start)
+def make_table(layout: ParameterLayout, precision: Precision) -> tuple[Table, Floats, Floats]:
+    """Also the values and the adjoint that the buffers of that precision point into."""
+    sums, size = layout.summed, len(layout.start)
     sizes = (sums, size) if precision is SINGLE else (size, 0)
     doubles, singles = (
         [lanes_of(length // LANES, dtype=dtype).ravel() for _ in range(2)]
         for length, dtype in zip(sizes, (np.float64, np.float32), strict=True)
     )
     values, adjoint = singles if precision is SINGLE else doubles
-    values[:] = cells.start
+    values[:] = layout.start
     blending = addresses(
-        cells=cells.blends,
+        cells=layout.blends,
         table=values,
         table_gradient=adjoint,
         results=values[sums:],
@@ -65,60 +66,62 @@ def _blend_kernels(precision: Precision) -> tuple[Kernel, Kernel]:
     )
 
 
-@compiled_sums
-def fill_table(cells: ParameterLayout, values: Floats, table: Table) -> None:
-    for run in cells.runs:
-        entries = table.values[run[0] : run[1]]
+@inlined_sums
+def fill_table(layout: ParameterLayout, values: Floats, table: Table) -> None:
+    for sums in layout.sums:
+        entries = table.values[sums.start : sums.end]
         size = len(entries)
-        entries.fill(0.0)
-        for term in range(run[4]):
-            index, weight = (
-                cells.unknown[run[3] + term * size :],
-                cells.weight[run[3] + term * size :],
-            )
-            if term < run[5]:
-                shared = values[index[0]]
+        for n in range(size):
+            entries[n] = 0.0
+        for term in range(sums.terms):
+            first = sums.first + term * sums.stride
+            element, weight = layout.element[first:], layout.weight[first:]
+            if term < sums.shared:
+                shared = values[element[0]]
                 for n in range(size):
                     entries[n] += weight[n] * shared
             else:
                 for n in range(size):
-                    entries[n] += weight[n] * values[index[n]]
-        if run[2] == LOG:
+                    entries[n] += weight[n] * values[element[n]]
+        if sums.link == LOG:
             for n in range(size):
                 entries[n] = vector_exp(entries[n])
-        elif run[2] == LOGIT:
+        elif sums.link == LOGIT:
             for n in range(size):
                 entries[n] = 1.0 / (1.0 + vector_exp(-entries[n]))
-    for n in range(min(len(table.values), len(table.single_values))):
-        table.single_values[n] = table.values[n]
-    table.adjoint.fill(0.0)
-    table.single_adjoint.fill(0.0)
-    call(table.blend, 0, len(cells.blends), table.blend_addresses.ctypes.data, 0)
+        singles = table.single_values[sums.start : sums.end]
+        for n in range(len(singles)):
+            singles[n] = entries[n]
+    for span in layout.blend_spans:
+        call(table.blend, span.start, span.end - span.start, table.blend_addresses.ctypes.data, 0)
 
 
-@compiled_sums
-def pull_back_table(cells: ParameterLayout, table: Table, gradient: Floats) -> None:
-    """Add to `gradient` what the table's adjoint implies for the unknowns."""
-    call(table.unblend, 0, len(cells.blends), table.blend_addresses.ctypes.data, 0)
+@inlined_sums
+def pull_back_table(layout: ParameterLayout, table: Table, gradient: Floats) -> None:
+    """Add to `gradient` what the table's adjoint implies for the parameter vector, and clear that
+    adjoint for the next time."""
+    call(table.unblend, 0, len(layout.blends), table.blend_addresses.ctypes.data, 0)
     for n in range(min(len(table.values), len(table.single_values))):
         table.adjoint[n] = table.single_adjoint[n]
-    for run in cells.runs:
-        entries, pulled = table.values[run[0] : run[1]], table.adjoint[run[0] : run[1]]
+    for sums in layout.sums:
+        entries, pulled = table.values[sums.start : sums.end], table.adjoint[sums.start :]
         size = len(entries)
-        if run[2] != IDENTITY:
-            saturation = 1.0 if run[2] == LOGIT else 0.0
+        if sums.link != IDENTITY:
+            saturation = 1.0 if sums.link == LOGIT else 0.0
             for n in range(size):
                 pulled[n] *= entries[n] * (1.0 - saturation * entries[n])
-        for term in range(run[4]):
-            index, weight = (
-                cells.unknown[run[3] + term * size :],
-                cells.weight[run[3] + term * size :],
-            )
-            if term < run[5]:
+        for term in range(sums.terms):
+            first = sums.first + term * sums.stride
+            element, weight = layout.element[first:], layout.weight[first:]
+            if term < sums.shared:
                 total = 0.0
                 for n in range(size):
                     total += weight[n] * pulled[n]
-                gradient[index[0]] += total
+                gradient[element[0]] += total
             else:
                 for n in range(size):
-                    gradient[index[n]] += weight[n] * pulled[n]
+                    gradient[element[n]] += weight[n] * pulled[n]
+    for n in range(len(table.adjoint)):
+        table.adjoint[n] = 0.0
+    for n in range(len(table.single_adjoint)):
+        table.single_adjoint[n] = 0.0

@@ -13,22 +13,57 @@ import pandas as pd
 from sociallearn.compiler.lanes import LANES
 from sociallearn.inference.packing import EMPTY, Packing
 from sociallearn.regression.bound_model import BoundModel, Loading
-from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.arrays import Floats, Ints, Records
 
 IDENTITY, LOG, LOGIT = range(3)
 _LINK_CODES = {"identity": IDENTITY, "log": LOG, "logit": LOGIT}
 
 
+# Consecutive entries that are each the linked sum of so many weighted terms. The first term's
+# places in `element` and `weight` begin at `first`, and each later term's `stride` further on. The
+# `shared` terms, which come first, read one element of the parameter vector for every entry.
+_SUMS = np.dtype(
+    [(name, np.int64) for name in ("start", "end", "link", "first", "stride", "terms", "shared")]
+)
+_SPAN = np.dtype([("start", np.int64), ("end", np.int64)])
+
+
 class ParameterLayout(NamedTuple):
     """Entries of the flattened table. The first are linked sums; blends of those follow."""
 
-    # Each row: first entry, end, link, first place in `unknown`, how many terms are summed, and how
-    # many of those, which come first, use the same unknown for every entry.
-    runs: Ints
-    unknown: Ints  # for each run, (terms, entries) flattened
+    sums: Records
+    element: Ints  # of the parameter vector
     weight: Floats
     blends: Ints  # each row: the cells of a monotonic term's first, last and progress
+    blend_spans: Records  # the rows of `blends` that are worked out
     start: Floats  # the table with its fixed values filled in
+
+    @property
+    def summed(self) -> int:
+        """How many entries are linked sums."""
+        return int(self.sums["end"].max(initial=0))
+
+    def restricted(self, cells: Ints) -> "ParameterLayout":
+        """The same table, of which only `cells` and what they are made from are worked out."""
+        cells = np.unique(cells)
+        blends = cells - self.summed // LANES
+        blends = blends[(blends >= 0) & (blends < len(self.blends))]
+        cells, sums = np.union1d(cells, self.blends[blends]), [self.sums[:0]]
+        for whole in self.sums:
+            spans = _spans(
+                cells[(cells * LANES >= whole["start"]) & (cells * LANES < whole["end"])]
+            )
+            parts = np.repeat(whole, len(spans))
+            parts["start"], parts["end"] = spans["start"] * LANES, spans["end"] * LANES
+            parts["first"] += parts["start"] - whole["start"]
+            sums.append(parts)
+        return self._replace(sums=np.concatenate(sums), blend_spans=_spans(blends))
+
+
+def _spans(numbers: Ints) -> Records:
+    """The runs of consecutive values among sorted `numbers`."""
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return np.array([(run[0], run[-1] + 1) for run in runs if len(run)], _SPAN)
 
 
 def distinct(columns: Iterable[np.ndarray], length: int) -> tuple[Ints, Ints]:
@@ -44,10 +79,10 @@ def distinct(columns: Iterable[np.ndarray], length: int) -> tuple[Ints, Ints]:
 def lay_out(
     bound: BoundModel, table: pd.DataFrame, levels: Mapping[str, Ints], packing: Packing
 ) -> tuple[ParameterLayout, Ints]:
-    """The cells, and which of them holds each parameter at each step."""
+    """The layout, and which cell holds each parameter at each step."""
     # An empty place borrows from the first lane, which is never empty.
     row = np.where(packing.row == EMPTY, packing.row[:, :1], packing.row)
-    runs: list[list[int]] = []
+    sums: list[dict[str, int]] = []
     indices, weights = [np.empty(0, np.uint32)], [np.empty(0)]
 
     def add_sums(loadings: list[Loading], link: str) -> Ints:
@@ -57,17 +92,17 @@ def lay_out(
         ]
         row_code = distinct([*index, *(each.weight for each in loadings)], len(table))[0]
         cell, first_step = distinct(row_code[row].T, len(row))
-        rows, start = row[first_step].ravel(), runs[-1][1] if runs else 0
-        runs.append(
-            [
-                start,
-                start + len(rows),
-                _LINK_CODES[link],
-                sum(map(len, indices)),
-                len(index),
-                sum(np.ndim(each) == 0 for each in index),
-            ]
-        )
+        rows, start = row[first_step].ravel(), sum(each["stride"] for each in sums)
+        fields = {
+            "start": start,
+            "end": start + len(rows),
+            "link": _LINK_CODES[link],
+            "first": sum(map(len, indices)),
+            "stride": len(rows),
+            "terms": len(index),
+            "shared": sum(np.ndim(each) == 0 for each in index),
+        }
+        sums.append(fields)
         indices.extend(np.broadcast_to(each, len(table))[rows].astype(np.uint32) for each in index)
         weights.extend(each.weight[rows] for each in loadings)
         return cell + start // LANES
@@ -81,7 +116,7 @@ def lay_out(
         )
         for name, submodel in bound.parameters.items()
     }
-    size = (runs[-1][1] if runs else 0) // LANES
+    size = sum(each["stride"] for each in sums) // LANES
     blends = [np.empty((0, 3), np.int32)]
     for name, submodel in bound.parameters.items():
         if submodel.monotonic:
@@ -91,11 +126,12 @@ def lay_out(
     fixed = {name: each.fixed for name, each in bound.parameters.items() if not each.predictors}
     parts |= {name: [np.full(len(row), cell)] for cell, name in enumerate(fixed, start=size)}
     start = np.repeat([0.0] * size + list(fixed.values()), LANES)
-    cells = ParameterLayout(
-        np.array(runs, np.int64).reshape(-1, 6),
+    layout = ParameterLayout(
+        np.array([tuple(each.values()) for each in sums], _SUMS),
         np.concatenate(indices),
         np.concatenate(weights),
         np.concatenate(blends),
+        _spans(np.arange(sum(map(len, blends)))),
         start,
     )
-    return cells, np.column_stack([each[0] for each in parts.values()])
+    return layout, np.column_stack([each[0] for each in parts.values()])

@@ -11,9 +11,8 @@ from sociallearn.compiler.lanes import DOUBLE, SINGLE, Precision
 from sociallearn.inference.chains import Chains, most_draws
 from sociallearn.inference.density import Pilot, Posterior
 from sociallearn.inference.diagnostics import (
-    MEMORY_ADVICE,
     more_draws,
-    split_individuals,
+    split_levels,
     stuck_chains,
     too_divergent,
 )
@@ -21,6 +20,7 @@ from sociallearn.inference.draws import Draws, Ending
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.understudies import Understudied
 from sociallearn.support.errors import InputError
+from sociallearn.support.memory import available_memory
 from sociallearn.support.progress import progress_bar, say
 from sociallearn.support.settings import Settings
 
@@ -64,7 +64,9 @@ def sample(
 ) -> Draws:
     """An interrupt after warm-up returns the draws so far, marked as such."""
     if (settings.draws or _FEWEST_FOR_CHECK) > _room(likelihood, settings):
-        raise InputError(f"So many draws of this model would not fit in memory. {MEMORY_ADVICE}")
+        raise InputError(
+            "So many draws of this model would not fit in memory. Ask for fewer draws or chains."
+        )
     posterior = Approach().posterior(likelihood)
     density = posterior.log_density()
     if not any(np.isfinite(density(posterior.starting_point(n))[0]) for n in range(20)):
@@ -128,7 +130,7 @@ def _attempt(
                 if needed <= 1:  # then SDs may have as long again to reach the effects' standard
                     patience = patience or min(cap, 2 * goal)
                     needed = wanted if goal < patience else needed
-                passed = needed <= 1 and not len(split_individuals(bound, draws))
+                passed = needed <= 1 and not split_levels(bound, draws)
                 judged = passed or len(stuck_chains(draws.population)) > 0
                 if judged or goal == cap:
                     limit: Ending = "cap" if cap == asked else "memory"
@@ -143,7 +145,9 @@ def _attempt(
 
 
 def _room(likelihood: Likelihood, settings: Sampling) -> float:
-    return most_draws(likelihood.bound.size, settings.chains) - _WARM_UP
+    a_draw = 8 * settings.chains * (len(likelihood.bound.quantities) + 6)
+    summarised = available_memory() // (16 * a_draw)  # tables and figures make many copies
+    return min(summarised, most_draws(likelihood.bound.size, settings.chains) - _WARM_UP)
 
 
 def _too_rough(likelihood: Likelihood, draws: Draws) -> bool:
@@ -167,7 +171,7 @@ def _revised(approach: Approach, likelihood: Likelihood, draws: Draws) -> Approa
         reason = "This posterior needs shorter steps."
         return replace(approach, caution=approach.caution + 1, reason=reason).after(draws)
     present = np.unique(likelihood.levels.get("individual", []))
-    split = np.intersect1d(split_individuals(likelihood.bound, draws), present)
+    split = np.intersect1d(split_levels(likelihood.bound, draws).get("individual", []), present)
     new = np.setdiff1d(split, approach.split).astype(int).tolist()
     # If many disagree, the cause is the population's, and more draws are the cure.
     if new and len(approach.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):

@@ -1,20 +1,19 @@
 """How well a model predicts choices that it was not fitted to."""
 
 import math
-import warnings
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from arviz_stats.base import array_stats
-from joblib import Parallel, delayed
-from scipy.special import logsumexp
+from joblib import cpu_count
 
 from sociallearn.inference.likelihood import Likelihood
+from sociallearn.inference.pointwise import PointwiseLikelihood
 from sociallearn.regression.population import draw_varying
+from sociallearn.results.psis import smoothed_scores
 from sociallearn.support.arrays import Bools, Floats, Ints
 
-_ROWS_AT_ONCE, _ROWS_WORTH_PROCESSES = 3200, 10_000
-_BATCH, _FEWEST_BATCHES, _MOST_BATCHES = 1000, 8, 100
+_FEWEST_DRAWS, _MOST_DRAWS, _BATCH = 8000, 100_000, 1000  # of a held-out individual's effects
 _ENOUGH_EFFECTIVE_DRAWS = 30
 
 
@@ -28,45 +27,48 @@ class Score(NamedTuple):
 
 def leave_one_trial_out(likelihood: Likelihood, whole: Floats, cores: int | None = None) -> Score:
     """PSIS-LOO of each scored trial, a few individuals at a time to bound memory."""
-    parts = likelihood.in_parts(_ROWS_AT_ONCE)
-    matrices = (
-        np.array([each[part.choices.scored] for each in part.pointwise(whole)]) for part in parts
-    )
-    # ArviZ takes a row at a time, holding the GIL, so only processes can share the work.
-    workers = cores or -1 if len(likelihood.choices) >= _ROWS_WORTH_PROCESSES else 1
-    found = Parallel(workers, max_nbytes=None, batch_size=1)(map(delayed(_smoothed), matrices))
-    elpd, pareto_k = np.concatenate(found, axis=1)
-    return Score(elpd, ~(pareto_k <= min(0.7, 1 - 1 / math.log10(len(whole)))), pareto_k)
+    elpd, pareto_k = np.zeros((2, len(likelihood.choices)))
+    threads = min(cores or cpu_count(), cpu_count(), len(likelihood.packing.stretches) - 1)
 
+    def score(share: PointwiseLikelihood) -> None:
+        for rows, matrix in share.matrices(whole):
+            elpd[rows], pareto_k[rows] = smoothed_scores(matrix)
 
-def _smoothed(matrix: Floats) -> tuple[Floats, Floats]:
-    """The score and Pareto k of each column of log-likelihoods."""
-    # A first trial has the same probability in every draw, and no tail to fit.
-    varies = np.ptp(matrix, axis=0) > 1e-9
-    elpd, pareto_k = matrix[0].copy(), np.zeros(matrix.shape[1])
-    with warnings.catch_warnings(action="ignore"):
-        elpd[varies], pareto_k[varies], _ = array_stats.loo(matrix.T[varies, None])
-    return elpd, pareto_k
+    shares = [PointwiseLikelihood(likelihood, slice(n, None, threads)) for n in range(threads)]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(score, shares))
+    elpd, pareto_k = elpd[likelihood.choices.scored], pareto_k[likelihood.choices.scored]
+    highest = min(0.7, 1 - 1 / math.log10(max(len(whole), 10)))
+    return Score(elpd, ~(pareto_k <= highest), pareto_k)
 
 
 def held_out_individuals(likelihood: Likelihood, whole: Floats, rng: np.random.Generator) -> Score:
     """The log probability of each individual's whole series, with their own effects integrated
-    out by Monte Carlo. `whole` must come from a fit without these individuals."""
+    out by Monte Carlo. `whole` must come from a fit without these individuals.
+
+    Using a draw of `whole` again adds nothing to what is known of the population, so effective
+    draws are counted among the distinct ones.
+    """
     bound, owner = likelihood.bound, likelihood.choices.individual
-    sums = np.full((2, owner.max() + 1), -np.inf)  # logs of Σ likelihood and Σ likelihood²
-    for batches in range(1, _MOST_BATCHES + 1):
-        draws = whole[rng.integers(len(whole), size=_BATCH)]
-        if grouping := bound.groupings.get("individual"):
-            levels = np.unique(likelihood.levels["individual"])
-            fresh = np.arange(_BATCH * len(levels)).reshape(_BATCH, -1)
-            effects = bound.varying_effects(draws, "individual")
+    own = {name: each for name, each in bound.groupings.items() if each.within_individuals}
+    repeats = math.ceil(_BATCH / len(whole)) if own else 1
+    sums, made = np.full((len(whole), owner.max() + 1), -np.inf), 0  # logs of Σ likelihood
+    while True:
+        draws = np.tile(whole, (repeats, 1))
+        for name, grouping in own.items():
+            levels = np.unique(likelihood.levels[name])
+            fresh = np.arange(len(draws) * len(levels)).reshape(len(draws), -1)
+            effects = bound.varying_effects(draws, name)
             effects[..., levels] = draw_varying(grouping, draws, fresh, rng)
         series = np.array([np.bincount(owner, each) for each in likelihood.pointwise(draws)])
-        sums = np.logaddexp(sums, logsumexp([series, 2 * series], axis=1))
-        unreliable = np.exp(2 * sums[0] - sums[1]) < _ENOUGH_EFFECTIVE_DRAWS
-        if batches >= _FEWEST_BATCHES and not unreliable.any():
-            break
-    return Score(sums[0] - math.log(batches * _BATCH), unreliable)
+        sums = np.logaddexp(sums, np.logaddexp.reduce(series.reshape(repeats, *sums.shape)))
+        made += len(draws)
+        total, squares = np.logaddexp.reduce(sums), np.logaddexp.reduce(2 * sums)
+        with np.errstate(invalid="ignore"):  # a series may be impossible in every draw
+            unreliable = ~(np.exp(2 * total - squares) >= _ENOUGH_EFFECTIVE_DRAWS)
+        improvable = unreliable.any() and len(whole) > _ENOUGH_EFFECTIVE_DRAWS
+        if not own or made >= (_MOST_DRAWS if improvable else _FEWEST_DRAWS):
+            return Score(total - math.log(made), unreliable)
 
 
 def clustered_error(values: Floats, cluster: Ints) -> float:

@@ -10,6 +10,8 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ANY_ORDER = {"reassoc", "contract", "nsz"}
+
 
 def compiled(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that threads run side by side."""
@@ -18,7 +20,7 @@ def compiled(function: Function) -> Function:
 
 def compiled_sums(function: Function) -> Function:
     """`compiled`, and free to add in any order, which lets long sums be vectorised."""
-    return _jit(function, fastmath={"reassoc", "contract", "nsz"})
+    return _jit(function, fastmath=_ANY_ORDER)
 
 
 def inlined(function: Function) -> Function:
@@ -27,6 +29,11 @@ def inlined(function: Function) -> Function:
     Without this, passing tuples of arrays and counting their references takes most of the time.
     """
     return _jit(function, _nrt=False)
+
+
+def inlined_sums(function: Function) -> Function:
+    """`inlined` and `compiled_sums`. With no way in from Python, it also compiles much sooner."""
+    return _jit(function, fastmath=_ANY_ORDER, _nrt=False, no_cpython_wrapper=True)
 
 
 def specialised(function: Function, *example: Any) -> Function:
