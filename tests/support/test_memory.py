@@ -9,7 +9,7 @@ CAPPED = """
 import resource
 resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9, 8 * 10**9))
 import sociallearn as sl
-sl.EWA().fit(sl.read(sl.example_path()), draws=1_000_000)
+sl.EWA().fit(sl.read(sl.example_path(), sl.example_path().with_suffix(".toml")), draws=1_000_000)
 """
 
 
