@@ -1,14 +1,29 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+LOWEST := .venv-lowest
+LOWEST_BIN := $(LOWEST)/$(notdir $(BIN))
+CORE_TESTS := tests/support tests/data tests/designs tests/inference/test_likelihood.py \
+	tests/api/test_fit.py tests/api/test_folder.py tests/api/test_released_runs.py \
+	tests/api/test_workers.py
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-lowest lint benchmark
 
 demo: $(VENV)/.has-demo
 	$(BIN)/sociallearn demo --out demo --overwrite
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+# The core tests on the lowest versions that pyproject.toml allows, in an environment of their own.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST_BIN)/python -m pip install --quiet uv
+	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--only-binary :all: --requirements pyproject.toml --extra spss
+	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST) hypothesis mpmath openpyxl pytest pytest-xdist
+	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
+	NUMBA_CACHE_DIR=$(LOWEST)/cache $(LOWEST_BIN)/pytest -q -n auto --maxprocesses 4 $(CORE_TESTS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

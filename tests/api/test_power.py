@@ -5,13 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.special import expit, logit
+from scipy.stats import norm
 
 import sociallearn as sl
+from sociallearn.api import replicate
 from sociallearn.api.power import power
 from sociallearn.api.recovery import recover, recover_models
 from sociallearn.cli.main import main
-from sociallearn.studies.performance import accuracy, chance
+from sociallearn.studies.performance import Claim, accuracy, chance, tails
 
 DESIGN = sl.designs.farming(rounds=30)
 AGENTS = {
@@ -37,7 +41,9 @@ def test_power_grows_with_the_study_and_is_the_share_of_intervals_past_the_null(
     table, rows = result.table.set_index(["test", "sessions"]), result.recovery.estimates
     weights = rows[rows.quantity == "social_weight"]
     grows = table.loc["social_weight > 0.46"]
-    assert grows.power.tolist() == (weights.low > 0.46).groupby(weights.sessions).mean().tolist()
+    assert (
+        grows.power.tolist() == (weights.tail_low > 0.46).groupby(weights.sessions).mean().tolist()
+    )
     assert grows.power[1] < 0.8 <= grows.power[30]
     assert grows.width[30] < grows.width[1] / 2
     assert grows.true.tolist() == pytest.approx([0.5, 0.5])
@@ -128,12 +134,12 @@ def test_other_files_are_not_overwritten(tmp_path):
 def test_an_interrupted_fit_is_not_saved(tmp_path, monkeypatch):
     fits = []
 
-    def interrupt_the_second(*arguments, fit=sl.EWA.fit, **keywords):
+    def interrupt_the_second(*arguments, fit=replicate.fit_model, **keywords):
         fits.append(fit(*arguments, **keywords))
         ending = "interrupted" if len(fits) == 2 else "fixed"
         return replace(fits[-1], draws=replace(fits[-1].draws, ending=ending))
 
-    monkeypatch.setattr(sl.EWA, "fit", interrupt_the_second)
+    monkeypatch.setattr(replicate, "fit_model", interrupt_the_second)
     with pytest.raises(KeyboardInterrupt):
         run(out=tmp_path)
     assert [name[-7:] for name in saved(tmp_path)] == ["-1.json"]
@@ -142,13 +148,13 @@ def test_an_interrupted_fit_is_not_saved(tmp_path, monkeypatch):
 def test_a_replicate_that_cannot_be_fitted_counts_against_power(monkeypatch):
     calls = []
 
-    def refuse_the_first(*arguments, fit=sl.EWA.fit, **keywords):
+    def refuse_the_first(*arguments, fit=replicate.fit_model, **keywords):
         calls.append(1)
         if len(calls) == 1:
             raise sl.InputError("Some choices are impossible.")
         return fit(*arguments, **keywords)
 
-    monkeypatch.setattr(sl.EWA, "fit", refuse_the_first)
+    monkeypatch.setattr(replicate, "fit_model", refuse_the_first)
     result = run(test="social_weight > 0.01")
     assert result.table.power.tolist() == [0.5] and not result.outcome.trusted
     assert "Some choices are impossible" in str(result)
@@ -189,7 +195,7 @@ def test_the_command_takes_a_study_written_for_other_data(tmp_path):
     assert result.exit_code == 0, result.output
     table = pd.read_csv(tmp_path / "run" / "power.csv")
     assert table.choices.tolist() == [80, 160] and table.true.tolist() == [0, 0]
-    assert json.loads((tmp_path / "run" / "run.json").read_text())["format version"] == 1
+    assert json.loads((tmp_path / "run" / "run.json").read_text())["format version"] == 2
 
 
 def test_model_recovery_tells_social_from_asocial_learners(tmp_path):
@@ -204,3 +210,61 @@ def test_model_recovery_tells_social_from_asocial_learners(tmp_path):
     assert (tmp_path / "model_recovery.png").exists()
     ((_, low), (_, high)) = result.plot().axes[0].collections[0].get_segments()[0]
     assert [low, high] == pytest.approx(table[["best_low", "best_high"]].iloc[0].tolist())
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.integers(0, 10**6), st.integers(20, 400), st.sampled_from([0.5, 0.89, 0.95]))
+def test_a_test_gives_one_answer_on_any_scale_and_in_either_direction(seed, count, interval):
+    rng = np.random.default_rng(seed)
+    draws = rng.normal(rng.normal(0, 2, 50), 1, (count, 50))
+
+    def shown(sign, null, values):
+        return Claim("x", sign, null).shown_by(*tails(values, interval).values()).tolist()
+
+    above = shown(">", 0, draws)
+    assert above == shown(">", 1, np.exp(draws)) == shown("<", 0.5, expit(-draws))
+    beyond, rate = (draws <= 0).mean(axis=0), (1 - interval) / 2
+    assert (beyond[above] <= rate).all()
+    assert (beyond[~np.array(above)] > rate - 1 / count).all()
+
+
+@pytest.mark.parametrize(("sign", "rate"), [(">", 0.055), ("<", 0.055), ("!=", 0.11)])
+def test_a_skewed_posterior_errs_at_the_stated_rate(sign, rate):
+    """The exact posterior of a log-normal median of 1, over the quantiles of its estimate."""
+    grid = norm.ppf((np.arange(1000) + 0.5) / 1000)
+    claim = Claim("x", sign, 1)
+    shown = claim.shown_by(
+        *tails(np.exp(norm.ppf(np.arange(1, 1000) / 1000)[:, None] + grid), 0.89).values()
+    )
+    assert shown.mean() == pytest.approx(rate, abs=0.002)
+    assert claim.error_rate(0.89) == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(
+    ("sessions", "critical"),
+    [(5, 2.776), (10, 2.262), (1, 2.365)],  # Student's t; one session has its 8 individuals
+)
+def test_a_clear_lead_is_judged_by_the_t_distribution(monkeypatch, sessions, critical):
+    def lead_by_about_the_critical_value(job):
+        lead = critical + (0.01 if job.name.endswith("-1") else -0.01)
+        rows = [("a", 0, 0), ("b", -lead, 1)]
+        rows = [
+            dict(zip(("model", "difference", "difference_se"), row, strict=True)) for row in rows
+        ]
+        return job.name, {"converged": True, "failed": False, "error": "", "rows": rows}
+
+    monkeypatch.setattr(replicate.Replicate, "__call__", lead_by_about_the_critical_value)
+    models = dict.fromkeys("ab", sl.EWA(default="1"))
+    result = recover_models(DESIGN, {"any": AGENTS}, models, sessions=sessions, **QUICK)
+    assert result.table.clearly_best.tolist() == [0.5, 0]
+
+
+def test_overwrite_removes_the_earlier_run_and_none_of_the_users_files(tmp_path):
+    run(out=tmp_path)
+    mine = [tmp_path / "scores.csv", tmp_path / "replicates" / "notes.json"]
+    for path in mine:
+        path.write_text("mine")
+    run(out=tmp_path, replicates=1, seed=2, overwrite=True)
+    assert len(saved(tmp_path)) == 2 and all(path.read_text() == "mine" for path in mine)
+    with pytest.raises(sl.InputError, match=r"scores\.csv .* will not be replaced"):
+        recover_models(DESIGN, out=tmp_path, overwrite=True, **QUICK)

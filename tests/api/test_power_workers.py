@@ -78,7 +78,7 @@ def test_dask_equals_local_also_when_a_worker_is_killed(files, local, tmp_path):
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
     settings["scheduler_kwargs"] = {"dashboard": False}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
-        address, victim = cluster.scheduler_address, psutil.GaussianProcess(cluster.workers[0].pid)
+        address, victim = cluster.scheduler_address, psutil.Process(cluster.workers[0].pid)
         pd.testing.assert_frame_equal(run(files, scheduler=address), local, check_exact=True)
         done_at_the_kill = []
 
@@ -105,7 +105,7 @@ def test_a_killed_run_repeats_no_finished_replicate(files, local, tmp_path):
         try:
             wait_for_replicates(tmp_path, 3)
         finally:
-            parent = psutil.GaussianProcess(process.pid)
+            parent = psutil.Process(process.pid)
             for each in [parent, *parent.children(recursive=True)]:
                 each.kill()
     before = saved(tmp_path)

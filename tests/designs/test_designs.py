@@ -8,6 +8,7 @@ from scipy import stats
 import sociallearn as sl
 from sociallearn.api.schedule import plot_schedule
 from sociallearn.designs.criterion import next_trial
+from sociallearn.designs.design import already_played
 from sociallearn.designs.payoffs import draw_payoffs
 
 
@@ -178,7 +179,8 @@ def test_an_impossible_design_names_the_field(name, changes, field):
 
 
 def test_payoffs_are_rounded_normals_redrawn_if_negative():
-    schedule = draw(sl.designs.farming(best_mean=4, gap=3, sd=3), 50)
+    with already_played():  # so near zero that the redrawing shows
+        schedule = draw(sl.designs.farming(best_mean=4, gap=3, sd=3), 50)
     payoffs = draw_payoffs(schedule, np.random.default_rng(2))
     mean = schedule.mean[:, schedule.phase[:, None], schedule.region]
     poor = payoffs[mean == 1]

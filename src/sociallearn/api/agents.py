@@ -23,6 +23,7 @@ from sociallearn.simulation.agents import Agents, Columns, Population, flat_tabl
 from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.player import Player
 from sociallearn.simulation.table import clocks
+from sociallearn.simulation.units import refuse_other_units
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import read_toml
 
@@ -52,7 +53,9 @@ def resolve(
         where = str(source)
         source = _load_fit(source) if is_saved_fit(source) else read_toml(source)
     if not isinstance(source, Mapping | EWA | CCM | Agents):
-        return _fitted(source, same_individuals)
+        agents = _fitted(source, same_individuals)
+        refuse_other_units(source.data, schedule)
+        return agents
     if same_individuals:
         raise InputError("Only a fit has individuals that could play again.")
     if isinstance(source, CCM | Agents):

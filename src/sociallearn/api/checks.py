@@ -15,14 +15,14 @@ from sociallearn import designs
 from sociallearn.api.fit import Fit
 from sociallearn.api.folder import load
 from sociallearn.api.scenarios import Players
-from sociallearn.api.simulate import simulate
+from sociallearn.api.simulate import play_design
 from sociallearn.designs import Design
 from sociallearn.simulation.agents import Agents
 from sociallearn.studies import behaviour
 from sociallearn.studies.behaviour import Curves
 from sociallearn.studies.recognition import recognise
 from sociallearn.support.arrays import Floats
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, wrong_kind
 from sociallearn.support.settings import Interval, Settings
 
 if TYPE_CHECKING:
@@ -79,6 +79,8 @@ def predictive_checks(
     named design that the data show themselves to come from.
     """
     Simulating.parse({"studies": studies, "seed": seed})
+    if not isinstance(fit, Fit | str | Path):
+        raise wrong_kind("fit", "a Fit or its folder", fit)
     checker = _Checker(fit if isinstance(fit, Fit) else load(fit), studies, seed)
     tables, notes = [checker.one_step()], checker.notes()
     used = None
@@ -170,7 +172,7 @@ class _Checker:
         agents = replace(agents, converged=True)  # the notes say so, rather than the terminal
         shares = []
         for seed in self._rng.integers(2**63, size=self._studies).tolist():
-            table = simulate(design, agents, sessions, seed=seed, one_population=True)
+            table = play_design(design, agents, sessions, seed=seed, one_population=True)
             situations, choice = behaviour.simulated_situations(table, design.members)
             if self._stand_in is not None:
                 best = np.full(len(choice), design.options.index(self._stand_in))

@@ -15,7 +15,7 @@ from sociallearn.models.named import named_tables
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
 from sociallearn.regression.bound_model import BoundModel
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, spelt, unknown
 from sociallearn.support.progress import say
 from sociallearn.support.settings import read_toml
 
@@ -65,7 +65,7 @@ class EWA:
         tables = {key: table for key, table in tables.items() if key != "data" and table}
         if name and tables:
             raise InputError(
-                f"{study} has a [{next(iter(tables))}] table, so leave out --model {name}."
+                f"{study} has a [{next(iter(tables))}] table, so leave out {spelt('model', name)}."
             )
         return cls.named(name) if name else cls.from_tables(tables, str(study))
 

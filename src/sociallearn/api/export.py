@@ -5,13 +5,15 @@ import pandas as pd
 
 from sociallearn.api.fit import Fit
 from sociallearn.support.arrays import Floats
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, unknown, wrong_kind
 
 _MOST_CELLS = 500_000_000
 
 
 def export(fit: Fit, what: str) -> pd.DataFrame:
     """`draws` of the population, the thinned draws of varying `effects`, `trials`, or `loglik`."""
+    if not isinstance(fit, Fit):
+        raise wrong_kind("fit", "a Fit, as from model.fit() or sl.load()", fit)
     tables = {"draws": _draws, "effects": _effects, "trials": Fit.trials, "loglik": _loglik}
     if what not in tables:
         raise unknown("table", what, tables)

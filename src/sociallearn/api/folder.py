@@ -1,37 +1,126 @@
 """A fit's folder: saving it, and opening it again."""
 
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit
 from sociallearn.inference.sampling import Sampling
+from sociallearn.models.own_rules import own_rules
+from sociallearn.results.folder import FILES, reserve_for_fit
+from sociallearn.results.kept_data import kept_data
 from sociallearn.results.store import StoredFit, write_fit
-from sociallearn.support.files import claim_folder, write_table
+from sociallearn.support.errors import InputError
+from sociallearn.support.files import as_path, write_table
+from sociallearn.support.folders import FolderInUse
+from sociallearn.support.progress import say
+from sociallearn.support.signals import uninterrupted
 
-_FILES = ("fit.nc", "summary.csv", "individuals.csv", "report.html")
+_CHECKED_DRAWS = 4
 
 
 def save(fit: Fit, folder: str | Path, overwrite: bool) -> None:
-    from sociallearn.api.fit_report import fit_page
+    with ExitStack() as stack:
+        with uninterrupted():
+            try:
+                folder = stack.enter_context(reserve_for_fit(folder, overwrite))
+            except FolderInUse as error:
+                raise FolderInUse(f"{error} {_rescue(fit)}") from None
+            write_draws(fit, folder)
+        write_results(fit, folder)
 
-    folder = claim_folder(folder, overwrite)
-    about = {
-        **fit.model.stored(),
-        "sampling": fit.sampling.model_dump(),
-        "interval": fit.interval,
-    }
-    write_fit(folder / "fit.nc", fit.bound, fit.draws, fit.data, about)
-    for name in _FILES[1:]:  # so that new draws never stand beside an older fit's tables
-        (folder / name).unlink(missing_ok=True)
-    write_table(fit.summary(), folder / "summary.csv")
-    write_table(fit.individuals(), folder / "individuals.csv")
-    fit_page(fit).write(folder / "report.html")
+
+def write_draws(fit: Fit, folder: Path) -> None:
+    """fit.nc, from which all else can be made again, into a folder that has been reserved."""
+    with uninterrupted():
+        try:
+            _write(fit, folder / "fit.nc")
+        except (OSError, RuntimeError) as error:  # h5py raises either on a full disk
+            raise OSError(f"Cannot write to {folder}: {error}. {_rescue(fit)}") from None
+        for name in FILES.keys() - {"fit.nc"}:  # new draws never stand beside older tables
+            (folder / name).unlink(missing_ok=True)
+
+
+def write_results(fit: Fit, folder: Path) -> None:
+    try:
+        from sociallearn.api.fit_report import fit_page
+
+        write_table(fit.summary(), folder / "summary.csv")
+        write_table(fit.individuals(), folder / "individuals.csv")
+        fit_page(fit).write(folder / "report.html")
+    except BaseException:
+        say(
+            f"The fit is saved in {folder / 'fit.nc'}, but its report is not. To write it, run "
+            f"sl.load({str(folder)!r}).save({str(folder)!r}, overwrite=True) in Python."
+        )
+        raise
 
 
 def load(folder: str | Path) -> Fit:
     """A saved fit, from its folder or its fit.nc."""
-    path = Path(folder)
+    path = as_path(folder, "A saved fit")
     stored = StoredFit(path if path.suffix == ".nc" and not path.is_dir() else path / "fit.nc")
     model = EWA.restored(stored.about, stored.choices)
     sampling = Sampling.parse(stored.about["sampling"])
-    return Fit(model, stored.choices, stored.draws(model.bound), sampling, stored.about["interval"])
+    try:
+        draws = stored.draws(model.bound)
+    except KeyError:
+        if not _has_own_rule(model):
+            raise
+        raise _edited(model, path) from None
+    fit = Fit(model, stored.choices, draws, sampling, stored.about["interval"])
+    if _has_own_rule(model):
+        _check_rule(fit, stored.about.get("log_likelihoods"), path)
+    return fit
+
+
+def _write(fit: Fit, path: Path) -> None:
+    write_fit(path, fit.bound, fit.draws, kept_data(fit.data, fit.model.columns), _about(fit))
+
+
+def _about(fit: Fit) -> dict[str, Any]:
+    return {
+        **fit.model.stored(),
+        "sampling": fit.sampling.model_dump(),
+        "interval": fit.interval,
+        "log_likelihoods": _log_likelihoods(fit) if _has_own_rule(fit.model) else None,
+    }
+
+
+def _rescue(fit: Fit) -> str:
+    """The caller may be a script, whose fit would end with the error."""
+    path = Path(tempfile.mkdtemp(prefix="sociallearn-fit-")) / "fit.nc"
+    _write(fit, path)
+    return f"So that the fit is not lost, it has been saved as {path}."
+
+
+def _has_own_rule(model: EWA) -> bool:
+    return bool(own_rules(model.specification.model))
+
+
+def _log_likelihoods(fit: Fit) -> list[float]:
+    """A fingerprint of what the rules do, whatever their code looks like or is compiled to."""
+    draws = fit.draws.spaced(_CHECKED_DRAWS)
+    return [float(rows.sum()) for rows in fit.likelihood.pointwise(draws)]
+
+
+def _check_rule(fit: Fit, saved: list[float] | None, path: Path) -> None:
+    if saved is None:
+        say(
+            f"{path} was saved without a fingerprint of its rule. Its scores and simulations are "
+            "right only if you have not edited the rule since."
+        )
+    elif not np.allclose(_log_likelihoods(fit), saved, rtol=1e-9, atol=1e-9, equal_nan=True):
+        raise _edited(fit.model, path)
+
+
+def _edited(model: EWA, path: Path) -> InputError:
+    names = " or ".join(repr(rule.name) for rule in own_rules(model.specification.model))
+    return InputError(
+        f"The rule {names} has changed since {path} was fitted, so the draws no longer belong to "
+        "it. Restore the rule and give the edited one another name, or fit the model again."
+    )

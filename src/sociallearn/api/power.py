@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,15 +16,19 @@ from sociallearn.api.agents import Source
 from sociallearn.api.ewa import EWA
 from sociallearn.api.recovery import Plan, Recovery, Result
 from sociallearn.api.replicate import Scenario
-from sociallearn.api.replicates import Running, blaming, in_words, matching
+from sociallearn.api.replicates import Running, checkpointing, design_of, in_words, matching
 from sociallearn.api.scenarios import Vary
 from sociallearn.designs import Design
+from sociallearn.studies.checkpoint import POWER
 from sociallearn.studies.performance import Claim, accuracy, chance, read_claim
-from sociallearn.support.errors import InputError
+from sociallearn.support.blame import blaming
+from sociallearn.support.errors import InputError, wrong_kind
 from sociallearn.support.settings import Settings
 
 if TYPE_CHECKING:
     from sociallearn.report.style import Figure
+
+_JUDGED_BY = {True: "tail probability", False: "highest-density interval (unreliable)"}
 
 
 class _Aim(Settings):
@@ -59,6 +63,27 @@ class Power(Result):
     def conclusions(self) -> list[str]:
         return [self._conclusion(str(claim)) for claim in self.claims]
 
+    @property
+    def method(self) -> str:
+        """What counts as showing a test's claim, and how often that happens by chance."""
+        tail = (1 - self.running.interval) / 2
+        if not self._has_tails:
+            return (
+                "Do not rely on these powers: the saved replicates have no tail probabilities, so "
+                "they are judged by their highest-density intervals, whose error rate depends on "
+                "a test's direction and scale."
+            )
+        return (
+            f"A replicate shows a claim if at most {tail * 100:.3g}% of the posterior lies on the "
+            f"other side of the null value. That is also the error rate of a test with > or <; "
+            f"with != it is {tail * 200:.3g}%."
+        )
+
+    @property
+    def _has_tails(self) -> bool:
+        """False for replicates of format 1."""
+        return "tail_low" in self.outcome.rows
+
     def plot(self) -> Figure:
         from sociallearn.report.replicates import power_figure  # Matplotlib is slow to import
 
@@ -66,21 +91,24 @@ class Power(Result):
 
     def write(self, folder: Path) -> None:
         page = self._page("Power")
-        for line in self.conclusions:
+        for line in (*self.conclusions, self.method):
             page.text(line)
         caption = (
-            "Power is the share of replicates whose interval lay wholly on the stated side of the "
-            "null value. Bars are 95% Monte Carlo intervals."
+            "Power is the share of replicates that showed the claim. Bars are 95% Monte Carlo "
+            "intervals."
         )
         self._show(page, folder / "power", self.table, self.plot(), caption)
         self.recovery.write(folder, page)
 
     def __repr__(self) -> str:
-        return self._printed(self.table, *self.conclusions)
+        return self._printed(self.table, *self.conclusions, self.method)
 
     def _row(self, claim: Claim, scenario: Scenario) -> dict[str, Any]:
         estimates = matching(self.outcome.rows, {**scenario.label, "quantity": claim.quantity})
-        counts, shown = self.outcome.counts(scenario.label), claim.shown_by(estimates)
+        ends = ("tail_low", "tail_high") if self._has_tails else ("low", "high")
+        shown = claim.shown_by(*(estimates[end] for end in ends))
+        counts = self.outcome.counts(scenario.label)
+        rate = claim.error_rate(self.running.interval) if self._has_tails else math.nan
         people = scenario.sessions * scenario.design.members
         return (
             {"test": str(claim), **scenario.label}
@@ -89,6 +117,7 @@ class Power(Result):
             | accuracy(estimates)
             | counts
             | {"power_if_converged": shown[estimates.converged].astype(float).mean()}
+            | {"error_rate": round(rate, 12), "judged_by": _JUDGED_BY[self._has_tails]}
         )
 
     def _conclusion(self, test: str) -> str:
@@ -133,14 +162,25 @@ def power(
     """
     settings, aim = Running.parse(running), _Aim.parse({"target": target})
     tests = [test] if isinstance(test, str) else test
+    if not isinstance(tests, Iterable):
+        raise wrong_kind("test", 'text such as "conformity > 1", or a list of such', test)
     if not tests:
         raise InputError('test: give at least one, such as "conformity > 1".')
-    plan = Plan(design, agents, sessions, vary, model, study, settings)
-    for scenario, (dry_run,) in plan.dry_runs.items():
-        with blaming(scenario):
-            claims = [read_claim(text, dry_run.quantities, dry_run.model.bound) for text in tests]
-    done = plan.run()
-    result = Power(done.outcome, done.scenarios, settings, list(dict.fromkeys(claims)), aim.target)
-    if settings.out:
-        result.write(settings.out)
+    with checkpointing(settings, POWER) as checkpoint:
+        plan = Plan(design, agents, sessions, vary, model, study, settings)
+        for scenario, (dry_run,) in plan.dry_runs.items():
+            with blaming(design_of(scenario)):
+                bound = dry_run.model.bound
+                claims = [read_claim(text, dry_run.quantities, bound) for text in tests]
+        done = plan.run(checkpoint)
+        saved = done.estimates.quantity.unique()
+        for claim in (each for each in claims if each.quantity not in saved):
+            raise InputError(
+                f"test: no replicate has an estimate of {claim.quantity}. If they were saved by an "
+                "earlier version, run again in another folder."
+            )
+        claims = list(dict.fromkeys(claims))
+        result = Power(done.outcome, done.scenarios, settings, claims, aim.target)
+        if settings.out:
+            result.write(settings.out)
     return result

@@ -2,34 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from sociallearn import designs
 from sociallearn.api.agents import TABLE_1, Source
 from sociallearn.api.ccm import CCM
+from sociallearn.api.compare import _clusters
 from sociallearn.api.ewa import EWA
 from sociallearn.api.replicate import Scenario
 from sociallearn.api.replicates import (
     DryRun,
     Outcome,
     Running,
+    checkpointing,
     dry_runs,
     fingerprint,
     in_words,
     matching,
     run,
 )
-from sociallearn.api.scenarios import Players, Vary, grid, model_for
+from sociallearn.api.scenarios import Players, Vary, check_fittable, grid, model_for
 from sociallearn.designs import Design
 from sociallearn.models.rules import Rules
-from sociallearn.studies.performance import accuracy, chance
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.studies.checkpoint import MODEL_RECOVERY, RECOVERY, Checkpoint
+from sociallearn.studies.performance import CLEAR_RATE, accuracy, chance, clear_lead
+from sociallearn.support.errors import InputError, unknown, wrong_kind
 from sociallearn.support.files import write_table
 from sociallearn.support.settings import read_toml
 
@@ -37,9 +41,11 @@ if TYPE_CHECKING:
     from sociallearn.report.page import Page
     from sociallearn.report.style import Figure
 
-_CLEAR = 2  # standard errors by which a clear winner leads every other model
 _MOST_PANELS = 18
-_MINOR = ("individuals", "choices", "estimate", "replicates", "power_if_converged")
+_MINOR = (
+    *("individuals", "choices", "estimate", "replicates", "power_if_converged"),
+    *("error_rate", "judged_by"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +73,9 @@ class Result:
             "loo": len(self.scenarios[0].models) > 1,
         }
         page = Page(title, cite=[*FITTING, *filter(used.get, used)])
-        page.verdict(self.outcome.verdict, bool(self.replicates.converged.all()))
+        page.verdict(
+            self.outcome.verdict, bool(self.replicates.converged.all()) and not self.outcome.caveats
+        )
         page.text(
             f"Each design was simulated and fitted {self.running.replicates:,} times, with seed "
             f"{self.running.seed} and {self.running.interval * 100:g}% highest-density intervals. "
@@ -145,7 +153,10 @@ class Recovery(Result):
         return self._printed(self.table)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class ModelRecovery(Result):
+    clusters: Mapping[Scenario, int]  # the sessions or individuals behind each standard error
+
     @property
     def scores(self) -> pd.DataFrame:
         """A row for each replicate and model, the best first, scored by PSIS-LOO."""
@@ -153,13 +164,14 @@ class ModelRecovery(Result):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """How often each model predicted best, and how often by two standard errors or more."""
+        """How often each model predicted best, and how often clearly, by a one-sided t test."""
         rows = []
         for scenario in self.scenarios:
             counts = self.outcome.counts(scenario.label)
             scores = matching(self.scores, scenario.label)
             place = scores.groupby("replicate").cumcount()
-            beaten = (place == 0) | (scores.difference < -_CLEAR * scores.difference_se)
+            lead = clear_lead(self.clusters[scenario])
+            beaten = (place == 0) | (scores.difference < -lead * scores.difference_se)
             clear = beaten.groupby(scores.replicate).transform("all")
             for name in scenario.models:
                 won = (place == 0) & (scores.model == name)
@@ -180,7 +192,7 @@ class ModelRecovery(Result):
         page = self._page("Model recovery")
         caption = (
             "How often each model had the best PSIS-LOO score, with 95% Monte Carlo intervals. The "
-            f"solid part is where it led every other by more than {_CLEAR} standard errors."
+            f"solid part is where it led every other in a one-sided t test at {CLEAR_RATE:.1%}."
         )
         self._show(page, folder / "model_recovery", self.table, self.plot(), caption)
         self._finish(page, folder, "scores.csv")
@@ -203,18 +215,20 @@ class Plan:
         running: Running,
     ) -> None:
         self._design, self._running = designs.load(design), running
+        cells = list(grid(self._design, sessions, vary or {}))
+        running.check_size(len(cells))
         players = Players(agents, running.seed)
         own, keys = players.on(self._design), players.data_keys(study)
         fitted = model_for(own, model, study)
         self._about = {"agents": fingerprint(own), "model": [fitted.tables(), keys]}
         scenarios = (
             Scenario(label, each, count, players.on(each), keys, {"": fitted})
-            for label, each, count in list(grid(self._design, sessions, vary or {}))
+            for label, each, count in cells
         )
         self.dry_runs = {each: dry_runs(each, running) for each in scenarios}
 
-    def run(self) -> Recovery:
-        outcome = run(self._design, self.dry_runs, self._running, self._about)
+    def run(self, checkpoint: Checkpoint | None) -> Recovery:
+        outcome = run(self._design, self.dry_runs, self._running, self._about, checkpoint)
         return Recovery(outcome, list(self.dry_runs), self._running)
 
 
@@ -234,9 +248,10 @@ def recover(
     its posterior. The other keywords are those of `power`.
     """
     settings = Running.parse(running)
-    result = Plan(design, agents, sessions, vary, model, study, settings).run()
-    if settings.out:
-        result.write(settings.out)
+    with checkpointing(settings, RECOVERY) as checkpoint:
+        result = Plan(design, agents, sessions, vary, model, study, settings).run(checkpoint)
+        if settings.out:
+            result.write(settings.out)
     return result
 
 
@@ -254,29 +269,42 @@ def recover_models(
     By default the agents are those of Deffner et al.'s Table 1, with and without social learning.
     The other keywords are those of `power`.
     """
-    settings, base = Running.parse(running), designs.load(design)
-    named = dict(models) if isinstance(models, Mapping) else {each: each for each in models}
-    if len(named) < 2 or isinstance(models, str) or not all(isinstance(n, str) for n in named):
-        raise InputError('models: give two or more by name, as in {"mine": model, "other": "gp"}.')
-    fitted = {name: EWA.named(m) if isinstance(m, str) else m for name, m in named.items()}
+    settings, fitted = Running.parse(running), _by_name(models)
     agents = _with_and_without_copying() if agents is None else agents
     if not isinstance(agents, Mapping) or not agents:
         raise InputError('agents: give each population a name, as in {"mine": "agents.toml"}.')
     about: dict[str, Any] = {"model": {name: each.tables() for name, each in fitted.items()}}
-    tried: dict[Scenario, list[DryRun]] = {}
-    for name, source in agents.items():
-        players = Players(source, settings.seed)
-        about[f"agents {name!r}"] = fingerprint(players.on(base))
-        keys = players.data_keys(None)
-        for label, each, count in grid(base, sessions, vary or {}):
-            scenario = Scenario(
-                {"agents": name} | label, each, count, players.on(each), keys, fitted
-            )
-            tried[scenario] = dry_runs(scenario, settings)
-    result = ModelRecovery(run(base, tried, settings, about), list(tried), settings)
-    if settings.out:
-        result.write(settings.out)
+    with checkpointing(settings, MODEL_RECOVERY) as checkpoint:
+        base = designs.load(design)
+        cells = list(grid(base, sessions, vary or {}))
+        settings.check_size(len(cells) * len(agents))
+        tried: dict[Scenario, list[DryRun]] = {}
+        for name, source in agents.items():
+            players = Players(source, settings.seed)
+            about[f"agents {name!r}"] = fingerprint(players.on(base))
+            keys = players.data_keys(None)
+            for label, each, count in cells:
+                scenario = Scenario(
+                    {"agents": name} | label, each, count, players.on(each), keys, fitted
+                )
+                tried[scenario] = dry_runs(scenario, settings)
+        clusters = {each: len(np.unique(_clusters(own[0].data)[1])) for each, own in tried.items()}
+        outcome = run(base, tried, settings, about, checkpoint)
+        result = ModelRecovery(outcome, list(tried), settings, clusters)
+        if settings.out:
+            result.write(settings.out)
     return result
+
+
+def _by_name(models: Mapping[str, EWA | str] | Sequence[str]) -> dict[str, EWA]:
+    if not isinstance(models, Iterable):
+        raise wrong_kind("models", "a dict of two or more models", models)
+    named = dict(models) if isinstance(models, Mapping) else {each: each for each in models}
+    if len(named) < 2 or isinstance(models, str) or not all(isinstance(n, str) for n in named):
+        raise InputError('models: give two or more by name, as in {"mine": model, "other": "gp"}.')
+    for name, model in named.items():
+        check_fittable(model, f"models: {name}")
+    return {name: EWA.named(m) if isinstance(m, str) else m for name, m in named.items()}
 
 
 def _with_and_without_copying() -> dict[str, Source]:

@@ -10,17 +10,18 @@ import numpy as np
 from sociallearn.api.ccm import CCM
 from sociallearn.api.compare import compare
 from sociallearn.api.ewa import EWA
-from sociallearn.api.fit import Fit
+from sociallearn.api.fit import Fit, fit_model
 from sociallearn.api.read import read
-from sociallearn.api.simulate import simulate
+from sociallearn.api.simulate import play_design
 from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
 from sociallearn.models.learning import find_rule, register
 from sociallearn.models.learning.rule import LearningRule
+from sociallearn.models.own_rules import own_rules
 from sociallearn.results.summary import describe
 from sociallearn.simulation.agents import Agents
 from sociallearn.studies.checkpoint import digest
-from sociallearn.studies.performance import name_of
+from sociallearn.studies.performance import name_of, tails
 from sociallearn.studies.truth import Truth
 from sociallearn.support.errors import InputError
 
@@ -48,8 +49,7 @@ class Scenario:
     def own_rules(self) -> list[type[LearningRule]]:
         """Those that the user registered, which a worker has never heard of."""
         users = [*self.models.values(), *getattr(self.agents, "types", ())]
-        rules = (type(find_rule(each.specification.model.learning)) for each in users)
-        return [rule for rule in rules if not rule.__module__.startswith("sociallearn.")]
+        return [rule for each in users for rule in own_rules(each.specification.model)]
 
     def replicate(self, number: int, seed: int, fitting: Mapping[str, Any]) -> "Replicate":
         rng = np.random.default_rng([seed, int(self.key, 16), number])
@@ -90,18 +90,18 @@ class Replicate:
 
     def data(self) -> Choices:
         study = self.scenario
-        table = simulate(study.design, study.agents, study.sessions, seed=self.seed)
+        table = play_design(study.design, study.agents, study.sessions, seed=self.seed)
         return read(table, **study.data_keys)
 
     def _fit(self, model: EWA, data: Choices) -> Fit:
-        fit = model.fit(data, progress=False, cores=1, **self.fitting)
+        fit = fit_model(model, data, progress=False, simulated=True, cores=1, **self.fitting)
         if not fit.complete:
             raise KeyboardInterrupt
         return fit
 
     def _estimates(self, fit: Fit) -> list[Record]:
         draws = np.column_stack([each.ravel() for each in fit.quantities.values()])
-        numbers = describe(draws, fit.interval)
+        numbers = describe(draws, fit.interval) | tails(draws, fit.interval)
         return [
             {"quantity": name_of(quantity), "kind": quantity.kind, "true": true}
             | {name: float(values[place]) for name, values in numbers.items()}

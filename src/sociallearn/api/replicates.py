@@ -1,40 +1,40 @@
 """Many replicates of several scenarios: checked first, saved as they finish, and resumed."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import to_be_reported
 from sociallearn.api.replicate import Record, Replicate, Scenario
 from sociallearn.data.choices import Choices
+from sociallearn.data.doubts import raise_doubts
 from sociallearn.designs import Design
+from sociallearn.designs.design import already_played
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Approach, Sampling
 from sociallearn.regression.bound_model import Quantity
 from sociallearn.simulation.agents import Agents
-from sociallearn.studies.checkpoint import Checkpoint, digest
+from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
 from sociallearn.studies.workers import on_cluster, on_cores
+from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError
+from sociallearn.support.folders import reserved
 from sociallearn.support.progress import announcing_compilation, progress_bar, say
 from sociallearn.support.settings import Interval, Settings
 
 MOST_REPLICATES = 100_000
 _TOLERATED_FAILURES = 0.1
-_RESULTS = (
-    *("report.html", "replicates.csv", "estimates.csv", "scores.csv"),
-    *(
-        f"{stem}.{ending}"
-        for stem in ("power", "recovery", "model_recovery")
-        for ending in ("csv", "png", "pdf")
-    ),
+_FORMAT_1 = (
+    "These replicates were fitted by sociallearn 0.1.0, with its default priors, its handling of "
+    "formulas, and any rule of your own as it then was. For today's figures, use another folder."
 )
 
 
@@ -52,6 +52,18 @@ class Running(Settings):
     out: Path | None = None
     overwrite: bool = False
     progress: bool = True
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if self.workers and self.scheduler:
+            raise InputError(
+                "Give workers or a scheduler, not both: a cluster has its own workers."
+            )
+        return self
+
+    def check_size(self, scenarios: int) -> None:
+        if scenarios * self.replicates > MOST_REPLICATES:
+            raise InputError(f"replicates: a run can have at most {MOST_REPLICATES:,} in all.")
 
     @property
     def fitting(self) -> dict[str, Any]:
@@ -86,6 +98,7 @@ class Outcome:
     labels: list[str]  # the columns that tell scenarios apart
     replicates: pd.DataFrame
     rows: pd.DataFrame
+    caveats: Sequence[str] = ()  # about replicates that an earlier version saved
 
     def counts(self, label: Mapping[str, Any]) -> dict[str, int]:
         own = matching(self.replicates, label)
@@ -113,11 +126,16 @@ class Outcome:
                 f"{len(errors):,} of {len(table):,} replicates could not be fitted, and count as "
                 f"unconverged and as showing nothing. The first said: {errors.iloc[0]}"
             )
-        return lines or [f"All {len(table):,} replicates converged."]
+        return [*(lines or [f"All {len(table):,} replicates converged."]), *self.caveats]
 
 
 def matching(table: pd.DataFrame, label: Mapping[str, Any]) -> pd.DataFrame:
     return table[(table[list(label)] == pd.Series(label)).all(axis=1)]
+
+
+def design_of(scenario: Scenario) -> str:
+    """Which design of the grid an error belongs to."""
+    return f"With {in_words(scenario.label)}"
 
 
 def in_words(label: Mapping[str, Any]) -> str:
@@ -125,29 +143,35 @@ def in_words(label: Mapping[str, Any]) -> str:
 
 
 @contextmanager
-def blaming(scenario: Scenario) -> Iterator[None]:
-    """Say which design of the grid an error belongs to."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"With {in_words(scenario.label)}: {error}") from None
+def checkpointing(running: Running, results: Collection[str]) -> Iterator[Checkpoint | None]:
+    """Hold the run's folder, if it has one, from before the first simulation to the last file."""
+    if running.out is None:
+        yield None
+        return
+    with reserved(running.out) as folder:
+        checkpoint = Checkpoint(folder, results, running.overwrite)
+        with nullcontext() if checkpoint.format == FORMAT else already_played():
+            yield checkpoint
 
 
 def dry_runs(scenario: Scenario, running: Running) -> list[DryRun]:
     first = scenario.replicate(1, running.seed, running.fitting)
-    with blaming(scenario), announcing_compilation(running.progress):
+    with blaming(design_of(scenario)), announcing_compilation(running.progress):
         data = first.data()
-        return [DryRun(model.on(data), data) for model in scenario.models.values()]
+        tried = [DryRun(model.on(data), data) for model in scenario.models.values()]
+    for each in tried:
+        raise_doubts(data, each.model.specification, show=running.progress, simulated=True)
+    return tried
 
 
 def run(
-    design: Design, tried: Mapping[Scenario, Sequence[DryRun]], running: Running, about: Record
+    design: Design,
+    tried: Mapping[Scenario, Sequence[DryRun]],
+    running: Running,
+    about: Record,
+    checkpoint: Checkpoint | None,
 ) -> Outcome:
     """`tried` holds each scenario's dry_runs. `about` names the agents and models of the run."""
-    if running.workers and running.scheduler:
-        raise InputError("Give workers or a scheduler, not both: a cluster has its own workers.")
-    if len(tried) * running.replicates > MOST_REPLICATES:
-        raise InputError(f"replicates: a run can have at most {MOST_REPLICATES:,} in all.")
     about = {
         "seed": running.seed,
         "design": design.model_dump(mode="json", exclude_defaults=True),
@@ -155,18 +179,19 @@ def run(
         "sampling settings or interval": running.fitting,
     }
     with announcing_compilation(running.progress):
-        for scenario, own in tried.items():
-            name = f"rules' code or sociallearn version (at {scenario.key})"
-            about[name] = [each.signature() for each in own]
-    checkpoint = (
-        Checkpoint(running.out, about, running.overwrite, _RESULTS) if running.out else None
-    )
+        code = {
+            f"rules' code or sociallearn version (at {scenario.key})": [
+                each.signature() for each in own
+            ]
+            for scenario, own in tried.items()
+        }
     numbers = range(1, running.replicates + 1)
     jobs = {
         (scenario, number): scenario.replicate(number, running.seed, running.fitting)
         for number in numbers
         for scenario in tried
     }
+    caveats = _begin(checkpoint, about, code, list(jobs.values())) if checkpoint else []
     records = _complete(list(jobs.values()), checkpoint, running)
     replicates, rows = [], []
     for scenario in tried:
@@ -177,7 +202,24 @@ def run(
             replicates.append(head | record)
     if not rows:
         raise InputError(f"No replicate could be fitted. The first said: {replicates[0]['error']}")
-    return Outcome(list(next(iter(tried)).label), pd.DataFrame(replicates), pd.DataFrame(rows))
+    return Outcome(
+        list(next(iter(tried)).label), pd.DataFrame(replicates), pd.DataFrame(rows), caveats
+    )
+
+
+def _begin(checkpoint: Checkpoint, about: Record, code: Record, jobs: list[Replicate]) -> list[str]:
+    """Returns what must be said of the replicates that are saved there."""
+    designs = {job.scenario.design for job in jobs}
+    distortions = sorted(filter(None, (design.distortion for design in designs)))
+    if distortions and not all(checkpoint.find(job.name) for job in jobs):
+        raise InputError(
+            f"No replicates can be added, since in this design {distortions[0]} For plain normal "
+            "payoffs, set whole_points = false and choose another folder."
+        )
+    checkpoint.begin(about, code, (job.name for job in jobs))
+    if checkpoint.format == FORMAT:
+        return []
+    return [_FORMAT_1, *(f"The design paid other than it says: {each}" for each in distortions)]
 
 
 def _complete(

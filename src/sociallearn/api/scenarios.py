@@ -15,7 +15,8 @@ from sociallearn.api.fit import Fit
 from sociallearn.api.folder import load
 from sociallearn.designs import Design
 from sociallearn.simulation.agents import Agents
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.simulation.units import refuse_other_units
+from sociallearn.support.errors import InputError, unknown, wrong_kind
 from sociallearn.support.settings import Settings, read_toml
 
 Vary = Mapping[str, Iterable[float]]
@@ -38,6 +39,8 @@ class _Size(Settings):
 
 def grid(design: Design, sessions: int, vary: Vary) -> Iterator[tuple[dict[str, Any], Design, int]]:
     """Every combination of the values in `vary`: its label, its design and its sessions."""
+    if not isinstance(vary, Mapping):
+        raise wrong_kind("vary", "a dict of settings and their values", vary)
     axes = {"sessions": [sessions]}
     for name, values in vary.items():
         if name not in VARIABLE:
@@ -63,6 +66,8 @@ class Players:
         self._fitted: Agents | CCM | None = None
 
     def on(self, design: Design) -> Agents | CCM:
+        if isinstance(self.source, Fit):
+            refuse_other_units(self.source.data, design.schedule(1, np.random.default_rng(0)))
         if self._fitted:
             return self._fitted
         agents = agents_for(design, self.source, self._seed, self._same_individuals)
@@ -76,8 +81,17 @@ class Players:
         return keys | {key: stated[key] for key in _ANALYSIS_KEYS if key in stated}
 
 
+def check_fittable(model: object, argument: str) -> None:
+    if isinstance(model, CCM):
+        raise InputError(f"{argument}: a CCM can play, as `agents`, but only an EWA can be fitted.")
+    if not isinstance(model, EWA | str):
+        raise wrong_kind(argument, "an EWA or the name of one", model)
+
+
 def model_for(agents: Agents | CCM, model: EWA | str | None, study: str | Path | None) -> EWA:
     """The model that was asked for, or else the agents' own."""
+    if model is not None:
+        check_fittable(model, "model")
     if isinstance(model, EWA):
         return EWA.from_tables(model.tables())
     if model or (study and read_toml(study).keys() - {"data"}):

@@ -16,7 +16,7 @@ from sociallearn.designs import Design, Schedule
 from sociallearn.simulation.agents import Agents, flat_table
 from sociallearn.simulation.ewa import play
 from sociallearn.simulation.table import choice_table
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, on_command_line, wrong_kind
 from sociallearn.support.progress import say_once
 from sociallearn.support.settings import Settings
 
@@ -44,6 +44,28 @@ def simulate(
     its own draw from a posterior or prior, unless `one_population`. `covariates` are expressions
     that the agents' formulas read in place of, or besides, the design's columns.
     """
+    if not isinstance(covariates, Mapping | None):
+        raise wrong_kind("covariates", "a dict of expressions", covariates)
+    try:
+        return play_design(
+            design, agents, sessions, seed, same_individuals, one_population, covariates
+        )
+    except InputError as error:
+        if "unknown covariate" not in str(error) or on_command_line():
+            raise
+        raise InputError(f"{error} To work it out from others, pass it in `covariates`.") from None
+
+
+def play_design(
+    design: str | Path | Design,
+    agents: Source,
+    sessions: int,
+    seed: int | None,
+    same_individuals: bool = False,
+    one_population: bool = False,
+    covariates: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """`simulate`, for callers whose users cannot pass `covariates` and must not be told to."""
     _Run.parse({"sessions": sessions, "seed": seed})
     design, rng = designs.load(design), np.random.default_rng(seed)
     if sessions * design.rounds * design.members > MOST_ROWS:

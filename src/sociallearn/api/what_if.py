@@ -16,7 +16,7 @@ from sociallearn.api.ccm import CCM
 from sociallearn.api.checks import Simulating, describe_recognised
 from sociallearn.api.fit import Fit
 from sociallearn.api.scenarios import Players
-from sociallearn.api.simulate import simulate
+from sociallearn.api.simulate import play_design
 from sociallearn.designs import Design
 from sociallearn.studies import behaviour
 from sociallearn.studies.behaviour import Curves, Situations
@@ -110,7 +110,7 @@ def _studies(
     for study in range(studies):
         rng = np.random.default_rng([seed, study])  # the same population in every design
         own = agents if isinstance(agents, CCM) else agents.one_population(rng)
-        yield simulate(design, own, sessions, seed=int(rng.integers(2**63)))
+        yield play_design(design, own, sessions, seed=int(rng.integers(2**63)))
 
 
 def _measured(

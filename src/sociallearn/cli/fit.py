@@ -30,15 +30,17 @@ def command(
     The exit status is 3 if the fit was saved but cannot be trusted.
     """
     import sociallearn as sl
-    from sociallearn.support.files import claim_folder
+    from sociallearn.results.folder import reserve_for_fit
     from sociallearn.support.progress import say
 
-    claim_folder(out, overwrite)
-    chosen, choices = sl.EWA.from_study(study, model), sl.read(data, study, shown=shown)
-    from sociallearn.api.fit import fit_model  # only now, so that a mistake shows at once
+    with reserve_for_fit(out, overwrite) as folder:
+        chosen, choices = sl.EWA.from_study(study, model), sl.read(data, study, shown=shown)
+        from sociallearn.api.fit import fit_model  # only now, so that a mistake shows at once
+        from sociallearn.api.folder import write_draws, write_results
 
-    fit = fit_model(chosen, choices, **settings)
-    fit.save(out, overwrite)
+        fit = fit_model(chosen, choices, **settings)
+        write_draws(fit, folder)
+        write_results(fit, folder)
     click.echo(fit)
     say(f"Saved. The report is {out / 'report.html'}")
     if fit.verdict.failed:

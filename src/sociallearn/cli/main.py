@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, command_line
 
 # Each is `command` in the module of that name.
 _COMMANDS = [
@@ -37,7 +37,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with command_line():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when its reader has gone
         except (InputError, OSError) as error:

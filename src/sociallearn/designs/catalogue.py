@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sociallearn.designs.design import MOST_ROUNDS, Count, Design, Share
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import unknown, wrong_kind
 from sociallearn.support.settings import Settings, read_toml
 
 NAMES = ("farming", "farming-solo", "reversal")
@@ -18,7 +18,7 @@ def load(design: str | Path | Design) -> Design:
     if isinstance(design, Design):
         return design
     if not isinstance(design, str | Path):
-        raise InputError(f"A design is a name, a TOML file or a Design, not {design!r}.")
+        raise wrong_kind("A design", "a name, a TOML file or a Design", design)
     if str(design) in NAMES:
         return Design.parse(read_toml(_FOLDER / f"{design}.toml"))
     if not Path(design).suffix and not Path(design).is_file():

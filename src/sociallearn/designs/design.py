@@ -1,6 +1,8 @@
 """The description of a task, as a TOML file gives it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -15,6 +17,7 @@ from pydantic import (
 )
 
 from sociallearn.designs.layout import lay_out
+from sociallearn.designs.rounding import distortion
 from sociallearn.designs.schedule import Schedule
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings
@@ -24,6 +27,7 @@ MOST_MEMBERS = 1000
 MOST_BOXES = 50_000_000  # rounds × members × members of a group
 NETWORKS = ("everyone", "ring", "star")
 _READ_AS_MISSING = ("", "na", "nan")
+_already_played = ContextVar("already_played", default=False)
 
 
 def _listed(value: Any) -> Any:
@@ -35,12 +39,15 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Points = Annotated[float, Field(ge=0, le=1e9)]
 PointsByPhase = Annotated[tuple[Points, ...], BeforeValidator(_listed), Field(min_length=1)]
+Mean = Annotated[float, Field(ge=-1e9, le=1e9)]
+MeansByPhase = Annotated[tuple[Mean, ...], BeforeValidator(_listed), Field(min_length=1)]
+_GRADED = ("best_mean", "gap", "sd")
 
 # Setting a key through `replace` clears those that say the same thing another way.
 _RIVALS = {
     "phases": ("rounds", "phase_rounds"),
     "phase_rounds": ("phases",),
-    "reliability": ("best_mean", "gap", "sd"),
+    "reliability": (*_GRADED, "whole_points"),
     "best_mean": ("reliability",),
 }
 
@@ -73,9 +80,10 @@ class Design(Settings):
     phase_rounds: Count | None = None
     best: tuple[Annotated[tuple[int, ...], Field(min_length=1)], ...] | None = None
     shuffle_options: bool = False
-    best_mean: PointsByPhase | None = None
+    best_mean: MeansByPhase | None = None
     gap: Annotated[float, Field(gt=0)] | None = None
     sd: PointsByPhase | None = None
+    whole_points: bool = True
     reliability: tuple[Chance, Chance] | None = None
     migrate_every: Count | None = None
     first_migration: Count | None = None
@@ -96,6 +104,13 @@ class Design(Settings):
         length = self.phase_rounds or self.rounds
         whole, rest = divmod(self.rounds, length)
         return (Phase(rounds=length),) * whole + ((Phase(rounds=rest),) if rest else ())
+
+    @property
+    def distortion(self) -> str | None:
+        """How whole points would make it pay other than it says. Such a design is refused."""
+        if self.whole_points and self.best_mean and self.gap and self.sd:
+            return distortion(self.best_mean, self.gap, self.sd)
+        return None
 
     def replace(self, **changes: Any) -> Self:
         """A validated copy with these keys changed. `rounds` stretches listed phases evenly."""
@@ -149,6 +164,16 @@ class Design(Settings):
         return self
 
 
+@contextmanager
+def already_played() -> Iterator[None]:
+    """Within this, a design is not refused for its `distortion`: stored results must open."""
+    token = _already_played.set(True)
+    try:
+        yield
+    finally:
+        _already_played.reset(token)
+
+
 def _stretched(phases: Sequence[dict[str, Any]], rounds: int) -> list[dict[str, Any]]:
     if rounds < len(phases):
         raise InputError(f"design: rounds: {rounds} is too few for {len(phases)} phases.")
@@ -194,15 +219,21 @@ def _best_problems(design: Design) -> Iterator[str]:
 
 
 def _payoff_problems(design: Design) -> Iterator[str]:
-    for key in _RIVALS["reliability"]:
+    for key in _GRADED:
         if design.reliability and getattr(design, key) is not None:
             yield f"{key}: is for graded payoffs, but reliability makes them all-or-nothing."
         if not design.reliability and getattr(design, key) is None:
             yield f"{key}: missing. Give best_mean, gap and sd, or else reliability."
     if design.reliability and design.reliability[0] < design.reliability[1]:
         yield "reliability: the best option's chance comes first, and cannot be the smaller."
-    if design.best_mean and design.gap and design.gap > min(design.best_mean):
-        yield f"gap: {design.gap:g} below a best_mean of {min(design.best_mean):g} is negative."
+    if design.reliability and not design.whole_points:
+        yield "whole_points: is for graded payoffs, but reliability makes them all-or-nothing."
+    if design.whole_points and design.best_mean and design.gap:
+        remedy = "For plain normal payoffs, set whole_points = false."
+        if design.gap > (lowest := min(design.best_mean)):
+            yield f"gap: {design.gap:g} below a best_mean of {lowest:g} is negative. {remedy}"
+        elif not _already_played.get() and design.distortion:
+            yield f"{design.distortion} Use more points. {remedy}"
 
 
 def _migration_problems(design: Design) -> Iterator[str]:

@@ -8,10 +8,14 @@ from sociallearn.support.jit import compiled, inlined
 
 
 @inlined
-def draw_payoff(mean: float, sd: float, all_or_nothing: bool, rng: np.random.Generator) -> float:
-    """1 with probability `mean`, else 0; or a normal draw, rounded, and redrawn if negative."""
+def draw_payoff(
+    mean: float, sd: float, all_or_nothing: bool, whole_points: bool, rng: np.random.Generator
+) -> float:
+    """1 with probability `mean`, else 0; or a normal draw. Points are redrawn if negative."""
     if all_or_nothing:
         return 1.0 if rng.random() < mean else 0.0
+    if not whole_points:
+        return mean + sd * rng.standard_normal()
     while True:
         payoff: float = np.floor(mean + sd * rng.standard_normal() + 0.5)
         if payoff >= 0.0:
@@ -22,12 +26,15 @@ def draw_payoffs(schedule: Schedule, rng: np.random.Generator) -> Floats:
     """What every option would pay, as (sessions, trials, members, options)."""
     mean = schedule.mean[:, schedule.phase[:, None], schedule.region]
     sd = np.broadcast_to(schedule.sd[:, schedule.phase, None, None], mean.shape)
-    return _draw_each(mean.ravel(), sd.flatten(), schedule.all_or_nothing, rng).reshape(mean.shape)
+    kind = schedule.all_or_nothing, schedule.whole_points
+    return _draw_each(mean.ravel(), sd.flatten(), *kind, rng).reshape(mean.shape)
 
 
 @compiled
-def _draw_each(mean: Floats, sd: Floats, all_or_nothing: bool, rng: np.random.Generator) -> Floats:
+def _draw_each(
+    mean: Floats, sd: Floats, all_or_nothing: bool, whole_points: bool, rng: np.random.Generator
+) -> Floats:
     payoffs = np.empty(len(mean))
     for i in range(len(mean)):
-        payoffs[i] = draw_payoff(mean[i], sd[i], all_or_nothing, rng)
+        payoffs[i] = draw_payoff(mean[i], sd[i], all_or_nothing, whole_points, rng)
     return payoffs

@@ -30,6 +30,7 @@ class Schedule:
     all_or_nothing: bool
     criterion: Floats  # (phases,): the share correct that ends the phase early, or NaN
     criterion_window: Ints  # (phases,)
+    whole_points: bool = True  # graded payoffs are rounded, and drawn again if negative
 
     def some(self, sessions: slice) -> "Schedule":
         return replace(self, **{name: getattr(self, name)[sessions] for name in BY_SESSION})

@@ -25,6 +25,11 @@ def check_playable(design: Design, schedules: int) -> None:
             "People cannot play a phase that ends at a criterion: they are told the number of "
             "rounds beforehand. Take `criterion` out of the design."
         )
+    if not design.whole_points:
+        raise InputError(
+            "People are shown, and paid for, whole points that are never negative. Take "
+            "`whole_points = false` out of the design, and state its payoffs in more points."
+        )
     turns, options = design.rounds * design.members, len(design.options)
     size = turns * max(options, 1 if design.alone else design.group_size - 1)
     if size > _MOST_IN_A_SESSION:
@@ -69,7 +74,7 @@ def to_schedule(stored: Mapping[str, Any]) -> Schedule:
             f"The schedules have format {stored['format']}, but this version of sociallearn reads "
             f"format {FORMAT}. Use the version that wrote the project."
         )
-    values = {field.name: stored[field.name] for field in fields(Schedule)}
+    values = {field.name: stored[field.name] for field in fields(Schedule) if field.name in stored}
     values |= {name: np.array(each) for name, each in values.items() if isinstance(each, list)}
     values |= {name: values[name][None] for name in BY_SESSION}
     values["options"] = tuple(stored["options"])

@@ -1,10 +1,12 @@
 """A project's folder: writing it, its secrets, and its own Python environment."""
 
 import os
+import re
 import secrets
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +15,14 @@ from filelock import FileLock
 from sociallearn import designs
 from sociallearn.experiment.pool import check_playable, write_pool
 from sociallearn.support.errors import InputError
-from sociallearn.support.files import atomic, claim_folder
+from sociallearn.support.files import as_path
+from sociallearn.support.folders import check_replaceable, holds, reserved
 from sociallearn.support.progress import say
+from sociallearn.support.signals import uninterrupted
 
 _TEMPLATE = Path(__file__).parent / "template"
+_SCHEDULE = re.compile(r"\d+-\d{5}\.json")
+_OTREE_PYTHONS = range(11, 15)  # the minor versions on which both oTree and our app run
 _SECRETS = ("OTREE_ADMIN_PASSWORD", "OTREE_SECRET_KEY", "OTREE_REST_KEY")
 _IGNORED_BY_GIT = ".env\n.venv/\n.*.lock\n__pycache__/\ndb.sqlite3*\n*.otreezip\n"
 
@@ -35,17 +41,39 @@ def new(
     """
     design = designs.load(design)
     check_playable(design, schedules)
-    project = Project(claim_folder(folder, overwrite).resolve())
-    if project.has_sqlite_data:
-        raise InputError(f"{folder} holds an experiment's database. Choose another folder.")
-    with atomic(project.folder / "schedules") as draft:
-        write_pool(draft, design, schedules, secrets.randbelow(10**9) if seed is None else seed)
+    with reserved(folder) as path:
+        project = Project(path.resolve())
+        earlier = holds(project.pool / "layout.json", '"look_at_choice":')
+        names = [each.name for each in _TEMPLATE.iterdir() if each.name != "__pycache__"]
+        names += ["schedules", ".gitignore", ".env"]
+        check_replaceable(path, names, lambda _: earlier, overwrite)
+        if project.has_sqlite_data:
+            raise InputError(f"{folder} holds an experiment's database. Choose another folder.")
+        seed = secrets.randbelow(10**9) if seed is None else seed
+        with tempfile.TemporaryDirectory() as scratch:
+            write_pool(draft := Path(scratch) / "schedules", design, schedules, seed)
+            with uninterrupted():
+                for old in list(project.pool.glob("*.json")):
+                    if _SCHEDULE.fullmatch(old.name):
+                        old.unlink()
+                shutil.copytree(draft, project.pool, dirs_exist_ok=True)
         skipped = shutil.ignore_patterns("__pycache__")
         shutil.copytree(_TEMPLATE, project.folder, ignore=skipped, dirs_exist_ok=True)
-        shutil.rmtree(project.pool, ignore_errors=True)
-    (project.folder / ".gitignore").write_text(_IGNORED_BY_GIT, encoding="utf-8")
-    project.add_missing_secrets()
+        (project.folder / ".gitignore").write_text(_IGNORED_BY_GIT, encoding="utf-8")
+        project.add_missing_secrets()
     return Path(folder)
+
+
+def _python_for_otree() -> str:
+    if sys.version_info[1] in _OTREE_PYTHONS:
+        return sys.executable
+    for minor in reversed(_OTREE_PYTHONS):
+        if found := shutil.which(f"python3.{minor}"):
+            return found
+    raise InputError(
+        f"oTree does not run on Python 3.{sys.version_info[1]}. Install Python "
+        f"3.{_OTREE_PYTHONS[-1]} beside it, so that `python3.{_OTREE_PYTHONS[-1]}` starts it."
+    )
 
 
 @dataclass(frozen=True)
@@ -54,7 +82,7 @@ class Project:
 
     @classmethod
     def open(cls, folder: str | Path) -> "Project":
-        project = cls(Path(folder).resolve())
+        project = cls(as_path(folder, "An experiment's folder").resolve())
         if not (project.pool / "layout.json").is_file():
             raise InputError(
                 f"{folder} is not an experiment. `sociallearn experiment new` writes one."
@@ -117,7 +145,7 @@ class Project:
                     return python
             else:
                 say(f"Installing oTree in {venv}. This is done once.")
-                self.call("Making the environment", [sys.executable, "-m", "venv", str(venv)])
+                self.call("Making the environment", [_python_for_otree(), "-m", "venv", str(venv)])
             pip = [str(python), "-m", "pip", "--disable-pip-version-check"]
             self.call("Installing oTree", [*pip, "install", "--quiet", "-r", str(wanted)])
             shutil.copyfile(wanted, installed)

@@ -15,8 +15,9 @@ from sociallearn.experiment.pool import to_schedule
 from sociallearn.experiment.project import Project
 from sociallearn.simulation.table import NO_CHOICE, Played, choice_table
 from sociallearn.support.arrays import Ints
-from sociallearn.support.errors import InputError
-from sociallearn.support.files import claim_table, write_table
+from sociallearn.support.errors import InputError, spelt
+from sociallearn.support.files import as_path, claim_table, write_table
+from sociallearn.support.folders import refuse_foreign
 from sociallearn.support.progress import say
 
 Game = Mapping[str, Any]
@@ -38,13 +39,16 @@ def export(
     Without `pilots`, sessions with a bot are left out. The server may be running.
     """
     project = Project.open(folder)
-    paths = [claim_table(path, overwrite) for path in _paths(Path(out))]
+    paths = [claim_table(path, overwrite) for path in _paths(as_path(out, "out"))]
+    beside = [path for path in paths[1:] if path.exists()]
+    if len(beside) < len(paths[1:]):  # the user did not name these, and an export writes them all
+        refuse_foreign(beside)
     records = read_records(project, pilots)
     for table, path in zip(records, paths, strict=True):
         write_table(table, path)
         say(f"Wrote {path}: {len(table):,} rows.")
     if piloted := records.choices.loc[records.choices["bot"] == 1, "session"].nunique():
-        say(f"Sessions with bots: {piloted}. To leave them out, pass --no-pilots.")
+        say(f"Sessions with bots: {piloted}. To leave them out, pass {spelt('pilots', False)}.")
     return records
 
 

@@ -14,7 +14,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 from filelock import FileLock, Timeout
 
 from sociallearn.experiment.project import Project
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, spelt
 
 DIRECT = build_opener(ProxyHandler({}))  # the server is on this machine, and the key is secret
 _START_SECONDS = 120
@@ -75,7 +75,8 @@ def _free_port(host: str, port: int) -> int:
             return int(listener.getsockname()[1])
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+            f"Cannot listen on {host}:{port}: {error.strerror}. "
+            f"Choose another {spelt('port')} or {spelt('host')}."
         ) from None
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sociallearn.designs import Design
+from sociallearn.designs.design import already_played
 from sociallearn.experiment.pool import read_entry, to_schedule
 from sociallearn.experiment.project import Project
 from sociallearn.experiment.server import Server, serve
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, on_command_line, spelt
 from sociallearn.support.progress import say
 
 if TYPE_CHECKING:
@@ -65,12 +66,19 @@ def run(
     """
     project = Project.open(folder)
     layout = read_entry(project.pool, "layout")
-    design = Design.parse(layout["keys"], str(project.pool / "layout.json"))
+    with already_played():
+        design = Design.parse(layout["keys"], str(project.pool / "layout.json"))
+    if design.distortion:
+        say(f"In this project, {design.distortion}")
     members = design.members
     if not 0 <= bots <= members:
-        raise InputError(f"--bots is {bots}, but a session of this design has {members} seats.")
+        raise InputError(
+            f"{spelt('bots')} is {bots}, but a session of this design has {members} seats."
+        )
     if agents is not None and not bots:
-        raise InputError("--agents says how bots play. Say how many with --bots.")
+        raise InputError(
+            f"{spelt('agents')} says how bots play. Say how many with {spelt('bots')}."
+        )
     if bots:  # only they need the models, which are slow to import
         from sociallearn.experiment.bots import Bot, check_agents
 
@@ -125,7 +133,8 @@ def _resumable(server: Server, participants: int, settings: Mapping[str, Any]) -
         return None
     defaults = next(each for each in server.rest("session_configs") if each["name"] == _CONFIG)
     if {"bots": 0, **latest.config} == defaults | settings and len(latest.seats) == participants:
-        say(f"Resuming session {latest.code}. For another one instead, pass --new.")
+        fresh_one = "--new" if on_command_line() else "fresh=True"
+        say(f"Resuming session {latest.code}. For another one instead, pass {fresh_one}.")
         return latest
     say(f"Session {latest.code} is unfinished, but has other settings. Its links still work.")
     return None

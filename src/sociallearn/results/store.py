@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import xarray as xr
 
@@ -13,10 +14,11 @@ from sociallearn.data.choices import Choices
 from sociallearn.data.store import from_dataset, to_dataset
 from sociallearn.inference.draws import Draws
 from sociallearn.regression.bound_model import BoundModel
+from sociallearn.support.checksum import append_checksum, checksum_matches
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import atomic
 
-FORMAT = 1
+FORMAT = 2  # 1 had no checksum
 
 
 def write_fit(
@@ -52,6 +54,23 @@ def write_fit(
     }
     with atomic(path) as draft:
         xr.DataTree.from_dict(groups).to_netcdf(draft, engine="h5netcdf")
+        append_checksum(draft)
+
+
+def _checked_format(path: Path) -> int:
+    with h5py.File(path) as file:
+        stored = file.attrs.get("sociallearn_format")
+    if stored is None:
+        raise InputError(f"{path} was not written by sociallearn.")
+    number = int(np.ravel(stored)[0])
+    if number > FORMAT:
+        raise InputError(f"{path} has format {number}. Upgrade sociallearn to read it.")
+    if number != 1 and not checksum_matches(path):
+        raise InputError(
+            f"{path} is damaged, or another program has changed it: its checksum does not match. "
+            "Use another copy, or fit the model again."
+        )
+    return number
 
 
 class StoredFit:
@@ -59,17 +78,15 @@ class StoredFit:
         if not path.is_file():
             raise InputError(f"There is no fit at {path}.")
         try:
+            self.format = _checked_format(path)
             with xr.open_datatree(path, engine="h5netcdf") as tree:
                 self._tree = tree.load()
-        except (OSError, ValueError):
+            self.about: dict[str, Any] = json.loads(self._tree.attrs["about"])
+            self.choices = from_dataset(self._tree["constant_data"].to_dataset())
+        except (InputError, PermissionError):
+            raise
+        except (OSError, ValueError, KeyError, RuntimeError):
             raise InputError(f"{path} is damaged, or is not a fit.") from None
-        stored = self._tree.attrs.get("sociallearn_format")
-        if stored is None:
-            raise InputError(f"{path} was not written by sociallearn.")
-        if stored != FORMAT:
-            raise InputError(f"{path} has format {stored}. Upgrade sociallearn to read it.")
-        self.about: dict[str, Any] = json.loads(self._tree.attrs["about"])
-        self.choices = from_dataset(self._tree["constant_data"].to_dataset())
 
     def draws(self, bound: BoundModel) -> Draws:
         """Looked up by name, so the order of a bound model's unknowns is no part of the format."""

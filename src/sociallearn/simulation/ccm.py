@@ -43,6 +43,7 @@ class _Task(NamedTuple):
     criterion: Floats
     window: Ints
     all_or_nothing: bool
+    whole_points: bool
     best: Ints  # these three are the schedule's, with sessions moved to the last axis
     mean: Floats
     sd: Floats
@@ -102,6 +103,7 @@ class Players:
             criterion=block.criterion,
             window=block.criterion_window,
             all_or_nothing=block.all_or_nothing,
+            whole_points=block.whole_points,
             best=np.moveaxis(block.best, 0, -1).copy(),
             mean=np.moveaxis(block.mean, 0, -1).copy(),
             sd=block.sd.T.copy(),
@@ -177,7 +179,9 @@ def _pay(
         for run in range(len(sds)):
             if progress.playing[run]:
                 choice = race.choice[member, run]
-                payoff = draw_payoff(means[choice, run], sds[run], task.all_or_nothing, rng)
+                payoff = draw_payoff(
+                    means[choice, run], sds[run], task.all_or_nothing, task.whole_points, rng
+                )
                 progress.rewarded[member, run] = payoff >= threshold
                 if len(record.choice):
                     record.choice[run, trial, member] = choice

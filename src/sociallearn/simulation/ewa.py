@@ -32,6 +32,7 @@ class _Game(NamedTuple):
     mean: Floats
     sd: Floats
     all_or_nothing: bool
+    whole_points: bool
     criterion: Floats
     criterion_window: Ints
 
@@ -197,7 +198,9 @@ def _harvest(
     for member in range(len(last)):
         option, region = stage.codes[member, stage.choice, lane], game.region[t, member]
         mean = game.mean[session, phase, region, np.uint8(option)]
-        payoff = draw_payoff(mean, game.sd[session, phase], game.all_or_nothing, rng)
+        payoff = draw_payoff(
+            mean, game.sd[session, phase], game.all_or_nothing, game.whole_points, rng
+        )
         last[member, lane] = record.choice[session, t, member] = option
         record.payoff[session, t, member] = payoff
         stage.numbers[member, stage.payoff, lane] = payoff * players.payoff_scale

@@ -5,18 +5,23 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
+from scipy.stats import binomtest, t
 
 from sociallearn.regression.bound_model import BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
+from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 
+CLEAR_RATE = 0.025  # how often a model that predicts just as well should lead clearly
 _CLAIM = re.compile(r"\s*(.+?)\s*(>|<|!=)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*")
 
 
 def name_of(quantity: Quantity) -> str:
     """What a test calls it."""
+    if quantity.kind == "typical" and quantity.cell:
+        return f"typical.{quantity.name}"  # an effect may have the same name
     if quantity.kind == "typical":
         return quantity.name.removesuffix(".Intercept")
     if quantity.kind == "effect" and quantity.term not in ("first", "last"):
@@ -35,9 +40,28 @@ class Claim(NamedTuple):
     def __str__(self) -> str:
         return f"{self.quantity} {self.sign} {self.null:g}"
 
-    def shown_by(self, estimates: pd.DataFrame) -> pd.Series:
-        above, below = estimates.low > self.null, estimates.high < self.null
+    def error_rate(self, interval: float) -> float:
+        """How often it should be shown when the quantity equals the null value."""
+        return (1 - interval) * (1 if self.sign == "!=" else 0.5)
+
+    def shown_by(self, low: pd.Series, high: pd.Series) -> pd.Series:
+        above, below = low > self.null, high < self.null
         return {">": above, "<": below, "!=": above | below}[self.sign]
+
+
+def tails(draws: Floats, interval: float) -> dict[str, Floats]:
+    """The values that leave (1 - interval) / 2 of (draws, ...) below them, and as much above.
+
+    Each is one of the draws, so a test gives the same answer on any scale and in each direction.
+    """
+    ordered = np.sort(draws, axis=0)
+    outside = max(round((len(draws) + 1) * (1 - interval) / 2), 1)
+    return {"tail_low": ordered[outside - 1], "tail_high": ordered[-outside]}
+
+
+def clear_lead(clusters: int) -> float:
+    """The standard errors that a lead must exceed, where they come from this many clusters."""
+    return float(t.isf(CLEAR_RATE, clusters - 1)) if clusters > 1 else math.inf
 
 
 def read_claim(text: str, quantities: Iterable[Quantity], bound: BoundModel) -> Claim:

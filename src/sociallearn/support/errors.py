@@ -1,9 +1,12 @@
 """The one exception that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 _MOST_LISTED = 12
+_in_command = ContextVar("in_command", default=False)
 
 
 class InputError(ValueError):
@@ -18,3 +21,30 @@ def unknown(kind: str, name: object, valid: Iterable[object], where: str = "") -
         return InputError(f"{message} Did you mean {names[nearest[0]]!r}?")
     listed = ", ".join(list(names.values())[:_MOST_LISTED]) or "none"
     return InputError(f"{message} Valid: {listed}{', ...' if len(names) > _MOST_LISTED else '.'}")
+
+
+def wrong_kind(argument: str, wanted: str, given: object) -> InputError:
+    """The error for an argument of another type, such as a model where a fit belongs."""
+    return InputError(f"{argument} must be {wanted}, but is of type {type(given).__name__}.")
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    """Within this, advice names the command's options rather than Python's keywords."""
+    token = _in_command.set(True)
+    try:
+        yield
+    finally:
+        _in_command.reset(token)
+
+
+def on_command_line() -> bool:
+    return _in_command.get()
+
+
+def spelt(keyword: str, value: object = None) -> str:
+    """A setting as the user would type it: `--max-draws 50`, or in Python `max_draws=50`."""
+    if not on_command_line():
+        return keyword if value is None else f"{keyword}={value!r}"
+    option = f"--{'no-' if value is False else ''}{keyword.replace('_', '-')}"
+    return option if value is None or isinstance(value, bool) else f"{option} {value}"

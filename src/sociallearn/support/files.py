@@ -10,45 +10,51 @@ from pathlib import Path
 
 import pandas as pd
 
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, spelt, wrong_kind
 
+DRAFT = ".writing-"
 _FORMULA = re.compile(r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+(?:[eE][+-]?\d+)?$)")
 _TABLE_ENDINGS = (".csv", ".csv.gz", ".parquet")
 
 
-def claim(path: str | Path, overwrite: bool) -> Path:
-    """Check, before any long work, that a result may be written at `path`."""
-    path = Path(path)
-    if not overwrite and (any(path.iterdir()) if path.is_dir() else path.exists()):
-        raise InputError(f"{path} already exists. Choose another name, or pass --overwrite.")
+def as_path(path: object, argument: str) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise wrong_kind(argument, "a path", path)
+    return Path(path)
+
+
+def already_exists(path: Path) -> InputError:
+    advice = f"Choose another name, or pass {spelt('overwrite', True)}."
+    return InputError(f"{path} already exists. {advice}")
+
+
+def check_writable(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(path if path.is_dir() else path.parent, os.W_OK):
         raise InputError(f"You have no permission to write {path}.")
-    return path
-
-
-def claim_folder(path: str | Path, overwrite: bool) -> Path:
-    if Path(path).is_file():
-        raise InputError(f"{path} is a file, but the result is a folder. Choose another name.")
-    return claim(path, overwrite)
 
 
 def claim_table(path: str | Path, overwrite: bool) -> Path:
-    if Path(path).is_dir() or not str(path).lower().endswith(_TABLE_ENDINGS):
+    """Check, before any long work, that a table may be written at `path`."""
+    path = as_path(path, "The table's name")
+    if path.is_dir() or not str(path).lower().endswith(_TABLE_ENDINGS):
         raise InputError(f"{path} must be a file name ending in {', '.join(_TABLE_ENDINGS)}.")
-    return claim(path, overwrite)
+    if path.exists() and not overwrite:
+        raise already_exists(path)
+    check_writable(path)
+    return path
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a path to write to; it becomes `path` only if the block finishes."""
-    scratch = path.parent / f".writing-{uuid.uuid4().hex}"
+    scratch = path.parent / f"{DRAFT}{uuid.uuid4().hex}"
     scratch.mkdir(parents=True)
     try:
         yield scratch / path.name
         (scratch / path.name).replace(path)
     finally:
-        shutil.rmtree(scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_text(text: str, path: Path) -> None:

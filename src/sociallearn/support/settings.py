@@ -1,5 +1,6 @@
 """TOML files to validated settings, with errors that name the key."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,10 +8,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, unknown, wrong_kind
 
 
 def read_toml(path: str | Path) -> dict[str, Any]:
+    if not isinstance(path, str | os.PathLike):
+        raise wrong_kind("A study or other TOML file", "given by its path", path)
     try:
         return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:

@@ -13,13 +13,13 @@ from sociallearn.papers.deffner2020.estimates import (
     DIFFERENCE,
     INTERVAL,
     after_changes,
-    summarise,
     typical,
 )
 from sociallearn.papers.deffner2020.learning_curves import curve_errors
 from sociallearn.papers.deffner2020.models import SUBGROUPS
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
 from sociallearn.report import farming
+from sociallearn.studies.performance import tails
 from sociallearn.support.arrays import Floats
 
 SYMBOLS = {
@@ -212,4 +212,5 @@ def _mean(values: pd.Series) -> Estimate:
 
 
 def _posterior(draws: Floats) -> Estimate:
-    return Estimate(*summarise(draws).values())
+    low, high = map(float, tails(draws, INTERVAL).values())  # a verdict must not depend on scale
+    return Estimate(float(np.median(draws)), low, high)

@@ -11,26 +11,37 @@ from sociallearn.api.fit import Fit
 from sociallearn.data.choices import Choices
 from sociallearn.data.store import to_dataset
 from sociallearn.inference.sampling import Sampling
-from sociallearn.support.errors import InputError
-from sociallearn.support.files import claim_folder, write_text
+from sociallearn.results.kept_data import kept_data
+from sociallearn.support.errors import InputError, spelt
+from sociallearn.support.files import write_text
+from sociallearn.support.folders import check_replaceable, holds
 from sociallearn.support.progress import say
 
 _FORMAT = 1
+_FILES = [
+    *("inputs.json", "report.html", "claims.csv", "table1.csv", "rules.csv", "fits"),
+    *(
+        f"{stem}.{ending}"
+        for stem in ("figure[2-6]", "figureS[2-7]", "learning_rules")
+        for ending in ("csv", "png", "pdf")
+    ),
+]
 
 
 def claim_or_resume(out: Path, data: list[Choices], sampling: Sampling, overwrite: bool) -> None:
     """Only a run with the same data and settings may go on in a used folder unasked."""
     inputs = {"format": _FORMAT, "data": [_digest(each) for each in data], **_settings(sampling)}
     record, text = out / "inputs.json", json.dumps(inputs, indent=2)
-    if record.is_file():
+    earlier = all(holds(record, f'"{key}": ') for key in ("format", "data", "max_draws"))
+    if earlier:
         if record.read_bytes().split() == text.encode().split():
             return
         if not overwrite:
             raise InputError(
                 f"{out} holds a run with other data or settings (see {record.name}). Repeat those "
-                "to resume it, choose another name, or pass --overwrite."
+                f"to resume it, choose another name, or pass {spelt('overwrite', True)}."
             )
-    claim_folder(out, overwrite)
+    check_replaceable(out, _FILES, lambda _: earlier, overwrite)
     (out / "report.html").unlink(missing_ok=True)  # it would describe fits that are about to go
     write_text(text, record)
 
@@ -56,10 +67,11 @@ class Fits:
             fit: Fit = sl.load(self._folder / name)
         except (InputError, KeyError):  # damaged, or of a rule whose parameters have changed
             return None
+        columns = fit.model.columns
         unchanged = (
             fit.model.tables() == model.on(data).tables()
             and _settings(fit.sampling) == _settings(self._sampling)
-            and _digest(fit.data) == _digest(data)
+            and _digest(kept_data(fit.data, columns)) == _digest(kept_data(data, columns))
         )
         return fit if unchanged and fit.complete else None
 

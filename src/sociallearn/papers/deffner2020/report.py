@@ -11,13 +11,14 @@ from sociallearn.inference.sampling import Sampling
 from sociallearn.papers.deffner2020 import rules, table1
 from sociallearn.papers.deffner2020.claims import claims_table
 from sociallearn.papers.deffner2020.fits import Fits, claim_or_resume
-from sociallearn.papers.deffner2020.runs import BY_CODE, fit_everything
+from sociallearn.papers.deffner2020.runs import BY_CODE, Runs, fit_everything
 from sociallearn.papers.deffner2020.sections import Section, paper_sections
 from sociallearn.papers.deffner2020.source import read_data
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
 from sociallearn.report.page import FITTING, Page
 from sociallearn.report.style import save_figure
 from sociallearn.support.files import write_table
+from sociallearn.support.folders import reserved
 from sociallearn.support.progress import say
 
 _PAIRINGS = {"as published": "baseline", "paired by code": BY_CODE}
@@ -66,10 +67,16 @@ def reproduce(
     `data` is the authors' Data.zip or a folder with its two files; without it they are downloaded.
     `sampling` goes to every fit: `seed`, `chains`, `cores`, `draws` and `max_draws`.
     """
-    out, settings = Path(out), Sampling.parse(sampling)
+    settings = Sampling.parse(sampling)
     files = read_data(data)
-    claim_or_resume(out, list(files), settings, overwrite)
-    runs = fit_everything(files, Fits(out / "fits", settings), settings.seed)
+    with reserved(out) as folder:
+        claim_or_resume(folder, list(files), settings, overwrite)
+        return _write(
+            folder, fit_everything(files, Fits(folder / "fits", settings), settings.seed), settings
+        )
+
+
+def _write(out: Path, runs: Runs, settings: Sampling) -> Reproduction:
     say("Simulating agents, comparing rules and drawing the figures.")
     beyond, comparison = rules.rules_section(runs)
     sections = [*paper_sections(runs), beyond]
@@ -79,7 +86,9 @@ def reproduce(
     result = Reproduction(
         runs.fits,
         verdicts.reset_index("where").reset_index(drop=True),
-        table1.table1({label: runs.fits[name].summary() for label, name in _PAIRINGS.items()}),
+        table1.table1(
+            {label: table1.as_defined(runs.fits[name]) for label, name in _PAIRINGS.items()}
+        ),
         comparison.reset_index(drop=True),
         rules.survival(runs),
     )
@@ -107,7 +116,8 @@ def _introduce(page: Page, result: Reproduction, seed: int) -> None:
         "lies inside the reading's range, fails if it lies outside, and is otherwise undecided: "
         "the estimate may well point the paper's way. A claim of no clear difference holds if the "
         "interval covers the value. For a model's parameters we give the posterior median and the "
-        "highest-density interval. For behaviour we give the mean and a t interval over sessions, "
+        "central interval, which leaves 5.5% on each side. "
+        "For behaviour we give the mean and a t interval over sessions, "
         f"or over people who played alone. The seed is {seed}."
     )
     page.text(

@@ -12,7 +12,7 @@ import pooch
 import sociallearn as sl
 from sociallearn.data import deffner, traces
 from sociallearn.data.choices import Choices
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, spelt
 from sociallearn.support.progress import say
 
 COMMIT = "e332ac948c07e7fa376b3e7318636638754adb37"
@@ -47,7 +47,9 @@ def download() -> Path:
         cause = "its checksum is not that of the published file"
     except OSError as error:
         cause = " ".join(str(error).split())
-    raise InputError(f"Cannot download Data.zip: {cause}. Fetch it yourself and pass --data.")
+    raise InputError(
+        f"Cannot download Data.zip: {cause}. Fetch it yourself and pass it as {spelt('data')}."
+    )
 
 
 def pair_by_code(raw: pd.DataFrame) -> pd.DataFrame:

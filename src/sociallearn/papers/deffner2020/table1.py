@@ -5,6 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from sociallearn.api.fit import Fit
+from sociallearn.results.individuals import correlation, mean_payoffs
+from sociallearn.results.summary import describe
+
 AGREES, DIFFERS = "agrees", "differs"
 ROUNDING, TOLERANCE = 0.005, 0.5  # the second in posterior SDs
 
@@ -22,6 +26,21 @@ _PAPER = {
     "sensitivity": ((0.13, 0.12, 0.14), 0.30, 0.27),
     "learning_rate": ((0.72, 0.64, 0.79), 2.42, 0.18),
 }
+
+
+def as_defined(fit: Fit) -> pd.DataFrame:
+    """The summary, with the paper's correlation with payoff: among the participants themselves,
+    draw by draw. Ours is that of the population from which they were sampled."""
+    summary, payoffs = fit.summary(), mean_payoffs(fit.data)
+    rows = [
+        {"kind": "payoff_correlation", "parameter": name}
+        | describe(correlation(fit._individual_values[name], payoffs), fit.interval)
+        for name in _PAPER
+    ]
+    numbers = dict.fromkeys(("mean", "sd", "low", "high"), float)
+    return pd.concat([summary[summary.kind != "payoff_correlation"], pd.DataFrame(rows)]).astype(
+        numbers
+    )
 
 
 def table1(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

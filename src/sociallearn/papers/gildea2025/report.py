@@ -26,7 +26,8 @@ from sociallearn.report.heat_map import CLEAR
 from sociallearn.report.page import Page
 from sociallearn.report.style import Figure, save_figure
 from sociallearn.support.errors import InputError
-from sociallearn.support.files import claim_folder, write_table
+from sociallearn.support.files import write_table
+from sociallearn.support.folders import check_replaceable, holds, reserved
 from sociallearn.support.progress import say
 
 FEWEST_RUNS = 10
@@ -49,6 +50,16 @@ _SOURCES = pd.DataFrame(
     ],
     columns=["Part", "From the paper", "Our reconstruction or choice"],
 )  # fmt: skip
+_TITLE = "Gildea et al. (2025), reconstructed"
+_FILES = [
+    *("report.html", "claims.csv"),
+    *(
+        f"{stem}_{response}.{ending}"
+        for stem in ("figure[345]", "map", "trials_to_criterion")
+        for response in RESPONSES
+        for ending in ("csv", "png", "pdf")
+    ),
+]
 _BANDS = f"Points are means over {WINDOW} trials; bands are two Monte Carlo standard errors."
 
 
@@ -66,7 +77,13 @@ def reproduce(
     """Write the figures and `report.html` to the folder `out`, and return the claims' verdicts."""
     if runs < FEWEST_RUNS:
         raise InputError(f"runs: at least {FEWEST_RUNS} are needed to judge a claim, not {runs}.")
-    out = claim_folder(out, overwrite)
+    with reserved(out) as folder:
+        earlier = holds(folder / "report.html", f"<title>{_TITLE}</title>")
+        check_replaceable(folder, _FILES, lambda _: earlier, overwrite)
+        return _write(folder, runs, seed)
+
+
+def _write(out: Path, runs: int, seed: int) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     findings = {response: _simulate(response, runs, rng) for response in RESPONSES}
     verdicts = (
@@ -80,7 +97,11 @@ def reproduce(
         .reset_index("response")
         .reset_index(drop=True)
     )
-    page = Page("Gildea et al. (2025), reconstructed", cite=["gildea2025"])
+    # An earlier report would describe figures that are about to go. This one marks the folder.
+    unfinished = Page(_TITLE, cite=[])
+    unfinished.text("This run has not finished.")
+    unfinished.write(out / "report.html")
+    page = Page(_TITLE, cite=["gildea2025"])
     _introduce(page, verdicts, runs, seed)
     for response, found in findings.items():
         _add_figures(page, found, response, out)

@@ -1,0 +1,74 @@
+"""A folder of results: one run writes to it at a time, and replaces only what a run wrote."""
+
+import mmap
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sociallearn.support.errors import InputError
+from sociallearn.support.files import DRAFT, already_exists, as_path, check_writable
+
+_WORKING = ".sociallearn-"  # begins the names of files that a run keeps while it works
+_LOCK = f"{_WORKING}lock"
+
+
+class FolderInUse(InputError):
+    """Another run holds the folder."""
+
+
+@contextmanager
+def reserved(path: str | Path) -> Iterator[Path]:
+    """Hold a folder against other runs. The system lets go of it even if the process is killed."""
+    folder = as_path(path, "The folder")
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, but the result is a folder. Choose another name.")
+    new = not folder.exists()
+    check_writable(folder)
+    folder.mkdir(exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise FolderInUse(
+            f"Another run is writing to {folder}. Wait for it, or choose another name."
+        ) from None
+    try:
+        for draft in folder.glob(f"{DRAFT}{'[0-9a-f]' * 32}"):  # left by a run that was killed
+            shutil.rmtree(draft, ignore_errors=True)
+        yield folder
+    finally:
+        with suppress(OSError):  # Windows cannot remove an open file, and does so on release
+            (folder / _LOCK).unlink()
+        lock.release()
+        if new:
+            with suppress(OSError):
+                folder.rmdir()  # only if nothing was written
+
+
+def check_replaceable(
+    folder: Path, patterns: Iterable[str], ours: Callable[[str], bool], overwrite: bool
+) -> None:
+    """Refuse to write files that match `patterns`, unless all that would be replaced is `ours`."""
+    found = (path.name for pattern in patterns for path in sorted(folder.glob(pattern)))
+    refuse_foreign([folder / name for name in found if not ours(name)])
+    if not overwrite and any(not path.name.startswith(_WORKING) for path in folder.iterdir()):
+        raise already_exists(folder)
+
+
+def refuse_foreign(paths: Collection[Path]) -> None:
+    for path in paths:
+        raise InputError(
+            f"{path} already exists and is not from an earlier run of this kind, so it will not "
+            "be replaced. Move it, or choose another name for the result."
+        )
+
+
+def holds(path: Path, mark: str) -> bool:
+    """Whether this is a file with `mark` somewhere in it."""
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(mark.encode()) >= 0
