@@ -51,9 +51,13 @@ def test_init_writes_a_study_that_reads_the_file(tmp_path):
 
 
 def test_init_keeps_odd_names_as_text(lab):
-    odd = 'choice "x"\n[priors]\\'
+    odd = 'choice "\n[]\\'
     study = tomllib.loads(
-        starter_study(lab.rename(columns={"choice": odd}).replace("sure", "miss"))
+        starter_study(
+            lab.rename(columns={"choice": odd, "payoff": "x\n[priors]"}).assign(
+                **{odd: ["a", "miss", "b"] * 10}
+            )
+        )
     )
     assert study["data"]["choice"] == odd
     assert study["data"]["missed"] == ["miss"]

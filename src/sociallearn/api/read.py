@@ -15,7 +15,10 @@ from sociallearn.support.settings import read_toml
 def read(
     source: Source, study: str | Path | None = None, *, shown: bool = False, **data_keys: Any
 ) -> Choices:
-    """Read a CSV, TSV, Excel or Parquet file, or a DataFrame.
+    """Read a DataFrame, a file, or several: a folder, a pattern such as "data/*.csv" or a list.
+
+    Files may be text (CSV and the like), Excel, Parquet, Feather, R, SPSS or Stata. Doubts about
+    the data never stop the reading; `check` lists them, and a serious one stops a fit.
 
     `data_keys` are the keys of a study file's [data] table, and win over those in `study`.
     Our own tables and the files of Deffner et al. need neither; for them, `shown=True` counts
@@ -27,15 +30,18 @@ def read(
 def check(
     source: Source, study: str | Path | None = None, *, shown: bool = False, **data_keys: Any
 ) -> Review:
-    """Read as `read` does, and say what was understood and what deserves a second look."""
+    """Read as `read` does, and say what was understood and what deserves a second look.
+
+    Doubts that depend on the model are those for the model in `study`, or for the default one.
+    """
     choices = read(source, study, shown=shown, **data_keys)
     return review(choices, read_toml(study) if study else {})
 
 
 def starter_study(source: Source, **file_keys: Any) -> str:
-    """The text of a commented study file for these columns.
+    """The text of a commented study file for these columns, with "?" where they leave a doubt.
 
-    `file_keys` are `sheet`, `encoding` and `decimal`, where the file needs them.
+    `file_keys` are `sheet`, `app`, `encoding` and `decimal`, where the file needs them.
     """
     spec = FileSpec.parse(file_keys)
     return starter(open_sheet(source, Study(file_keys)), spec)

@@ -6,11 +6,11 @@ from sociallearn.cli import options
 
 
 @click.command("check", epilog="Example: sociallearn check choices.csv --study study.toml")
-@click.argument("data", type=options.PATH)
+@click.argument("data", type=options.PATH, nargs=-1, required=True)
 @options.study
 @click.option("--shown", is_flag=True, help="Count every box shown, not only those looked at.")
-def command(data: Path, study: Path | None, shown: bool) -> None:
-    """Read the data and say what was understood."""
+def command(data: tuple[Path, ...], study: Path | None, shown: bool) -> None:
+    """Say what was understood of DATA, and what would stop a fit."""
     from sociallearn.api.read import check
 
     click.echo(check(data, study, shown=shown))

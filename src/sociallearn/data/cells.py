@@ -1,8 +1,9 @@
 """The cells of one column as text, labels or numbers."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -28,11 +29,19 @@ class BadCell(Exception):
 
 def label_of(value: object) -> str:
     """The label that a setting names; 1, 1.0 and "1" are the same."""
-    return re.sub(_WHOLE, r"\1", str(value).strip())
+    return re.sub(_WHOLE, r"\1", unicodedata.normalize("NFC", str(value).strip()))
 
 
 def as_text(cells: Any) -> pd.Series:
     return pd.Series(pd.arrays.ArrowStringArray(pc.cast(cells, pa.large_string())))
+
+
+def normalised(text: Any, form: Literal["NFC", "NFKC"]) -> Any:
+    """Arrow's own utf8_normalize, before version 26, splits ü in two when asked to compose it."""
+    if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        return text
+    composed = [each and unicodedata.normalize(form, each) for each in text.to_pylist()]
+    return pa.array(composed, text.type)
 
 
 def tidy(cells: pd.Series) -> pd.Series:
@@ -54,7 +63,8 @@ def tidy(cells: pd.Series) -> pd.Series:
 
 
 def tidy_names(names: Sequence[object]) -> list[str]:
-    return [re.sub(_GUARDED, r"\1", str(name).strip()) for name in names]
+    composed = (unicodedata.normalize("NFC", str(name).strip()) for name in names)
+    return [re.sub(_GUARDED, r"\1", name) for name in composed]
 
 
 def _joined(cell: Any) -> str:
@@ -73,7 +83,7 @@ def to_labels(cells: pd.Series, keep_order: bool = False) -> pd.Categorical:
     declared = keep_order and isinstance(cells.dtype, pd.CategoricalDtype)
     codes, values = pd.factorize(cells, sort=declared)
     text = _trimmed(pa.array(pd.Series(np.asarray(values)).astype(TEXT)))
-    text = pc.utf8_normalize(pc.replace_substring_regex(text, _WHOLE, r"\1"), "NFC")
+    text = normalised(pc.replace_substring_regex(text, _WHOLE, r"\1"), "NFC")
     levels = pc.unique(text).drop_null()
     if not declared:
         levels = levels.sort()

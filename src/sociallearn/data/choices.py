@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sociallearn.data.sheet import place_of
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 MISSED = -1
@@ -86,6 +87,10 @@ class Choices:
     @property
     def payoff_scale(self) -> float:
         return float(self.description.get("data", {}).get("payoff_scale", 1.0))
+
+    def place(self, index: int | np.integer) -> str:
+        """Where the user finds a row, also among several files."""
+        return place_of(int(self.source_row[index]), self.description.get("parts", ()))
 
     def is_trait(self, values: Any) -> bool:
         """Whether a value for each row never changes within an individual."""

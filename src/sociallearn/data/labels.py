@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sociallearn.data import limits
-from sociallearn.data.cells import as_text, from_codes
+from sociallearn.data.cells import as_text, from_codes, normalised
 from sociallearn.data.choices import MISSED
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
@@ -21,7 +21,7 @@ _CASE_ADVICE = 'Correct one, or set letter_case = "ignore" (the same) or "keep" 
 
 def _plain(labels: pd.Index) -> pd.Index:
     """Without letter case, letter width, a final full stop or characters that do not print."""
-    text = pc.utf8_lower(pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC"))
+    text = pc.utf8_lower(normalised(pa.array(labels, pa.large_string()), "NFKC"))
     return pd.Index(as_text(pc.replace_substring_regex(text, r"\pC|\.$", "")))
 
 

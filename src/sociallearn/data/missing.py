@@ -8,6 +8,7 @@ import pandas as pd
 from sociallearn.data.cells import to_labels, to_numbers
 from sociallearn.data.choices import MISSED
 from sociallearn.data.expressions import columns_in
+from sociallearn.data.formats.typed import CODES
 from sociallearn.data.labels import find
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
@@ -79,6 +80,8 @@ def _advice(trials: Trials, rows: Bools, column: str) -> str:
     unpaid = rows & np.isnan(values)
     if not unpaid.any() or (bad and "thousands" in bad.problem):
         return ""
+    if (codes := CODES.format(column)) in sheet.columns:
+        return f"The numbers behind its labels are in the column {codes!r}."
     made = rows & (trials.choice != MISSED)
     paid = np.bincount(trials.choice[made & ~unpaid], minlength=len(trials.options))
     labels = [trials.options[each] for each in np.unique(trials.choice[unpaid]) if not paid[each]]
@@ -89,4 +92,6 @@ def _advice(trials: Trials, rows: Bools, column: str) -> str:
         )
     cell = sheet[column][unpaid].iloc[np.argmin(sheet.rows[unpaid])]
     code = "NA" if pd.isna(cell) else str(cell)[:60]
-    return f"If that payoff is not known, set missing = {toml([code])} in [data]."
+    earlier = trials.spec.missing
+    more = earlier | {column: [code]} if isinstance(earlier, dict) else [*earlier, code]
+    return f"If that payoff is not known, set missing = {toml(more)} in [data]."

@@ -1,5 +1,6 @@
 """A sheet and its [data] keys to `Choices`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,9 @@ import pandas as pd
 from sociallearn.data.cells import from_codes, to_labels
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.derived import condition, kept_rows, with_columns
+from sociallearn.data.doubts import doubts_of_rows
 from sociallearn.data.doubts.doubt import NAMES
+from sociallearn.data.doubts.reading import Reading
 from sociallearn.data.labels import option_codes
 from sociallearn.data.missing import payoffs, without_codes
 from sociallearn.data.seen.build import Seen, what_was_seen
@@ -51,6 +54,7 @@ def prepare(
         "layout": spec.layout,
         "data": spec.model_dump(mode="json", by_alias=True, exclude_defaults=True),
         "definitions": definitions,
+        "parts": _anonymous(sheet.parts),
         "rows_read": len(sheet),
         "rows_dropped": len(sheet) - len(kept),
         "left_out": list(trials.individuals.categories[scored < spec.min_trials]),
@@ -73,6 +77,7 @@ def prepare(
         community=community,
         description=description,
     )
+    description["doubts"] = doubts_of_rows(Reading(sheet, trials, seen, choices))
     if stays.all():
         return choices
     # A level that only demonstrators have would otherwise be an effect with no data.
@@ -81,6 +86,17 @@ def prepare(
         if name not in (spec.choice, *option_columns):
             choices.table[name] = choices.table[name].cat.remove_unused_categories()
     return choices
+
+
+def _anonymous(parts: Sequence[tuple[int, str]]) -> list[list[Any]]:
+    """Files by their number, since this is stored and a file's name may be a person's."""
+    numbers: dict[str, int] = {}
+    found = []
+    for before, name in parts:
+        file, round_number = re.split(r"(?:^|, )(?=round \d+$)|$", name, maxsplit=1)
+        file = file and f"file no. {numbers.setdefault(file, len(numbers) + 1)}"
+        found.append([before, ", ".join(filter(None, (file, round_number)))])
+    return found
 
 
 def _fitted(trials: Trials) -> Bools:

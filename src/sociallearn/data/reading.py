@@ -12,7 +12,9 @@ _BASICS = ("individual", "choice", "payoff")
 
 
 def open_sheet(source: Source, study: Study) -> Sheet:
-    return load_sheet(source, study.file, {*study.words, *choice_table.COLUMNS, *deffner.COLUMNS})
+    return load_sheet(
+        source, study.file, {*choice_table.COLUMNS, *deffner.COLUMNS}, study.words or _BASICS
+    )
 
 
 def read_choices(source: Source, study: Study, shown: bool = False) -> Choices:

@@ -1,8 +1,11 @@
 """A table as the user gave it, which knows the row and column of everything wrong with it."""
 
+import unicodedata
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -21,10 +24,17 @@ class Sheet:
     name: str
     decimal: str | None = None
     semicolons: bool = False
+    # Rows from several files or rounds are numbered on: the last number before each, and its name.
+    parts: tuple[tuple[int, str], ...] = ()
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, name: str = "The data", rows: Ints | None = None) -> Self:
-        """Tidy `frame`, leaving out its empty rows, and columns with neither a name nor a value."""
+    def of(
+        cls, frame: pd.DataFrame, name: str = "The data", rows: Ints | None = None, added: str = ""
+    ) -> Self:
+        """Tidy `frame`, leaving out its empty rows, and columns with neither a name nor a value.
+
+        A row is empty if only the `added` column has a value in it.
+        """
         limits.refuse_above(limits.ROWS, len(frame), "rows")
         limits.refuse_above(limits.COLUMNS, frame.shape[1], "columns")
         named_index = [each for each in frame.index.names if each and each not in frame]
@@ -35,7 +45,7 @@ class Sheet:
         columns, filled = {}, np.zeros(len(frame), dtype=bool)
         for index, each in enumerate(names):
             cells = tidy(frame.iloc[:, index])
-            if each and not filled.all():
+            if each and each != added and not filled.all():
                 filled |= cells.notna().to_numpy()
             if each or cells.notna().any():
                 columns[each or f"(column {index + 1})"] = cells
@@ -79,8 +89,11 @@ class Sheet:
             columns[name if settled else spelling.get(folded(name), name)] = cells
         return replace(self, columns=columns)
 
+    def place(self, index: int | np.integer) -> str:
+        return place_of(int(self.rows[index]), self.parts)
+
     def error(self, index: int, column: str, problem: str) -> InputError:
-        return InputError(f"{self.name}, row {self.rows[index]}, column {column!r}: {problem}")
+        return InputError(f"{self.name}, {self.place(index)}, column {column!r}: {problem}")
 
     def refuse(self, wrong: Bools, column: str, problem: str) -> None:
         """Raise for the `wrong` row that is first in the file. `{}` stands for its cell."""
@@ -145,5 +158,14 @@ class Sheet:
         return pd.Series(to_labels(cells, keep_order=True)), None
 
 
+@lru_cache(1 << 14)
 def folded(name: str) -> str:
-    return "_".join(name.casefold().split())
+    return "_".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def place_of(row: int, parts: Sequence[Sequence[Any]]) -> str:
+    """Where the user finds a row."""
+    if not parts:
+        return f"row {row}"
+    before, name = parts[bisect_left(parts, row, key=lambda part: part[0]) - 1]
+    return f"row {row - before} of {name}"

@@ -15,6 +15,7 @@ from sociallearn.support.settings import Settings, read_toml
 
 _TABLES = ("data", "model", "formulas", "links", "priors", "contrasts")
 MISSING_LEVEL = "(missing)"
+UNDECIDED = "?"  # what `init` writes where it cannot tell
 FIRST_ROW, LAST_ROW = "first row", "last row"  # in `present`, in place of a column
 NAMED_SOCIAL_RULES = ("conformity", "cues", "value-shaping")  # any other name is an attribute
 
@@ -63,6 +64,7 @@ class FileSpec(Settings):
     """The keys that are needed before any column is known."""
 
     sheet: str | None = None
+    app: str | None = None
     encoding: str = "utf-8"
     decimal: Literal[".", ","] | None = None
 
@@ -115,7 +117,7 @@ class DataSpec(FileSpec):
             *(self.trial, self.order, *self.time, *span),
             *(self.choice, *self.neighbours.get("choice", ())),
         )
-        return tuple(name for name in names if name)
+        return tuple(name for name in names if name and name not in (FIRST_ROW, LAST_ROW))
 
     def _ways(self) -> list[Layout]:
         given: dict[Layout, object] = {
@@ -125,6 +127,13 @@ class DataSpec(FileSpec):
             "log": self.audience or self.window is not None,
         }
         return [way for way, used in given.items() if used]
+
+    @model_validator(mode="after")
+    def _decided(self) -> Self:
+        for key in ("individual", "choice", "payoff", "trial", "block", "group", "time"):
+            if getattr(self, key) in (UNDECIDED, (UNDECIDED,)):
+                raise ValueError(f'{key} is still "{UNDECIDED}". Put the name of a column there.')
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

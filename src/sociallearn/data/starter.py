@@ -1,52 +1,36 @@
 """A commented study file for a sheet's columns, with guesses for the user to confirm."""
 
-import json
 import re
 import textwrap
 
 from sociallearn.data import choice_table, deffner
+from sociallearn.data.doubts.options import no_choices
+from sociallearn.data.roles import Guess, guess_roles
 from sociallearn.data.sheet import Sheet
-from sociallearn.data.spec import FileSpec
+from sociallearn.data.spec import UNDECIDED, FileSpec
+from sociallearn.data.wording import toml
 
-# The words that suggest each role, the likeliest first.
-_HINTS = {
-    "individual": "individual person participant subject player actor forager animal subj pid id",
-    "choice": "choice chosen option technique tech behaviour behavior action response arm decision",
-    "payoff": "payoff reward points succeed success outcome score earnings",
-    "trial": "trial round period bout step",
-    "group": "group room team troop session",
-    "time": "timestamp datetime time date",
+_MOST_CANDIDATES = 6
+_MEANINGS = {
+    "individual": "who chose; a list of columns if names repeat between groups",
+    "choice": "an empty, NA or NaN choice is a missed trial",
+    "payoff": "what that one choice paid; without this line, every choice pays 1",
+    "trial": "without this line, the rows are taken to be in order",
 }
-_MISSES = {
-    "miss",
-    "missed",
-    "missing",
-    "timeout",
-    "none",
-    "null",
-    "-",
-    ".",
-    "?",
-    "-1",
-    "-99",
-    "-999",
-}
-_MOST_SHOWN = 12
 
 _RECOGNISED = """\
 # These columns are recognised, so no key is needed here.
 """
 _DATA = """\
-# Names are guessed from the header. Confirm each, then run `sociallearn check`.
-{individual}  # who chose; a list of columns if names repeat between groups
-{choice}  # an empty, NA or NaN choice is a missed trial
-{payoff}
-{trial}  # the order of the rows otherwise
-# missed = {missed}  # other labels that mean no choice
+# A column is named where its name and its values both fit. Confirm each, replace every "?"
+# that is not in a comment, and then run `sociallearn check`.
+{roles}
+{missed}  # other labels that mean no choice
+# missing = [-999]  # codes for "not known" in payoffs and covariates
 # options = {options}  # needed only if one is never chosen
 # block = "?"  # attractions start afresh in each
 # categorical = ["?"]  # numbers that are codes
-# keep_rows = "age > 1"  # other rows never happened
+{keep_rows}  # other rows never happened
 # fit_only = "age > 1"  # other rows still demonstrate, but are not fitted
 
 # What did each individual see? Uncomment one of the four ways, or set social = [] below.
@@ -79,47 +63,48 @@ _MODEL = """
 
 
 def starter(sheet: Sheet, spec: FileSpec) -> str:
-    names = textwrap.fill(f"Columns: {_toml(list(sheet.columns))[1:-1]}", 98)
+    names = textwrap.fill(f"Columns: {toml(list(sheet.columns))[1:-1]}", 98)
     keys = [
-        f"{key} = {_toml(value)}" for key, value in spec.model_dump(exclude_defaults=True).items()
+        f"{key} = {toml(value)}" for key, value in spec.model_dump(exclude_defaults=True).items()
     ]
     header = "\n".join([textwrap.indent(names, "# "), "", "[data]", *keys])
     if deffner.recognises(sheet) or choice_table.recognises(sheet):
         return f"{header}\n{_RECOGNISED}{_MODEL}"
-    guess = {role: _guess(sheet, hints.split()) for role, hints in _HINTS.items()}
-    labels = list(sheet.labels(guess["choice"], False).categories) if guess["choice"] else []
-    options = [label for label in labels if label.casefold() not in _MISSES]
-    missed = [label for label in labels if label.casefold() in _MISSES]
-    if not 0 < len(options) <= _MOST_SHOWN:
-        options = ["a", "b"]
+    roles = guess_roles(sheet)
+    guess, missed = roles.guesses, no_choices(roles.labels)
+    options = [label for label in roles.labels if label not in missed] or ["a", "b"]
     watchers = [
         name for name in sheet.columns if re.search("(?i)watch|attend|audience|observer", name)
     ]
-    fields = {
-        role: f"{role} = {_toml(str(guess[role]))}" if guess[role] else f'# {role} = "?"'
-        for role in ("individual", "choice", "payoff", "trial")
-    }
     data = _DATA.format(
-        **fields,
-        missed=_toml(missed or ["miss"]),
-        options=_toml(options),
-        group=_toml(guess["group"] or "?"),
-        counts="{ " + ", ".join(f'{_toml(label)} = "?"' for label in options) + " }",
-        audience=_toml(watchers or ["?"]),
-        time=_toml(guess["time"] or "?"),
-        payoff_column=_toml(guess["payoff"] or "?"),
+        roles="\n".join(_role(role, guess[role]) for role in _MEANINGS),
+        missed=f"missed = {toml(missed)}" if missed else '# missed = ["miss"]',
+        keep_rows=f"keep_rows = {toml(roles.keep_rows)}"
+        if roles.keep_rows
+        else '# keep_rows = "age > 1"',
+        options=toml(options),
+        group=_value(guess["group"]) + _candidates(guess["group"], "  # "),
+        counts=toml(dict.fromkeys(options, UNDECIDED)),
+        audience=toml(watchers or [UNDECIDED]),
+        time=_value(guess["time"]) + _candidates(guess["time"], "  # "),
+        payoff_column=_value(guess["payoff"]),
     )
-    return f"{header}\n{data.replace('# missed', 'missed', 1) if missed else data}{_MODEL}"
+    return f"{header}\n{data}{_MODEL}"
 
 
-def _guess(sheet: Sheet, hints: list[str]) -> str | None:
-    """The shortest name that holds the likeliest word."""
-    for hint in hints:
-        fitting = [name for name in sheet.columns if hint in re.split(r"[\W_\d]+", name.casefold())]
-        if fitting:
-            return min(fitting, key=len)
-    return None
+def _role(role: str, guess: Guess) -> str:
+    """An open question stays in force, so that the file cannot be used before it is answered."""
+    optional = "# " * (not guess.columns and not guess.needed)
+    return f"{optional}{role} = {_value(guess)}  # {_MEANINGS[role]}" + _candidates(guess, "\n#   ")
 
 
-def _toml(value: str | list[str]) -> str:
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
+def _value(guess: Guess) -> str:
+    return toml(guess.columns if len(guess.columns) > 1 else (*guess.columns, UNDECIDED)[0])
+
+
+def _candidates(guess: Guess, opening: str) -> str:
+    if not guess.candidates:
+        return ""
+    shown = toml(guess.candidates[:_MOST_CANDIDATES])[1:-1]
+    more = ", ..." * (len(guess.candidates) > _MOST_CANDIDATES)
+    return f"{opening}candidates: {shown}{more}" + f" ({guess.note})" * bool(guess.note)

@@ -25,6 +25,7 @@ _DATES = [
 ]
 _CLOCKS = ["%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H.%M.%S"]
 _FORMATS = [*_DATES, *_CLOCKS, *(" ".join(pair) for pair in product(_DATES, _CLOCKS))]
+DAY = 86_400e6
 _ADVICE = 'Give its spelling in [data], such as time_format = "%d/%m/%Y %H:%M:%S".'
 
 

@@ -34,6 +34,11 @@ class Trials:
     def individual(self) -> Ints:
         return np.asarray(self.individuals.codes, dtype=np.int64)
 
+    @property
+    def main_clock(self) -> str:
+        """The clock that orders the rows before any other does, or "" if none is given."""
+        return next(iter(self.clocks), "")
+
     def steps(self) -> Ints:
         """Trial numbers on which the trial just before is one less, even if its row is absent."""
         if "trial" not in self.clocks:
@@ -102,7 +107,7 @@ def _refuse_repeats(trials: Trials) -> None:
         raise sheet.error(
             index,
             column,
-            f"{trials.individuals[index]!r} already has trial {sheet[column].iloc[index]} in row "
-            f"{sheet.rows[index - 1]}. If names or trial numbers are used again, name more "
+            f"{trials.individuals[index]!r} already has trial {sheet[column].iloc[index]} in "
+            f"{sheet.place(index - 1)}. If names or trial numbers are used again, name more "
             "columns in individual or block.",
         )

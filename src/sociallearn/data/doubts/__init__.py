@@ -1,19 +1,51 @@
 """Likely misreadings of the data: one list for `check`, `fit`, `power` and the report.
 
-Checks that need the rows of the file run once, on reading (see `reading.py`), and their doubts
-travel in `Choices.description`. The checks listed here need only `Choices` and the model.
+Checks of a `Reading` need the rows of the file. They run once, and their doubts travel in
+`Choices.description`. Checks of an `Analysis` need only the `Choices` and the model.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, Protocol
 
 from sociallearn.data.choices import Choices
-from sociallearn.data.doubts import notes, payoffs
+from sociallearn.data.doubts import (
+    arrival,
+    clocks,
+    codes,
+    counts,
+    dropped,
+    groups,
+    individuals,
+    notes,
+    options,
+    payoffs,
+    repeats,
+)
 from sociallearn.data.doubts.doubt import Analysis, Check, Doubt, line
+from sociallearn.data.doubts.reading import Reading
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import say
 
-_CHECKS: tuple[Check[Analysis], ...] = (
+_OF_READING: tuple[Check[Reading], ...] = (
+    codes.in_study,
+    options.missed_label,
+    options.misspelt_option,
+    groups.repeated_groups,
+    individuals.repeated_names,
+    counts.own_choice_seen,
+    payoffs.payoff_total,
+    clocks.mixed_offsets,
+    clocks.disagreeing,
+    clocks.no_date,
+    repeats.repeated_rows,
+    repeats.repeated_individuals,
+    arrival.late_arrival,
+    arrival.acts_while_absent,
+    dropped.dropped_demonstrators,
+)
+_OF_ANALYSIS: tuple[Check[Analysis], ...] = (
+    codes.in_model,
     payoffs.unsuited_rule,
     notes.of_choices,
     notes.of_order,
@@ -21,6 +53,12 @@ _CHECKS: tuple[Check[Analysis], ...] = (
     notes.of_what_was_seen,
     notes.of_columns,
 )
+# A serious doubt, and the lesser one that would only say the same again.
+_COVERS = {
+    "missed-label": "rare-option",
+    "repeated-names": "group-changes",
+    "repeated-rows": "tied-times",
+}
 
 
 class Model(Protocol):
@@ -29,12 +67,21 @@ class Model(Protocol):
     def model_dump(self) -> Mapping[str, Any]: ...
 
 
+def doubts_of_rows(reading: Reading) -> list[dict[str, Any]]:
+    """Fit for JSON."""
+    found = (doubt for check in _OF_READING for doubt in check(reading))
+    return [asdict(doubt) | {"lines": list(doubt.lines)} for doubt in found]
+
+
 def find_doubts(analysis: Analysis) -> list[Doubt]:
     """Every doubt, accepted or not, the serious ones first."""
     stored = analysis.choices.description.get("doubts", ())
     found = [Doubt(**each | {"lines": tuple(each["lines"])}) for each in stored]
-    found += [doubt for check in _CHECKS for doubt in check(analysis)]
-    return sorted(found, key=lambda doubt: not doubt.serious)
+    found += [doubt for check in _OF_ANALYSIS for doubt in check(analysis)]
+    serious = list(dict.fromkeys(doubt for doubt in found if doubt.serious))
+    covered = {_COVERS.get(doubt.name, doubt.name) for doubt in serious} & {*_COVERS.values()}
+    lesser = (doubt for doubt in found if not doubt.serious and doubt.name not in covered)
+    return [*serious, *dict.fromkeys(lesser)]
 
 
 def accepted(choices: Choices) -> Sequence[str]:

@@ -1,14 +1,19 @@
 """Payoffs that a learning rule cannot use as they are."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from sociallearn.data.doubts.doubt import Analysis, Doubt, line
-from sociallearn.data.wording import span
+from sociallearn.data.doubts.reading import Reading
+from sociallearn.data.wording import in_expression, span
+from sociallearn.support.arrays import Floats, Ints
 
 _FROM_ZERO = ("decay", "delta", "kalman")  # rules in which it matters where a payoff of 0 lies
 _FAR_FROM_ZERO = 30  # SDs; the published studies lie within 5
+_ENOUGH_STEPS = 20
+_SAMPLE = 200_000  # rows
 _ANY_ZERO = (
     'The rules "relative" and "best-option" suit payoffs with any zero, and so do "delta" and '
     '"kalman" with first_payoff_updates_all = true. Name one under [model], or as a keyword of '
@@ -50,3 +55,49 @@ def unsuited_rule(analysis: Analysis) -> Iterator[Doubt]:
     else:
         return
     yield Doubt("payoff-rule", evidence, _ANY_ZERO, (line("learning", "relative"),), True)
+
+
+def payoff_total(reading: Reading) -> Iterator[Doubt]:
+    """A total of the trials so far, or of the whole game, in place of one trial's payoff."""
+    choices, column = reading.choices, reading.spec.payoff
+    rows = np.flatnonzero(choices.paid[:_SAMPLE])
+    run = np.cumsum(choices.starts[:_SAMPLE])[rows]
+    follows = np.diff(run) == 0
+    if column is None or follows.sum() < _ENOUGH_STEPS:
+        return
+    payoff = choices.payoff[rows] / choices.payoff_scale
+    steps = np.diff(payoff)[follows]
+    switches = np.count_nonzero(np.diff(choices.choice[rows])[follows])
+    if not steps.any() and switches >= _ENOUGH_STEPS and np.ptp(payoff) > 0:
+        evidence = (
+            f"{column!r} differs between individuals or blocks, but never from one trial to the "
+            f"next, whatever is chosen: it stays {payoff[0]:g} from {reading.at(rows[0])}. It "
+            "looks like the total of a whole game."
+        )
+        remedy = "If so, set payoff to the column that holds what each single choice paid."
+        yield Doubt("payoff-total", evidence, remedy, serious=True)
+    # Someone who finds a better option and keeps to it never earns less either, but rises seldom.
+    rises = np.bincount(run[1:][follows], steps > 0).max() > max(4, len(choices.options))
+    if (steps.min() >= 0 and rises) or _sums_another_column(reading, rows[1:][follows], steps):
+        start = int(np.argmax(follows))
+        shown = ", ".join(f"{each:g}" for each in payoff[run == run[start]][:5])
+        evidence = (
+            f"{column!r} looks like a running total: it goes {shown} from "
+            f"{reading.at(rows[start])}."
+        )
+        remedy = "If so, name the column of each trial's own payoff, or work that out:"
+        name = in_expression(column)
+        gain = f"where(missing(lag({name})), {name}, {name} - lag({name}))"
+        columns = {**reading.spec.columns, "own_payoff": gain}
+        lines = line("payoff", "own_payoff"), line("columns", columns)
+        yield Doubt("payoff-total", evidence, remedy, lines, True)
+
+
+def _sums_another_column(reading: Reading, rows: Ints, steps: Floats) -> bool:
+    """With losses a total falls too, and only the column that it sums gives it away."""
+    rows, steps = rows[:500], steps[:500]
+    return bool(np.ptp(steps)) and any(
+        cells.dtype.kind in "iuf" and np.allclose(cells.to_numpy()[rows], steps)
+        for name, cells in reading.choices.table.items()
+        if name not in reading.spec.columns and not re.search("(?i)diff|change|delta", name)
+    )

@@ -31,13 +31,12 @@ def read_audience(trials: Trials) -> Audience:
     respelled: dict[str, str] = {}
     for column in spec.audience:
         cells = sheet.labels(column, needed=False)
-        parts = _split(cells.categories.to_series(index=range(len(cells.categories))), actors)
-        names = to_labels(tidy(parts.reset_index(drop=True)))
+        cell, names = names_in(cells, actors)
         found = find(names.categories, actors, any_case=spec.letter_case != "keep")
         loose = (found >= 0) & (actors.get_indexer(names.categories) < 0)
         respelled.update(zip(names.categories[loose], actors[found[loose]], strict=True))
         strangers.update(names.categories[found < 0])
-        members = pd.DataFrame({"cell": parts.index, "who": np.append(found, -1)[names.codes]})
+        members = pd.DataFrame({"cell": cell, "who": np.append(found, -1)[names.codes]})
         rows = pd.DataFrame({"cell": cells.codes.astype(np.int64), "row": np.arange(len(cells))})
         joined = rows.merge(members[members["who"] >= 0], on="cell")
         pairs.append(joined["who"].to_numpy() * len(trials) + joined["row"].to_numpy())
@@ -50,14 +49,21 @@ def read_audience(trials: Trials) -> Audience:
         )
     own = watcher == trials.individual[event]
     if spec.sees_self is None and own.sum() > _RARE * len(trials):
+        first = event[own][np.argmin(sheet.rows[event[own]])]
         raise InputError(
-            f"{sheet.name}, row {sheet.rows[event[own]].min()}: the actor is in its own audience, "
+            f"{sheet.name}, {sheet.place(first)}: the actor is in its own audience, "
             f"as in {own.sum():,} rows in all. Set sees_self = false in [data] to leave actors "
             "out, or true to count their own choices as seen."
         )
     if spec.sees_self is False:
         event, watcher = event[~own], watcher[~own]
     return Audience(event, watcher, sorted(strangers), respelled)
+
+
+def names_in(cells: pd.Categorical, actors: pd.Index) -> tuple[Ints, pd.Categorical]:
+    """Each name that the cells list, and the code of the cell that lists it."""
+    parts = _split(cells.categories.to_series(index=range(len(cells.categories))), actors)
+    return parts.index.to_numpy(np.int64), to_labels(tidy(parts.reset_index(drop=True)))
 
 
 def _split(lists: pd.Series, actors: pd.Index) -> pd.Series:

@@ -15,6 +15,7 @@ from sociallearn.data.seen.audience import Audience, read_audience
 from sociallearn.data.seen.columns import neighbours, ready_counts, totals
 from sociallearn.data.seen.log import within_window
 from sociallearn.data.seen.pairs import pair_values
+from sociallearn.data.seen.presence import Presence, read_presence
 from sociallearn.data.seen.sightings import PairValue, Sightings, previous_trial
 from sociallearn.data.spec import MISSING_LEVEL, CueSpec
 from sociallearn.data.trials import Trials
@@ -30,6 +31,8 @@ class Seen:
     cues: Mapping[str, Floats] = field(default_factory=dict)
     demonstrations: Demonstrations | None = None
     audience: Audience | None = None
+    sightings: Sightings | None = None
+    presence: Presence | None = None
 
 
 def what_was_seen(trials: Trials, folder: Path) -> Seen:
@@ -40,7 +43,9 @@ def what_was_seen(trials: Trials, folder: Path) -> Seen:
     if spec.layout in ("counts", "neighbours"):
         return _spelled_out(trials)
     audience = read_audience(trials) if spec.audience else None
-    sightings = within_window(trials, audience) if spec.layout == "log" else previous_trial(trials)
+    presence = read_presence(trials)
+    in_log = spec.layout == "log"
+    sightings = within_window(trials, audience, presence) if in_log else previous_trial(trials)
     counts = sightings.totals()
     cues = {}
     for name, cue in spec.cues.items():
@@ -53,7 +58,7 @@ def what_was_seen(trials: Trials, folder: Path) -> Seen:
             limits.refuse_above(limits.PAIRED_SIGHTINGS, sightings.size, what, _NARROWER)
             sums = sightings.pair_totals(_pair_value(sightings, name, folder))
             cues[name] = _summary(cue, sums, counts)
-    return Seen(counts, cues, _demonstrations(sightings, folder), audience)
+    return Seen(counts, cues, _demonstrations(sightings, folder), audience, sightings, presence)
 
 
 def _spelled_out(trials: Trials) -> Seen:

@@ -6,9 +6,10 @@ import numpy as np
 
 from sociallearn.data.choices import MISSED
 from sociallearn.data.seen.audience import Audience
+from sociallearn.data.seen.presence import Presence
 from sociallearn.data.seen.sightings import Sightings, arenas
 from sociallearn.data.trials import Trials, changes
-from sociallearn.support.arrays import Ints
+from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
 
 _SECONDS = {
@@ -20,7 +21,9 @@ _SECONDS = {
 }
 
 
-def within_window(trials: Trials, audience: Audience | None) -> Sightings:
+def within_window(
+    trials: Trials, audience: Audience | None, presence: Presence | None
+) -> Sightings:
     """Each row sees the earlier events in its block that it watched, or else its group's."""
     moment = _moments(trials)
     made = trials.choice != MISSED
@@ -41,13 +44,19 @@ def within_window(trials: Trials, audience: Audience | None) -> Sightings:
     keys = place * len(trials) + moment[events]
     order = np.argsort(keys, kind="stable")
     events, keys, base = events[order], keys[order], arena * len(trials)
-    last = np.searchsorted(keys, base + moment)
+    earliest, end = np.zeros_like(moment), moment
+    if presence:
+        times = _times(trials, moment)
+        end = np.minimum(moment, np.searchsorted(times, presence.until, side="right"))
+        earliest = np.minimum(np.searchsorted(times, presence.since), end)
+    last = np.searchsorted(keys, base + end)
     length, in_events = _window(trials)
     if not in_events:
-        first = np.searchsorted(keys, base + _oldest_moment(trials, moment, length))
+        oldest = np.clip(_oldest_moment(trials, moment, length), earliest, end)
+        first = np.searchsorted(keys, base + oldest)
         return Sightings(trials, events, first, last, skip_own=not audience)
     first = last - int(length) if audience else _back(trials, events, last, int(length))
-    first = np.maximum(first, np.searchsorted(keys, base))
+    first = np.maximum(first, np.searchsorted(keys, base + earliest))
     # Events that tie with the oldest one stay with it, so that the order of rows never matters.
     first = np.where(first < last, np.searchsorted(keys, np.append(keys, 0)[first]), last)
     return Sightings(trials, events, first, last, skip_own=not audience)
@@ -64,10 +73,15 @@ def _moments(trials: Trials) -> Ints:
     return moment
 
 
-def _oldest_moment(trials: Trials, moment: Ints, length: float) -> Ints:
-    time = trials.clocks["time"]
+def _times(trials: Trials, moment: Ints) -> Floats:
+    """The time of each moment, or else its number in `order`."""
     times = np.empty(moment.max() + 1)
-    times[moment] = time
+    times[moment] = trials.clocks[trials.main_clock]
+    return times
+
+
+def _oldest_moment(trials: Trials, moment: Ints, length: float) -> Ints:
+    time, times = trials.clocks["time"], _times(trials, moment)
     slack = (
         0 if "time" in trials.dated else 4 * np.spacing(np.abs(time) + length)
     )  # 0.4 - 0.1 > 0.3

@@ -1,0 +1,198 @@
+"""Numbers such as 999 that stand for "not known" and were taken as measurements."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.doubts.doubt import Analysis, Doubt, line
+from sociallearn.data.doubts.reading import Reading, first_in_file, row_of
+from sociallearn.data.expressions import columns_in
+from sociallearn.data.wording import counted, in_expression, span
+from sociallearn.support.arrays import Bools, Floats, Ints
+
+_LONG = [
+    *(int(digit * length) for digit in "6789" for length in range(3, 10)),
+    *(10**length - less for length in range(3, 8) for less in (2, 3, 0.1, 0.01)),
+    *(99, 99.9, 99.99, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31),
+]
+_CODES = np.array([*_LONG, *(-each for each in _LONG), -98, -97, -88, -77, -66, -9, -8, -7, -1, 9])
+_BESIDE_99 = [77, 88, 97, 98]  # on their own, these are as likely to be ages
+
+
+def in_study(reading: Reading) -> Iterator[Doubt]:
+    """In the payoffs, and in whatever says what was seen."""
+    spec = reading.spec
+    names = [spec.payoff, *spec.counts.values(), *spec.attributes]
+    names += [name for kind, each in spec.neighbours.items() if kind != "choice" for name in each]
+    for cue in spec.cues.values():
+        names += [cue.column, *(cue.columns or {}).values()]
+    yield from _in_columns(reading.choices, filter(None, names))
+
+
+def in_model(analysis: Analysis) -> Iterator[Doubt]:
+    """In covariates. A column that the model does not use cannot change its estimates."""
+    keys = analysis.keys
+    spared = {keys.get("payoff"), keys.get("trial"), keys.get("order"), *keys.get("time", ())}
+    used = list(_in_columns(analysis.choices, (n for n in analysis.used if n not in spared)))
+    yield from used
+    others = (name for name in analysis.examined if name not in (*spared, *analysis.used))
+    for doubt in _in_columns(analysis.choices, others):
+        if doubt not in used:
+            yield replace(doubt, serious=False)
+
+
+def _in_columns(choices: Choices, names: Iterable[str]) -> Iterator[Doubt]:
+    keys = choices.description.get("data", {})
+    definitions = keys.get("columns", {})
+    payoff = _origins([keys.get("payoff", "")], definitions)
+    for name, steps in _origins(names, definitions).items():
+        if name not in choices.table or choices.table[name].dtype.kind not in "iuf":
+            continue
+        values = choices.table[name].to_numpy(np.float64)
+        if name in payoff:
+            values = np.where(choices.choice == MISSED, np.nan, values)
+        distinct, count = np.unique(values[~np.isnan(values)], return_counts=True)
+        codes = [
+            code
+            for code in suspects(distinct, count, name in payoff)
+            if not any(_handles(step, code) for step in steps)
+        ]
+        prizes = {code: name in payoff and _prize(choices, values, code) for code in codes}
+        if codes := [code for code in codes if prizes[code] != "surely"]:
+            doubt = _doubt(choices, name, values, codes, name in payoff)
+            yield replace(doubt, serious=not all(prizes[code] for code in codes))
+
+
+def _origins(names: Iterable[str], definitions: dict[str, str]) -> dict[str, list[str]]:
+    """The file's own columns behind `names`, each with the expressions that lead from it."""
+    found: dict[str, list[str]] = {name: [] for name in names}
+    for name in reversed(definitions):
+        if name in found:
+            steps = [*found.pop(name), definitions[name]]
+            for source in columns_in(definitions[name]):
+                found.setdefault(source, steps)
+    return found
+
+
+def _handles(expression: str, code: float) -> bool:
+    """Whether an expression looks as if it dealt with the code itself."""
+    named = abs(code) > 1 and f"{abs(code):.12g}" in re.findall(r"(?<![\w.])[\d.]+", expression)
+    tested = re.search(
+        r"[<>]=?\s*-?[01]\b|[=!]=\s*-1\b|\bmax\(" if code < 0 else r"\bmin\(", expression
+    )
+    guarded = "where(" in expression and re.search("[<>]", expression)
+    return bool(named or tested or guarded)
+
+
+def suspects(distinct: Floats, count: Ints, of_payoffs: bool = False) -> list[float]:
+    """The customary codes among a column's sorted values that stand apart from all the others."""
+    customary = np.isin(distinct.round(4), _CODES)
+    if 99 in distinct:
+        customary |= np.isin(distinct, _BESIDE_99)
+    if not customary.any():
+        return []
+    if customary.all():  # as in a column of -1, 9 and 999
+        customary &= np.abs(distinct) > 9
+    if not len(inner := np.flatnonzero(~customary)):
+        return []
+    rest = slice(inner[0], inner[-1] + 1)
+    return [
+        float(distinct[index])
+        for index in np.flatnonzero(customary)
+        if (
+            _piles_up(distinct, count, int(index))
+            if rest.start <= index < rest.stop
+            else _lies_apart(distinct[index], count[index], distinct[rest], count[rest], of_payoffs)
+        )
+    ]
+
+
+def _lies_apart(code: float, times: int, rest: Floats, count: Ints, of_payoffs: bool) -> bool:
+    low, high = rest[0], rest[-1]
+    gap, width = max(low - code, code - high), high - low
+    share = times / (times + count.sum())
+    if code == 9:  # the code of surveys, for answers from 0 or 1 to 5 at most
+        small = low >= 0 and high <= (1 if of_payoffs else 5) and (rest == rest.round()).all()
+        return bool(small and len(rest) > 1 and share < 0.1)
+    if abs(code) < 10:  # -1 and the like are codes only where nothing else is negative
+        if low < 0 or share > 0.25 or len(rest) < (2 if code < -1 else 5 if of_payoffs else 3):
+            return False
+        apart = gap >= max(width / 4, 2 * np.median(np.diff(rest)))
+        if of_payoffs and times < 3:
+            return bool(apart and gap > width)
+        return bool(apart or (len(rest) >= 5 and times >= max(5, 3 * count[0])))
+    if abs(code) < 100 and len(rest) == 1 and share > 0.1:
+        return False  # one of two levels
+    return bool(code < 0 <= low or gap > width * (1 if times < 2 else 0.5 if times < 5 else 0.1))
+
+
+def _piles_up(distinct: Floats, count: Ints, index: int) -> bool:
+    """A code amid real values shows only by being far commoner than the values around it."""
+    around = np.r_[count[max(index - 10, 0) : index], count[index + 1 : index + 11]]
+    return bool(
+        abs(distinct[index]) >= 99 and len(distinct) > 50 and count[index] >= 10 * around.max()
+    )
+
+
+def _prize(choices: Choices, values: Floats, code: float) -> str:
+    """Whether a payoff is "surely" or "perhaps" real: lost payoffs do not pick their option."""
+    known, won = ~np.isnan(values), values == code
+    if code <= -999 or won.sum() < 3 or _whole_individuals(choices, won, known):
+        return ""
+    size = len(choices.options)
+    chosen, wins = (np.bincount(choices.choice[rows], minlength=size) for rows in (known, won))
+    chosen, wins = chosen[chosen > 0], wins[chosen > 0]
+    rate, freedom = wins.sum() / chosen.sum(), len(chosen) - 1
+    chi_square = ((wins - rate * chosen) ** 2 / (rate * (1 - rate) * chosen)).sum()
+    if chi_square > freedom + 5 * np.sqrt(2 * freedom):
+        return "surely" if (wins == 0).any() else "perhaps"
+    return "perhaps" if rate > 0.25 and abs(code) < 999 else ""
+
+
+def _whole_individuals(choices: Choices, won: Bools, known: Bools) -> bool:
+    """Whether someone has the code on every trial, and with every option that anyone chose."""
+    always = np.bincount(choices.individual, known & ~won) == 0
+    theirs = choices.choice[always[choices.individual] & known]
+    return len(theirs) >= 5 and len(np.unique(theirs)) == len(np.unique(choices.choice[known]))
+
+
+def _doubt(choices: Choices, name: str, values: Floats, codes: list[float], paid: bool) -> Doubt:
+    coded = np.isin(values, codes)
+    rows, written = np.flatnonzero(coded), [_written(round(code, 4)) for code in codes]
+    evidence = (
+        f"{name!r} is {' or '.join(map(str, written))} in {counted(len(rows), 'row')}, first in "
+        f"{row_of(choices, first_in_file(choices, rows))}. Its other values run from "
+        f"{span(values[~coded & ~np.isnan(values)])}."
+    )
+    keys = choices.description.get("data", {})
+    lines, remedy = [line("missing", _declared(keys.get("missing"), name, written))], ""
+    if not paid and choices.is_trait(coded):
+        rule, earlier = f"not missing({in_expression(name)})", keys.get("fit_only")
+        remedy = ", and fit only those for whom it is known"
+        lines.append(line("fit_only", f"({earlier}) and {rule}" if earlier else rule))
+    return Doubt(
+        "missing-code", evidence, f'If that means "not known", say so{remedy}:', tuple(lines)
+    )
+
+
+def _declared(earlier: Any, name: str, codes: list[Any]) -> Any:
+    """`missing` with the codes added. One that may be real in other columns is given by column."""
+    if isinstance(earlier, dict):
+        table = {column: list(map(_written, each)) for column, each in earlier.items()}
+        return table | {name: [*table.get(name, ()), *codes]}
+    if earlier or all(code <= -99 or code >= 999 for code in codes):
+        return [*map(_written, earlier or ()), *codes]
+    return {name: codes}
+
+
+def _written(code: Any) -> Any:
+    """A number if it is one, and whole if it is."""
+    try:
+        number = float(code)
+    except ValueError:
+        return code
+    return int(number) if number.is_integer() else number if np.isfinite(number) else code

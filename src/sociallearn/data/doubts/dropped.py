@@ -1,0 +1,129 @@
+"""Rows that keep_rows removed although others had seen them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data import names
+from sociallearn.data.derived import with_columns
+from sociallearn.data.doubts.doubt import Doubt, line
+from sociallearn.data.doubts.reading import Reading
+from sociallearn.data.labels import find
+from sociallearn.data.seen.audience import names_in
+from sociallearn.data.sheet import Sheet, place_of
+from sociallearn.data.times import moments
+from sociallearn.data.trials import changes
+from sociallearn.data.wording import counted, quoted
+from sociallearn.support.arrays import Bools, Ints
+from sociallearn.support.errors import InputError
+
+_MANY = 0.1  # of the rows that stay
+
+
+def dropped_demonstrators(reading: Reading) -> Iterator[Doubt]:
+    spec, trials = reading.spec, reading.trials
+    if spec.layout not in ("group", "log") or len(reading.whole) == len(trials):
+        return
+    try:
+        gone = _dropped_choices(reading)
+        gone = gone.take(np.flatnonzero(_in_view(reading, gone))) if len(gone) else gone
+    except InputError:  # rows that never happened may hold anything, and then nobody saw them
+        return
+    if not len(gone):
+        return
+    who = gone.key(spec.individual)
+    left = find(who.categories, trials.individuals.categories, spec.letter_case != "keep") < 0
+    row = int(np.argmax(left[who.codes]))
+    place = place_of(int(gone.rows[row]), reading.choices.description["parts"])
+    whole = f", among them every row of {counted(left.sum(), 'individual')}" * bool(left.any())
+    evidence = (
+        f"keep_rows removes {counted(len(gone), 'choice')} that those who stay had seen{whole}. "
+        f"One is {place} ({quoted(who[row])}). The others are then fitted as if they had not "
+        "seen them."
+    )
+    rule = f"({spec.fit_only}) and ({spec.keep_rows})" if spec.fit_only else spec.keep_rows
+    remedy = "If these choices were made and seen, write this in place of keep_rows:"
+    # In a log, single rows are often dropped because they are another kind of event.
+    serious = left.any() or (spec.layout == "group" and len(gone) > _MANY * len(trials))
+    yield Doubt("dropped-demonstrators", evidence, remedy, (line("fit_only", rule),), bool(serious))
+
+
+def _places(reading: Reading) -> list[str]:
+    """The columns in which rows must agree to have met, whether the study names them or not."""
+    spec = reading.spec
+    topics = {*names.SESSIONS, *names.SITES, *(() if spec.group else names.GROUPS)}
+    unnamed = [n for n in reading.columns_about(topics) if reading.trials.sheet[n].notna().all()]
+    return list(dict.fromkeys([*spec.group, *spec.block, *unnamed]))
+
+
+def _clock(reading: Reading) -> tuple[str, tuple[str, ...]]:
+    spec = reading.spec
+    if spec.layout == "group":
+        return "trial", (str(spec.trial),)
+    return reading.trials.main_clock, spec.time or (str(spec.order),)
+
+
+def _dropped_choices(reading: Reading) -> Sheet:
+    """The dropped rows that say who chose which option, where and when."""
+    spec, whole = reading.spec, reading.whole
+    needed = [*spec.individual, spec.choice, *_places(reading), *_clock(reading)[1]]
+    if any(name in spec.columns for name in (*needed, *spec.audience)):
+        whole, _ = with_columns(whole, spec, spec.columns)
+    kept = np.zeros(whole.rows.max() + 1, dtype=bool)
+    kept[reading.trials.sheet.rows] = True
+    gone = replace(whole, columns={name: whole[name] for name in (*needed, *spec.audience)})
+    gone = gone.take(np.flatnonzero(~kept[whole.rows]))
+    chosen = gone.labels(spec.choice, needed=False)
+    real = np.append(find(chosen.categories, reading.trials.options, True) >= 0, False)
+    complete = np.all([real[chosen.codes], *(gone[name].notna() for name in needed)], axis=0)
+    return gone.take(np.flatnonzero(complete))
+
+
+def _in_view(reading: Reading, gone: Sheet) -> Bools:
+    spec, trials = reading.spec, reading.trials
+    if spec.audience:
+        return _watched(reading, gone)
+    places = _places(reading)
+    unnamed = [reading.codes(name) for name in places if name not in (*spec.group, *spec.block)]
+    stay, went = _matched(reading, gone, places, changes(trials.group, trials.block, *unnamed))
+    if (went < 0).all():
+        return went >= 0
+    key, columns = _clock(reading)
+    spelled = key == ("time" if spec.time else "trial")
+    time, then = (
+        trials.clocks[key],
+        moments(gone, columns, spec.time_format if spelled else None)[0],
+    )
+    if spec.layout == "log":
+        ends = pd.Series(time).groupby(stay).agg(["min", "max"]).reindex(went).to_numpy()
+        return np.asarray((ends[:, 0] <= then) & (then < ends[:, 1]))
+    step = pd.factorize(np.concatenate([time, then]))[0]
+    size, step_stay, step_went = step.max() + 1, step[: len(time)], step[len(time) :]
+    together = (went >= 0) & np.isin(went * size + step_went, stay * size + step_stay)
+    # A practice trial may have the number of a real one, in which its individual is still there.
+    stay, went = _matched(reading, gone, [*spec.individual, *spec.block], trials.starts)
+    return np.asarray(together & ~np.isin(went * size + step_went, stay * size + step_stay))
+
+
+def _matched(
+    reading: Reading, gone: Sheet, columns: Sequence[str], new: Bools
+) -> tuple[Ints, Ints]:
+    """The columns' joint label as a code on the rows that stay, where it changes only on `new`
+    rows, and as the same code or -1 on those that went."""
+    sheet = reading.trials.sheet
+    narrow = replace(sheet, columns={name: sheet[name] for name in columns})
+    stay, went = narrow.take(np.flatnonzero(new)).key(columns), gone.key(columns)
+    found = find(went.categories, stay.categories, reading.spec.letter_case != "keep")
+    return stay.codes.astype(np.int64)[np.cumsum(new) - 1], found[went.codes]
+
+
+def _watched(reading: Reading, gone: Sheet) -> Bools:
+    actors, watched = reading.trials.individuals.categories, np.zeros(len(gone), dtype=bool)
+    for column in reading.spec.audience:
+        cells = gone.labels(column, needed=False)
+        cell, watchers = names_in(cells, actors)
+        stays = np.append(find(watchers.categories, actors, True) >= 0, False)[watchers.codes]
+        watched |= np.isin(cells.codes, cell[stays])
+    return watched

@@ -1,0 +1,132 @@
+"""Labels that were taken for options and are none."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sociallearn.data.choices import MISSED
+from sociallearn.data.doubts.doubt import Doubt, line
+from sociallearn.data.doubts.reading import Reading, first_in_file
+from sociallearn.data.wording import counted, listed, quoted
+
+_WORDS = re.compile(
+    r"(none|null|nil|na|nan|nat|nd|undefined|unknown|unclear|blank|empty|invalid|omi(t|tted|ssion)"
+    r"|miss(ed|ing)?(trial|response|value|data)?|timed?out|timeup|too(slow|late)|unanswered"
+    r"|(no|not|non)(resp|response|answer|answered|choice|key|press|decision|data|recorded|seen)"
+    r"|keine(antwort|angabe|wahl)|fehlend|zulangsam|manquant|sinrespuesta)"
+)
+_SIGNS = {
+    ".",
+    "..",
+    "...",
+    "-",
+    "--",
+    "---",
+    "–",
+    "—",
+    "?",
+    "??",
+    "???",
+    "[]",
+    "{}",
+    "()",
+    "''",
+    '""',
+}
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+
+def no_choices(labels: Sequence[str]) -> list[str]:
+    """The labels that are customary for a missed trial and do not belong among the others."""
+    numbers = {label: float(label) for label in labels if _NUMBER.fullmatch(label)}
+    signs = {label for label in labels if not re.search(r"\w", label)}
+    found = [label for label in labels if _WORDS.fullmatch(re.sub(r"[\W_]", "", label.casefold()))]
+    found += [sign for sign in signs & _SIGNS if signs <= _SIGNS or len(sign) > 1]  # "." beside ","
+    long = [label for label in numbers if re.fullmatch(r"-?(99+[789]?|(7|8)\2\2+)|-(77|88)", label)]
+    others = [value for label, value in numbers.items() if label not in long]
+    found += [label for label in long if all(abs(numbers[label]) > 3 * abs(n) for n in others)]
+    for label in {"-1", "-9", "0"} & numbers.keys():
+        rest = [each for each in labels if each != label and each not in found]
+        values = [numbers[each] for each in rest if each in numbers]
+        counting = sorted(values) == list(
+            range(int(label == "-1" or 0 not in values), max(map(int, values), default=0) + 1)
+        )
+        if not values or (label != "0" and counting):  # -1, 0 and 1 may all be real
+            found.append(label)
+    return [label for label in labels if label in found] if len(labels) - len(found) > 1 else []
+
+
+def missed_label(reading: Reading) -> Iterator[Doubt]:
+    spec, choices = reading.spec, reading.choices
+    if spec.options or spec.counts:  # the user has listed the options
+        return
+    labels, why = no_choices(choices.options), ""
+    if not labels and (labels := _never_paid(reading)):
+        why = " It always pays 0, as no other option does."
+    if not labels:
+        return
+    rows = np.flatnonzero(np.isin(choices.choice, [choices.options.index(n) for n in labels]))
+    others = [label for label in choices.options if label not in labels]
+    evidence = (
+        f"{spec.choice!r} is {' or '.join(map(quoted, labels))} in {counted(len(rows), 'row')}, "
+        f"first in {reading.at(first_in_file(choices, rows))}. That was taken for an option "
+        f"beside {listed(others)}.{why}"
+    )
+    remedy = "If it means that no choice was made, say so:"
+    yield Doubt("missed-label", evidence, remedy, (line("missed", [*spec.missed, *labels]),), True)
+
+
+def _never_paid(reading: Reading) -> list[str]:
+    """0, -1 or 9 at one end of numbered options, seldom "chosen" and never paid for."""
+    choices, found = reading.choices, []
+    options = choices.options
+    if len(options) < 3 or not all(map(_NUMBER.fullmatch, options)):
+        return []
+    for index in (0, len(options) - 1):
+        if options[index] not in (("0", "-1") if index == 0 else ("9",)):
+            continue
+        chosen = (choices.choice == index) & choices.paid
+        zero = choices.payoff == 0
+        by_option = np.bincount(choices.choice[choices.paid], ~zero[choices.paid], len(options))
+        by_chance = zero[choices.paid & ~chosen].mean() ** chosen.sum()
+        alone = by_option[index] == 0 and np.count_nonzero(by_option) == len(options) - 1
+        if alone and chosen.sum() < 0.1 * choices.paid.sum() and by_chance < 1e-4:
+            found.append(options[index])
+    return found
+
+
+def misspelt_option(reading: Reading) -> Iterator[Doubt]:
+    """A rare word that is one slip of the fingers away from a common one."""
+    choices = reading.choices
+    if reading.spec.options or reading.spec.counts:
+        return
+    chosen = np.bincount(choices.choice[choices.choice != MISSED], minlength=len(choices.options))
+    for index in np.flatnonzero((chosen > 0) & (chosen < 0.01 * chosen.sum())):
+        rare = choices.options[index]
+        for common, times in zip(choices.options, chosen, strict=True):
+            if times > 20 * chosen[index] and _one_slip(rare, common):
+                row = first_in_file(choices, np.flatnonzero(choices.choice == index))
+                evidence = (
+                    f"{quoted(rare)} was taken for an option of its own. It is chosen in "
+                    f"{counted(chosen[index], 'row')}, first in {reading.at(row)}, and "
+                    f"{quoted(common)} in {times:,}."
+                )
+                remedy = (
+                    "If it is misspelt, correct it in the file, or count those trials as missed:"
+                )
+                lines = (line("missed", [*reading.spec.missed, rare]),)
+                yield Doubt("rare-option", evidence, remedy, lines, True)
+                break
+
+
+def _one_slip(a: str, b: str) -> bool:
+    """Two letters swapped, or one left out or put in before the last."""
+    short, long = sorted((a, b), key=len)
+    if len(b) < 4 or not (a + b).replace(" ", "").replace("_", "").isalpha():
+        return False
+    if len(short) == len(long):
+        return any(
+            a[:n] + a[n + 1] + a[n] + a[n + 2 :] == b for n in range(len(a) - 1)
+        ) and not re.search(r"[ _]\w\w$|[a-z][A-Z]{2}$", a)
+    return any(long[:n] + long[n + 1 :] == short for n in range(1, len(long) - 1))

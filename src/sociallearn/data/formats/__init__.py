@@ -1,0 +1,1 @@
+"""Each kind of file to its cells, before any of them is interpreted."""
