@@ -1,10 +1,11 @@
-"""Time and memory of reading large CSV files: python -m benchmarks.reading"""
+"""Time and memory of reading large CSV files, and many small ones: python -m benchmarks.reading"""
 
 import argparse
 import multiprocessing
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from sociallearn.api.read import read
+from sociallearn.data import prepare
+from sociallearn.data.doubts import doubts_of_rows, raise_doubts
+from sociallearn.models.specification import Specification
 
 BASICS = {"individual": "person", "choice": "choice", "payoff": "payoff"}
 CUES = {"cues": {"success": {"from": "payoff"}}}
@@ -66,15 +70,39 @@ def peak_megabytes():
 
 
 def measure(path, keys):
+    """Also the CPU time of all doubts, on reading and before a fit, over that of the rest."""
+    spent = []
+
+    def timed(function, *arguments, **keywords):
+        start = time.process_time()
+        result = function(*arguments, **keywords)
+        spent.append(time.process_time() - start)
+        return result
+
+    prepare.doubts_of_rows = partial(timed, doubts_of_rows)
     before, wall, cpu = peak_megabytes(), time.perf_counter(), time.process_time()
     choices = read(path, **BASICS, **keys)
-    costs = time.perf_counter() - wall, time.process_time() - cpu, peak_megabytes() - before
-    return *costs, choices.counts.sum() / len(choices)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    memory = peak_megabytes() - before
+    timed(raise_doubts, choices, Specification(), show=False, simulated=True)
+    return wall, cpu, memory, choices.counts.sum() / len(choices), sum(spent) / (cpu - spent[0])
+
+
+def write_small_files(folder, extra_columns):
+    """1,000 participants with 100 trials each."""
+    frame = pd.DataFrame(experiment(100_000, False))
+    frame = frame.assign(**{f"screen{n}.started": frame["payoff"] for n in range(extra_columns)})
+    for person, rows in frame.groupby("person"):
+        rows.to_csv(folder / f"{person}.csv", index=False)
 
 
 def in_new_process(function, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def show(name, rows, wall, cpu, memory, seen, doubts):
+    print(f"{name:28}{rows:10,}{wall:8.2f}{cpu:8.2f}{memory:8.0f}{seen:12.1f}{doubts:+8.0%}")
 
 
 def main():
@@ -83,6 +111,7 @@ def main():
     audience = LOG | {"audience": ["w1", "w2", "w3"]}
     logs = {"log, audience": audience, "log, whole troop": LOG | {"group": "troop"}}
     paired = {"log, audience, cue of pairs": audience | {"cues": {"alike": {"same": "sex"}}}}
+    groups["groups, keep_rows"] = GROUP | {"keep_rows": "person % 10 > 0"}
     files = [
         (experiment, (200_000, False), groups),
         (experiment, (2_000_000, False), groups),
@@ -91,14 +120,20 @@ def main():
         (log, (1_000_000,), logs | paired),
         (log, (2_000_000,), logs),
     ]
-    print(f"{'shuffled CSV':28}{'rows':>10}{'wall s':>8}{'CPU s':>8}{'+MB':>8}{'seen a row':>12}")
+    print(
+        f"{'shuffled CSV':28}{'rows':>10}{'wall s':>8}{'CPU s':>8}{'+MB':>8}{'seen a row':>12}  doubts"
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "choices.csv"
         for make, arguments, studies in files:
             write(make, arguments, path)
             for name, keys in studies.items():
-                wall, cpu, memory, seen = in_new_process(measure, path, keys)
-                print(f"{name:28}{arguments[0]:10,}{wall:8.2f}{cpu:8.2f}{memory:8.0f}{seen:12.1f}")
+                show(name, arguments[0], *in_new_process(measure, path, keys))
+        path.unlink()
+        for extra in (0, 55):
+            write_small_files(Path(folder), extra)
+            name = f"1,000 files of {5 + extra} columns"
+            show(name, 100_000, *in_new_process(measure, folder, GROUP))
 
 
 if __name__ == "__main__":

@@ -338,7 +338,7 @@ def test_keep_rows_removes_demonstrators(layout, tutorial, log):
     )
     np.testing.assert_array_equal(data.counts, whole.counts[whole.table["age"] > 38])
     for harmless in ("room != 'r03'", "round > 5", "round <= 40"):
-        assert "keep_rows" not in "".join(sl.check(frame, **keys, keep_rows=harmless).notes)
+        assert not serious(frame, keys | {"keep_rows": harmless})
 
 
 def test_keep_rows_of_single_trials_and_of_other_sessions(tutorial):

@@ -14,11 +14,13 @@ from sociallearn.data.times import DAY
 from sociallearn.data.wording import counted
 
 _ARRIVAL = re.compile(r"arriv|joined|immigra|entered|entry|first (seen|day|present)|present from")
-_OWN_GAPS = 10  # someone who was there all along would have acted about so often
+_BY_CHANCE = 1e-3
+_SILENCE = 20  # times the usual gap between events
 
 
 def late_arrival(reading: Reading) -> Iterator[Doubt]:
-    """Taking a while to act is ordinary. Seeing back far longer than one ever waits is not."""
+    """Taking a while to act is ordinary. Starting at full pace late in the log is not, nor is
+    seeing back across a long silence."""
     spec, trials, sightings = reading.spec, reading.trials, reading.seen.sightings
     if (
         spec.layout != "log"
@@ -34,18 +36,20 @@ def late_arrival(reading: Reading) -> Iterator[Doubt]:
         return
     oldest = sightings.events[np.where(sees, sightings.first[first], 0)]
     back = np.where(sees, began - time[oldest], 0)
-    steps = np.diff(first, append=len(trials)) - 1
-    gap = np.where(steps > 0, (ended - began) / np.maximum(steps, 1), np.nan)
-    if np.isnan(gap).all():
-        return
-    # The pace of someone with a handful of rows is poorly known, so the usual pace counts too.
-    gap = np.where(steps >= 5, gap, np.fmax(gap, np.nanmedian(gap)))
     by_group = pd.DataFrame({"began": began, "ended": ended}).groupby(trials.group[first])
     span = (by_group["ended"].transform("max") - by_group["began"].transform("min")).to_numpy()
-    long = back >= span / 4
+    long = sees & (back >= span / 4)
     if trials.main_clock in trials.dated:
         long = (long & (back > DAY)) | (back > 30 * DAY)
-    late = np.flatnonzero(long & (back > _OWN_GAPS * gap) & sees)
+    if not long.any():
+        return
+    # The chance that none of its rows would fall so early, had it been there at the same pace.
+    rows = np.diff(first, append=len(trials))
+    chance = ((ended - began) / np.where(long, ended - began + back, np.inf)) ** (rows - 1)
+    sudden = (chance * len(first) < _BY_CHANCE) & (ended > began)
+    silence = began - time[sightings.events[sightings.last[first] - 1]]
+    usual = np.median(np.diff(np.unique(time)))
+    late = np.flatnonzero(long & (sudden | (silence > np.maximum(back / 2, _SILENCE * usual))))
     if not len(late):
         return
     worst = late[np.argmax(back[late])]

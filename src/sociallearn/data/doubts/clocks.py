@@ -69,7 +69,10 @@ def _first_contradiction(reading: Reading) -> tuple[str, int, int, int] | None:
     trials = reading.trials
     for key in list(trials.clocks)[1:]:
         across = key == "order" and reading.spec.layout == "log"
-        for scope in [_together(reading)] * across + [np.cumsum(trials.starts, dtype=np.int64)]:
+        scopes = [_together(reading)] if across else []
+        if (np.diff(trials.clocks[key]) < 0)[~trials.starts[1:]].any():
+            scopes.append(np.cumsum(trials.starts, dtype=np.int64))
+        for scope in scopes:
             if found := _contradiction(scope, trials.clocks[trials.main_clock], trials.clocks[key]):
                 return key, *found
     return None

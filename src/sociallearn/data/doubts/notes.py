@@ -11,8 +11,10 @@ from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.doubts.doubt import Analysis, Doubt
 from sociallearn.data.labels import case_twins
 from sociallearn.data.wording import counted, listed
+from sociallearn.support.arrays import Floats
 
 _LITTLE_SEEN = 0.1  # of the fitted choices
+_PART = 10_000  # rows
 _CODE_NAME = re.compile(
     r"(?i)(^|[\W_])(id|code|index|sex|gender|condition|treatment|type)($|[\W_])"
 )
@@ -88,22 +90,31 @@ def of_what_was_seen(analysis: Analysis) -> Iterator[Doubt]:
     choices = analysis.choices
     if choices.counts is None or not analysis.rules.get("social", True):
         return
-    counts = choices.counts[choices.scored]
-    if (share := counts.any(axis=1).mean()) < _LITTLE_SEEN:
+    counts, scored = choices.counts, choices.scored
+    if (share := (np.einsum("ij->i", counts)[scored] > 0).mean()) < _LITTLE_SEEN:
         yield Doubt(
             "little-seen",
             f"Hardly any social information: something was seen before {share:.1%} of choices, "
             "so the social parameters will mostly repeat their priors.",
         )
-    elif not (counts.max(axis=1) > np.where(counts > 0, counts, np.inf).min(axis=1)).any():
+    elif not any(_has_majority(counts[part][scored[part]]) for part in _parts(choices)):
         yield Doubt(
             "little-seen",
             "No one ever saw a majority and a minority, so the data say little about conformity.",
         )
     for name, values in choices.cues.items():
-        if not np.ptp(values, axis=1).any():
+        if not any(np.ptp(values[part], axis=1).any() for part in _parts(choices)):
             evidence = f"The cue {name!r} never differs between options, so it can have no effect."
             yield Doubt("constant-cue", evidence)
+
+
+def _parts(choices: Choices) -> Iterator[slice]:
+    """For a search that nearly always ends in the first rows."""
+    return (slice(start, start + _PART) for start in range(0, len(choices), _PART))
+
+
+def _has_majority(counts: Floats) -> bool:
+    return bool((counts.max(axis=1) > np.where(counts > 0, counts, np.inf).min(axis=1)).any())
 
 
 def of_columns(analysis: Analysis) -> Iterator[Doubt]:

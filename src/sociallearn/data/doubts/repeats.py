@@ -49,8 +49,10 @@ def _at_same_time(reading: Reading) -> tuple[Ints, Ints]:
     times = np.bincount(kind)
     again = np.diff(np.maximum.accumulate(kind), prepend=-1) == 0
     copies, originals = tied[again], tied[~again][kind[again]]
-    if len(tied) == len(trials) and np.gcd.reduce(times) > 1 and len(times) >= 3:
-        return copies, originals
+    if len(tied) == len(trials) and np.gcd.reduce(times) > 1 and np.ptp(trials.clocks["time"]):
+        below = choices.source_row[copies].min() > choices.source_row[originals].max()
+        if below or len(times) >= 4 * _RUN:
+            return copies, originals
     order = np.argsort(choices.source_row[copies])
     copy, original = (choices.source_row[rows[order]] for rows in (copies, originals))
     run = np.cumsum((np.diff(copy, prepend=-1) != 1) | (np.diff(original, prepend=-1) != 1))

@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from sociallearn.data import limits
 from sociallearn.data.formats.binary import refuse_binary
-from sociallearn.data.formats.header import TOP_ROWS, header_row, hits
+from sociallearn.data.formats.header import SURE, TOP_ROWS, header_row, hits
 from sociallearn.data.formats.table import Table
 from sociallearn.data.spec import FileSpec
 from sociallearn.support.errors import InputError
@@ -66,6 +66,9 @@ def _best_mark(text: str, expected: set[str]) -> tuple[str, list[list[str]]]:
     """The mark between cells, and the first rows as it splits them."""
     marks = [mark for mark in _MARKS if mark in text] or [","]
     tops = {mark: _top_rows(io.StringIO(text, newline=""), delimiter=mark) for mark in marks}
+    for mark, top in tops.items():  # most files begin with their header, which settles it
+        if top and hits(top[0], expected) >= SURE:
+            return mark, top
     fits = {mark: _fit(top, expected) for mark, top in tops.items()}
     mark = max(marks, key=fits.__getitem__)
     lines = (line.replace("\t", " ").strip() for line in io.StringIO(text, newline=""))
