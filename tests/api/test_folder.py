@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -131,6 +132,12 @@ def test_overwrite_replaces_an_earlier_fit_and_nothing_beside_it(fit, saved, tmp
     assert {path.name for path in tmp_path.iterdir()} == {"fit.nc", "notes.txt"}
 
 
+def test_a_summary_that_the_user_wrote_is_not_taken_for_ours(fit, tmp_path):
+    fit.summary().to_csv(tmp_path / "summary.csv", index=False)
+    with pytest.raises(sl.InputError, match="will not be replaced"):
+        fit.save(tmp_path, overwrite=True)
+
+
 def test_a_reserved_folder_stops_a_command_and_loses_no_fit(fit, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     with reserve_for_fit(tmp_path / "run", False) as folder:
@@ -208,3 +215,12 @@ def test_an_edited_rule_is_refused_and_a_reworded_one_is_not(table, tmp_path, no
                 sl.load(tmp_path)
     finally:
         del learning._added["mine"]
+
+
+@pytest.mark.parametrize("name", ["format1", "format1_formulas"])
+def test_a_released_fit_can_be_saved_again_unchanged(tmp_path, no_report, name):
+    released = sl.load(Path(__file__).parent / name)
+    released.save(tmp_path)
+    again = sl.load(tmp_path)
+    pd.testing.assert_frame_equal(again.summary(), released.summary())
+    assert str(again.model) == str(released.model)

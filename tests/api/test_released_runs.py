@@ -68,3 +68,10 @@ def test_a_run_on_a_design_that_is_now_refused_opens_but_cannot_grow(tmp_path):
     with pytest.raises(sl.InputError, match="whole_points = false"):
         sl.power(design, AGENTS, replicates=2, **settings)
     assert stored(folder) == stored(RELEASED / "coarse")
+
+
+def test_a_run_of_agents_from_a_fit_with_covariates_opens(tmp_path):
+    folder, fit = copy("fitted", tmp_path), RELEASED.parent / "format1_formulas"
+    settings = SETTINGS | {"test": "conformity > 1", "sessions": 2, "draws": 20, "replicates": 1}
+    result = sl.power(sl.designs.farming(rounds=10), fit, out=folder, **settings)
+    assert "cannot be checked" in str(result) and stored(folder) == stored(RELEASED / "fitted")

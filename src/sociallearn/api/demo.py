@@ -12,7 +12,7 @@ from sociallearn.api.fit import Fit, fit_model
 from sociallearn.api.folder import write_draws, write_results
 from sociallearn.api.read import read
 from sociallearn.api.simulate import simulate
-from sociallearn.results.folder import FILES
+from sociallearn.results.folder import FILES, is_of_a_fit
 from sociallearn.simulation.agents import Agents
 from sociallearn.studies.truth import Truth
 from sociallearn.support.files import write_table
@@ -40,7 +40,7 @@ def demo(out: Path | None, seed: int, overwrite: bool) -> tuple[Fit, pd.DataFram
 def _ours(folder: Path, name: str) -> bool:
     if name in _TABLES:  # a user's own choices.csv may look just like the demo's
         return holds(folder / "recovery.csv", "true,mean,low,high,covered")
-    return holds(folder / name, FILES[name])
+    return is_of_a_fit(folder, name)
 
 
 def _run(seed: int) -> tuple[Fit, pd.DataFrame, pd.DataFrame]:

@@ -217,7 +217,7 @@ class Plan:
         self._design, self._running = designs.load(design), running
         cells = list(grid(self._design, sessions, vary or {}))
         running.check_size(len(cells))
-        players = Players(agents, running.seed)
+        self._players = players = Players(agents, running.seed)
         own, keys = players.on(self._design), players.data_keys(study)
         fitted = model_for(own, model, study)
         self._about = {"agents": fingerprint(own), "model": [fitted.tables(), keys]}
@@ -228,6 +228,9 @@ class Plan:
         self.dry_runs = {each: dry_runs(each, running) for each in scenarios}
 
     def run(self, checkpoint: Checkpoint | None) -> Recovery:
+        if checkpoint and checkpoint.format == 1 and self._players.have_fitted_covariates:
+            same_model = checkpoint.about["model"][0] == self._about["model"][0]
+            checkpoint.waive("agents", *["model"] * same_model)
         outcome = run(self._design, self.dry_runs, self._running, self._about, checkpoint)
         return Recovery(outcome, list(self.dry_runs), self._running)
 
@@ -282,6 +285,8 @@ def recover_models(
         for name, source in agents.items():
             players = Players(source, settings.seed)
             about[f"agents {name!r}"] = fingerprint(players.on(base))
+            if checkpoint and checkpoint.format == 1 and players.have_fitted_covariates:
+                checkpoint.waive(f"agents {name!r}")
             keys = players.data_keys(None)
             for label, each, count in cells:
                 scenario = Scenario(

@@ -32,6 +32,10 @@ from sociallearn.support.settings import Interval, Settings
 
 MOST_REPLICATES = 100_000
 _TOLERATED_FAILURES = 0.1
+_UNCHECKED = (
+    "Whether they came from this very fit and these [data] keys cannot be checked. They are those "
+    "of the command that first made the folder."
+)
 _FORMAT_1 = (
     "These replicates were fitted by sociallearn 0.1.0, with its default priors, its handling of "
     "formulas, and any rule of your own as it then was. For today's figures, use another folder."
@@ -219,7 +223,11 @@ def _begin(checkpoint: Checkpoint, about: Record, code: Record, jobs: list[Repli
     checkpoint.begin(about, code, (job.name for job in jobs))
     if checkpoint.format == FORMAT:
         return []
-    return [_FORMAT_1, *(f"The design paid other than it says: {each}" for each in distortions)]
+    return [
+        _FORMAT_1,
+        *[_UNCHECKED] * bool(checkpoint.waived),
+        *(f"The design paid other than it says: {each}" for each in distortions),
+    ]
 
 
 def _complete(

@@ -74,6 +74,11 @@ class Players:
         self._fitted = agents if isinstance(self.source, Fit) else None
         return agents
 
+    @property
+    def have_fitted_covariates(self) -> bool:
+        """Then format 1 fingerprinted them, and their data keys, by other columns than we do."""
+        return isinstance(self.source, Fit) and bool(self.source.bound.columns)
+
     def data_keys(self, study: str | Path | None) -> dict[str, Any]:
         """How their simulated table is to be read."""
         keys = data_keys_of(self.source) if isinstance(self.source, Fit) else {}

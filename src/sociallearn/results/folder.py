@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from sociallearn.support.folders import check_replaceable, holds, reserved
@@ -15,8 +16,14 @@ FILES = {
 }
 
 
+def is_of_a_fit(folder: Path, name: str) -> bool:
+    """A table counts only beside a fit, since a user may have written one just like it."""
+    beside_a_fit = any(holds(folder / each, FILES[each]) for each in ("fit.nc", "report.html"))
+    return beside_a_fit and holds(folder / name, FILES[name])
+
+
 @contextmanager
 def reserve_for_fit(path: str | Path, overwrite: bool) -> Iterator[Path]:
     with reserved(path) as folder:
-        check_replaceable(folder, FILES, lambda name: holds(folder / name, FILES[name]), overwrite)
+        check_replaceable(folder, FILES, partial(is_of_a_fit, folder), overwrite)
         yield folder

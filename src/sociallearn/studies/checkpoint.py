@@ -43,12 +43,22 @@ class Checkpoint:
         found = all(holds(self._record, f'"{key}": ') for key in ("format version", "design"))
         self._earlier = _read(self._record) if found else {}
         self._resuming = found and not overwrite
+        self.waived: set[str] = set()
         ours = {"run.json", "replicates", *self._earlier_results()} if found else set()
         names = ["run.json", "replicates", *results]
         check_replaceable(folder, names, ours.__contains__, overwrite or found)
         self.format: int = self._earlier["format version"] if self._resuming else FORMAT
         if self.format > FORMAT:
             raise InputError(f"{folder} has format {self.format}. Upgrade sociallearn to read it.")
+
+    @property
+    def about(self) -> Mapping[str, Any]:
+        """What the run that is being resumed depends on."""
+        return self._earlier if self._resuming else {}
+
+    def waive(self, *names: str) -> None:
+        """Do not compare these entries of `about`, which format 1 worked out in another way."""
+        self.waived.update(names)
 
     def begin(
         self, about: Mapping[str, Any], code: Mapping[str, Any], names: Iterable[str]
@@ -59,7 +69,8 @@ class Checkpoint:
         """
         about, code = json.loads(json.dumps([about, code]))
         if self._resuming:
-            self._refuse_changes(about | code if self.format == FORMAT else about)
+            compared = about | code if self.format == FORMAT else about
+            self._refuse_changes({key: compared[key] for key in compared if key not in self.waived})
         if self.format != FORMAT and all(self._path(name).exists() for name in names):
             return
         with uninterrupted():

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import DRAFT, already_exists, as_path, check_writable
+from sociallearn.support.progress import say
 
 _WORKING = ".sociallearn-"  # begins the names of files that a run keeps while it works
 _LOCK = f"{_WORKING}lock"
@@ -35,6 +36,8 @@ def reserved(path: str | Path) -> Iterator[Path]:
         raise FolderInUse(
             f"Another run is writing to {folder}. Wait for it, or choose another name."
         ) from None
+    except NotImplementedError:  # some clusters' file systems have no locks
+        say(f"{folder} cannot be locked. Make sure that no other run writes to it.")
     try:
         for draft in folder.glob(f"{DRAFT}{'[0-9a-f]' * 32}"):  # left by a run that was killed
             shutil.rmtree(draft, ignore_errors=True)
