@@ -120,9 +120,7 @@ def main():
         (log, (1_000_000,), logs | paired),
         (log, (2_000_000,), logs),
     ]
-    print(
-        f"{'shuffled CSV':28}{'rows':>10}{'wall s':>8}{'CPU s':>8}{'+MB':>8}{'seen a row':>12}  doubts"
-    )
+    print(f"{'shuffled CSV':28}{'rows':>10}{'wall s':>8}{'CPU s':>8}{'+MB':>8}{'seen':>12}  doubts")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "choices.csv"
         for make, arguments, studies in files:

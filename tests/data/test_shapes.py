@@ -43,6 +43,7 @@ def test_one_file_for_each_participant(folder):
         assert_two_by_two(data)
         assert data.individuals == ("2", "10")
         assert len(set(data.source_row)) == 4
+    assert "no rows: file no. 3." in sl.check(folder, **KEYS | {"individual": "file"}).notes[0]
 
 
 def test_files_in_folders_of_their_own(tmp_path):

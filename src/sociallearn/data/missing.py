@@ -92,6 +92,8 @@ def _advice(trials: Trials, rows: Bools, column: str) -> str:
         )
     cell = sheet[column][unpaid].iloc[np.argmin(sheet.rows[unpaid])]
     code = "NA" if pd.isna(cell) else str(cell)[:60]
+    if any(map(str.isdigit, code.removeprefix("#DIV/0"))):  # a number, oddly written
+        return ""
     earlier = trials.spec.missing
     more = earlier | {column: [code]} if isinstance(earlier, dict) else [*earlier, code]
     return f"If that payoff is not known, set missing = {toml(more)} in [data]."

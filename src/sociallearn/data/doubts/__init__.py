@@ -43,6 +43,7 @@ _OF_READING: tuple[Check[Reading], ...] = (
     arrival.late_arrival,
     arrival.acts_while_absent,
     dropped.dropped_demonstrators,
+    dropped.empty_files,
 )
 _OF_ANALYSIS: tuple[Check[Analysis], ...] = (
     codes.in_model,

@@ -1,4 +1,4 @@
-"""Rows that keep_rows removed although others had seen them."""
+"""Rows that are not there: removed by keep_rows although others saw them, or never written."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from sociallearn.data.seen.audience import names_in
 from sociallearn.data.sheet import Sheet, place_of
 from sociallearn.data.times import moments
 from sociallearn.data.trials import changes
-from sociallearn.data.wording import counted, quoted
+from sociallearn.data.wording import counted, listed, quoted
 from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError
 
@@ -48,6 +48,17 @@ def dropped_demonstrators(reading: Reading) -> Iterator[Doubt]:
     # In a log, single rows are often dropped because they are another kind of event.
     serious = left.any() or (spec.layout == "group" and len(gone) > _MANY * len(trials))
     yield Doubt("dropped-demonstrators", evidence, remedy, (line("fit_only", rule),), bool(serious))
+
+
+def empty_files(reading: Reading) -> Iterator[Doubt]:
+    if not (parts := reading.choices.description["parts"]):
+        return
+    held = np.unique(np.searchsorted([before for before, _ in parts], reading.whole.rows) - 1)
+    files = [name.partition(",")[0] for _, name in parts]
+    empty = {name for name in files if name.startswith("file")} - {files[each] for each in held}
+    if empty:
+        which = listed([name for name in dict.fromkeys(files) if name in empty])
+        yield Doubt("empty-file", f"In the order of their names, these have no rows: {which}.")
 
 
 def _places(reading: Reading) -> list[str]:

@@ -32,7 +32,7 @@ def refuse_binary(path: Path, top: bytes) -> None:
         raise UnicodeError
     if path.suffix.lower() in _FROM_LABS or _CONTROL.search(top[:512]):
         raise InputError(f"Cannot read {path}: it is {_kind(path, top)}. {FORMATS}.")
-    if b"\0" in top[:512]:  # as in UTF-16 without its mark
+    if top[:512].count(0) > len(top[:512]) / 10:  # as in UTF-16 without its mark
         raise UnicodeError
 
 

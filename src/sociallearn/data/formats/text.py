@@ -102,7 +102,8 @@ def _names(header: list[str], below: list[list[str]]) -> list[str]:
     below = [row for row in below if any(cell.strip() for cell in row)]
     if not below or any(len(row) != len(header) + 1 for row in below):
         return header
-    return ["", *header] if any(row[-1].strip() for row in below) else [*header, ""]
+    beyond = max(index for index, name in enumerate(header) if name.strip()) + 1
+    return ["", *header] if any(row[beyond].strip() for row in below) else [*header, ""]
 
 
 def _uneven(path: Path, row: int, cells: int, width: int, more: str = "") -> InputError:
