@@ -3,9 +3,9 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 LOWEST := .venv-lowest
 LOWEST_BIN := $(LOWEST)/$(notdir $(BIN))
-CORE_TESTS := tests/support tests/data tests/designs tests/inference/test_likelihood.py \
-	tests/api/test_fit.py tests/api/test_folder.py tests/api/test_released_runs.py \
-	tests/api/test_workers.py
+CORE_TESTS := tests/support tests/data/test_files.py tests/data/test_read.py tests/data/test_seen.py \
+	tests/designs/test_designs.py tests/inference/test_likelihood.py tests/api/test_fit.py \
+	tests/api/test_folder.py tests/api/test_released_runs.py tests/api/test_workers.py
 
 .PHONY: demo test test-lowest lint benchmark
 

@@ -247,3 +247,12 @@ def test_the_command_writes_everything_and_owns_up_to_failed_fits(folder, tmp_pa
     assert pd.read_csv(tmp_path / "rules.csv").filter(like="error_").notna().all(axis=None)
     verdicts = pd.read_csv(tmp_path / "claims.csv")
     assert set(verdicts.query("where == 'Text'").verdict) == {"fails"}  # these are not people
+
+
+def test_table_1_correlates_with_payoff_among_the_participants_themselves():
+    table = sl.simulate(sl.designs.farming(rounds=10), seed=1)
+    fit = sl.EWA.named("baseline").fit(sl.read(table), draws=10, chains=1, progress=False)
+    earned = table.groupby("individual").payoff.mean()
+    by_draw = [np.corrcoef(row, earned)[0, 1] for row in fit._individual_values["conformity"]]
+    rows = table1.as_defined(fit).query("kind == 'payoff_correlation'").set_index("parameter")
+    assert len(rows) == 6 and rows.loc["conformity", "mean"] == pytest.approx(np.mean(by_draw))

@@ -40,7 +40,9 @@ def behaviour_figure(numbers: pd.DataFrame) -> Figure:
         row[0].set_ylabel(label)
         for axes, clock in zip(row, clocks, strict=True):
             shown = numbers[numbers["measure"].isin(measures) & (numbers["clock"] == clock)]
-            for (measure, difficulty), curve in shown.groupby(["measure", "difficulty"]):
+            for (measure, difficulty), curve in shown.groupby(
+                ["measure", "difficulty"], observed=True
+            ):
                 _draw(axes, curve, measure, difficulty)
             frame_shares(axes, clock, shown["chance"].max())
         if row[0].get_legend_handles_labels()[0]:

@@ -8,6 +8,7 @@ from typing import Any
 from sociallearn.data.choice_table import COLUMNS
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import columns_in
+from sociallearn.data.spec import _texts
 
 _OWN_TABLE = re.compile(
     "|".join(COLUMNS) + r"|hard|bot|options|new_phase|new_region|best_mean"
@@ -44,11 +45,3 @@ def _study_columns(keys: Mapping[str, Any]) -> Iterator[str]:
     yield from keys.get("columns", {})
     for expression in _texts([keys.get(key) for key in _EXPRESSIONS]):
         yield from columns_in(expression)
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(each)
