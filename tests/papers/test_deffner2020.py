@@ -162,7 +162,10 @@ def test_an_interrupted_fit_stops_the_run_and_is_not_saved(folder, data, tmp_pat
 
 
 def test_only_the_same_run_may_use_a_folder_unasked(data, tmp_path):
-    (tmp_path / "report.html").touch()
+    (tmp_path / "table1.csv").write_text("mine")
+    with pytest.raises(sl.InputError, match="will not be replaced"):
+        claim_or_resume(tmp_path, [data.groups], QUICK, True)
+    (tmp_path / "table1.csv").rename(tmp_path / "mine.csv")
     with pytest.raises(sl.InputError, match="already exists"):
         claim_or_resume(tmp_path, [data.groups], QUICK, False)
     claim_or_resume(tmp_path, [data.groups], QUICK, True)

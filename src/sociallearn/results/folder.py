@@ -18,8 +18,10 @@ FILES = {
 
 def is_of_a_fit(folder: Path, name: str) -> bool:
     """A table counts only beside a fit, since a user may have written one just like it."""
-    beside_a_fit = any(holds(folder / each, FILES[each]) for each in ("fit.nc", "report.html"))
-    return beside_a_fit and holds(folder / name, FILES[name])
+    marked = {each for each, mark in FILES.items() if holds(folder / each, mark)}
+    if len(marked) > 1 and (folder / "fit.nc").is_file():
+        marked.add("fit.nc")  # damaged past recognition
+    return name in marked and bool(marked & {"fit.nc", "report.html"})
 
 
 @contextmanager

@@ -55,8 +55,9 @@ def check_replaceable(
     folder: Path, patterns: Iterable[str], ours: Callable[[str], bool], overwrite: bool
 ) -> None:
     """Refuse to write files that match `patterns`, unless all that would be replaced is `ours`."""
-    found = (path.name for pattern in patterns for path in sorted(folder.glob(pattern)))
-    refuse_foreign([folder / name for name in found if not ours(name)])
+    found = (path for pattern in patterns for path in sorted(folder.glob(pattern)))
+    at_stake = (path for path in found if path.is_dir() or path.stat().st_size)
+    refuse_foreign([path for path in at_stake if not ours(path.name)])
     if not overwrite and any(not path.name.startswith(_WORKING) for path in folder.iterdir()):
         raise already_exists(folder)
 
