@@ -12,16 +12,16 @@ FILES = {
     "fit.nc": "sociallearn_format",
     "summary.csv": "parameter,term,",
     "individuals.csv": "individual,parameter,",
-    "report.html": "<title>A social-learning fit</title>",
+    "report.html": "<li>sociallearn ",
 }
 
 
 def is_of_a_fit(folder: Path, name: str) -> bool:
     """A table counts only beside a fit, since a user may have written one just like it."""
     marked = {each for each, mark in FILES.items() if holds(folder / each, mark)}
-    if len(marked) > 1 and (folder / "fit.nc").is_file():
-        marked.add("fit.nc")  # damaged past recognition
-    return name in marked and bool(marked & {"fit.nc", "report.html"})
+    if "report.html" in marked and len(marked) > 1:
+        marked.add("fit.nc")  # even if it is damaged past recognition
+    return {name, "fit.nc"} <= marked
 
 
 @contextmanager
