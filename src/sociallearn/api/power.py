@@ -75,7 +75,7 @@ class Power(Result):
             )
         return (
             f"A replicate shows a claim if at most {tail * 100:.3g}% of the posterior lies on the "
-            f"other side of the null value. That is also the error rate of a test with > or <; "
+            f"other side of the null value. That is the nominal error rate of a test with > or <; "
             f"with != it is {tail * 200:.3g}%."
         )
 
