@@ -43,9 +43,10 @@ def social_probabilities(data, row, p, model):
     return [(1 - kappa) * a + kappa * b for a, b in zip(frequency, normalised(pull), strict=True)]
 
 
-def probabilities(data, parameters, **model):
+def probabilities(data, parameters, extra_logits=None, **model):
     """Each row's choice probabilities. `parameters(row)` gives a dict on the natural scale."""
     options, social = range(len(data.options)), model.get("social", ["conformity"])
+    state = {}
     for row in range(len(data)):
         p, choice = parameters(row), data.choice[row]
         if data.starts[row]:
@@ -70,6 +71,8 @@ def probabilities(data, parameters, **model):
             lead = data.counts[row] - data.counts[row].mean()
             shaped = [attraction[k] + p["shaping"] * lead[k] for k in options]
         logits = [p["sensitivity"] * shaped[k] + p.get("stickiness", 0) * last[k] for k in options]
+        if extra_logits:
+            logits = logits + extra_logits(row, p, shaped, state)
         chance = normalised([mp.exp(logit) for logit in logits])
         if watching and "social_weight" in p:
             copied, sigma = social_probabilities(data, row, p, model), p["social_weight"]

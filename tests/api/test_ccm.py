@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 
 import sociallearn as sl
-from sociallearn.simulation.ccm import Players
+from sociallearn.simulation.ccm import CCMTeam
+from sociallearn.simulation.engine import play_block
 from sociallearn.simulation.table import choice_table
 
 reversal = sl.designs.reversal
@@ -59,15 +60,17 @@ def test_strengths_follow_from_the_choices(design, threshold):
         nonsocial_rate=own, social_rate=social, asymptote=top, reward_threshold=threshold
     )
     schedule = design.schedule(4, np.random.default_rng(0))
-    record = Players(agents.parameters, schedule).play(schedule, np.random.default_rng(1), True)
+    choices, payoffs = np.full(schedule.shape, -1, np.int8), np.zeros(schedule.shape)
+    team, rng = CCMTeam(agents.parameters, schedule), np.random.default_rng(1)
+    record, _ = play_block(team, schedule, slice(4), rng, (choices, payoffs))
     for run in range(4):
         value, weight = np.zeros((8, len(design.options))), np.zeros((8, 8))
-        for t in np.flatnonzero(record.choice[run, :, 0] >= 0):
-            choice, seen = record.choice[run, t], [row[row >= 0] for row in schedule.neighbours[t]]
+        for t in np.flatnonzero(choices[run, :, 0] >= 0):
+            choice, seen = choices[run, t], [row[row >= 0] for row in schedule.neighbours[t]]
             for i in range(8):
                 fellows = seen[i][choice[seen[i]] == choice[i]]
                 strength = value[i, choice[i]] + weight[i, fellows].sum()
-                rewarded = record.payoff[run, t, i] >= (threshold or 1)
+                rewarded = payoffs[run, t, i] >= (threshold or 1)
                 error = top[i] - strength if rewarded else -strength / 2
                 value[i, choice[i]] += own[i] * error
                 weight[i, fellows] += social[i] * error

@@ -3,14 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from unsampled import fit_at
 
 import sociallearn as sl
 from sociallearn.regression.population import draw_population
 
-quick = settings(max_examples=15, deadline=None, derandomize=True, database=None)
+quick = settings(
+    max_examples=15, deadline=None, derandomize=True, database=None, phases=[Phase.generate]
+)
 
 
 def study():

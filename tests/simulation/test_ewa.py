@@ -7,7 +7,6 @@ from studies import QUICK, random_table, read_table
 import sociallearn as sl
 from sociallearn.api.agents import design_columns, live_player, resolve
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.simulation import ewa
 
 TYPICAL = {"social_weight": 0.4, "conformity": 2.0, "sensitivity": 0.2, "learning_rate": 0.5}
 SMALL = sl.designs.farming(rounds=24, phase_rounds=6)
@@ -71,19 +70,19 @@ def test_boxes_are_opened_as_often_as_the_design_says():
 
 def test_the_result_depends_on_the_seed_and_not_on_the_threads(monkeypatch):
     many = sl.simulate(SMALL, sessions=150, seed=3)
-    monkeypatch.setattr(ewa, "cpu_count", lambda: 1)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     pd.testing.assert_frame_equal(sl.simulate(SMALL, sessions=150, seed=3), many)
     assert not sl.simulate(SMALL, sessions=150, seed=4).equals(many)
 
 
-def cast(source, sessions, design=SMALL, same_individuals=False):
+def drawn(source, sessions, design=SMALL, same_individuals=False):
     rng = np.random.default_rng(1)
     schedule = design.schedule(sessions, rng)
     columns = design_columns(schedule)
     agents = resolve(source, schedule, columns, rng, same_individuals)
-    found = agents.cast(columns, schedule.shape, rng)
+    found = agents.draw_parameters(columns, schedule.shape, rng)
     names = (parameter.name for parameter in agents.rules.parameters)
-    return dict(zip(names, found.parameters, strict=True)), columns, found.traits
+    return dict(zip(names, found.values, strict=True)), columns, found.traits
 
 
 def test_an_agents_file_gives_the_stated_population():
@@ -97,7 +96,7 @@ def test_an_agents_file_gives_the_stated_population():
         "effects": {"sensitivity.Intercept": -2, "sensitivity.after_change": 0.5},
         "sd": {"social_weight": 0.7},
     }
-    values, columns, _ = cast(tables, 1000)
+    values, columns, _ = drawn(tables, 1000)
     assert logit(values["social_weight"]).mean() == pytest.approx(logit(0.4), abs=0.03)
     assert logit(values["social_weight"]).std() == pytest.approx(0.7, abs=0.03)
     np.testing.assert_allclose(values["conformity"][0], 4 - 3 * (columns["experience"][0] - 1) / 19)
@@ -109,7 +108,7 @@ def test_an_agents_file_gives_the_stated_population():
 
 def test_types_are_mixed_in_their_shares_and_named_in_the_table():
     types = [{"name": "loner", "share": 0.25, "formulas": {"social_weight": 0}}, {"share": 0.75}]
-    values, _, traits = cast({"typical": TYPICAL, "types": types}, 1000)
+    values, _, traits = drawn({"typical": TYPICAL, "types": types}, 1000)
     assert (traits["type"] == "loner").mean() == pytest.approx(0.25, abs=0.02)
     np.testing.assert_allclose(values["social_weight"], 0.4 * (traits["type"] != "loner"))
     assert set(sl.simulate(SMALL, {"typical": TYPICAL, "types": types}, 9, seed=1)["type"]) == {
@@ -119,7 +118,7 @@ def test_types_are_mixed_in_their_shares_and_named_in_the_table():
 
 
 def test_agents_from_a_model_follow_its_priors():
-    values, _, _ = cast(sl.EWA(default="1", priors={"conformity": "Normal(1, 0.3)"}), 2000)
+    values, _, _ = drawn(sl.EWA(default="1", priors={"conformity": "Normal(1, 0.3)"}), 2000)
     assert np.log(values["conformity"]).mean() == pytest.approx(1, abs=0.04)
     assert np.log(values["conformity"]).std() == pytest.approx(0.3, abs=0.03)
 
@@ -127,13 +126,13 @@ def test_agents_from_a_model_follow_its_priors():
 def test_agents_from_a_fit_carry_its_individuals_or_its_population():
     table = sl.simulate(SMALL, {"typical": TYPICAL, "sd": {"social_weight": 2}}, 2, seed=2)
     fit = sl.EWA(sensitivity="age").fit(sl.read(table.assign(age=table.individual * 2.0)), **QUICK)
-    same, _, traits = cast(fit, 4000, same_individuals=True)
+    same, _, traits = drawn(fit, 4000, same_individuals=True)
     fitted = fit.individuals().query("parameter == 'social_weight'")["mean"]
     np.testing.assert_allclose(
         same["social_weight"].reshape(-1, 16).mean(axis=0), fitted, atol=0.03
     )
     assert traits["age"].ravel()[:17].tolist() == [*range(2, 34, 2), 2]
-    new, _, _ = cast(fit, 4000)
+    new, _, _ = drawn(fit, 4000)
     draws = {
         key.kind: each.ravel()
         for key, each in fit.quantities.items()
@@ -149,7 +148,7 @@ def test_a_live_player_copies_and_learns():
     agents = {
         "formulas": {"social_weight": 1, "learning_rate": 1, "sensitivity": 50, "conformity": 99}
     }
-    player = live_player(agents, 4, seed=1)
+    player = live_player(agents, seed=1)
     assert player.choose({}, [(2, 1), (2, 1), (0, 1)]) == 2
     player.learn(3, 10)
     assert player.choose({}, []) == 3

@@ -19,8 +19,10 @@ from sociallearn.designs.payoffs import draw_payoffs
 from sociallearn.models.binding import bind_to_design
 from sociallearn.regression.columns import spread
 from sociallearn.regression.population import draw_population
-from sociallearn.simulation.agents import Agents, Columns, Population, flat_table, previous_trials
+from sociallearn.simulation.agents import EWAAgents, Population, flat_table, previous_trials
 from sociallearn.simulation.agents_file import stated_agents
+from sociallearn.simulation.ccm import CCMAgents
+from sociallearn.simulation.engine import Agents, Columns
 from sociallearn.simulation.player import Player
 from sociallearn.simulation.table import clocks
 from sociallearn.simulation.units import refuse_other_units
@@ -34,7 +36,6 @@ Source: TypeAlias = "str | Path | Mapping[str, Any] | EWA | Fit | CCM | Agents |
 
 TABLE_1 = str(files("sociallearn.simulation") / "table1.toml")
 _PRIOR_DRAWS = 4000
-_MOST_BOXES = 1000
 
 
 def resolve(
@@ -43,7 +44,7 @@ def resolve(
     columns: Columns,
     rng: np.random.Generator,
     same_individuals: bool = False,
-) -> Agents | CCM:
+) -> Agents:
     """`source` is an agents file or its tables, a fit or its folder, a model (for its priors),
     a CCM, or None for the population of Table 1. `columns` are the schedule's covariates."""
     where = "agents"
@@ -58,21 +59,25 @@ def resolve(
         return agents
     if same_individuals:
         raise InputError("Only a fit has individuals that could play again.")
-    if isinstance(source, CCM | Agents):
+    if isinstance(source, Agents):
         return source
     if isinstance(source, Mapping) and "ccm" in source:
         if len(source) > 1:
             raise InputError(f"{where}: with a [ccm] table there can be no other.")
-        return CCM(**source["ccm"])
+        source = CCM(**source["ccm"])
+    if isinstance(source, CCM):
+        return CCMAgents(source.parameters)
     trials = _one_session(schedule, columns)
     if isinstance(source, Mapping):
         return stated_agents(source, *trials, where)
-    units = {
-        "payoff": spread(draw_payoffs(schedule.some(slice(20)), rng)),
-        "attribute experience": spread(schedule.experience),
-    }
+    payoff, experience = map(
+        spread, (draw_payoffs(schedule.some(slice(20)), rng), schedule.experience)
+    )
+    units = {"payoff": payoff}
+    for kind in ("attribute", "cue"):
+        units |= {f"{kind} payoff": payoff, f"{kind} experience": experience}
     bound = bind_to_design(source.specification, *trials, units)
-    return Agents(
+    return EWAAgents(
         [Population(source.specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))]
     )
 
@@ -93,8 +98,25 @@ def data_keys_of(fit: Fit) -> dict[str, Any]:
     return {
         "payoff_scale": fit.data.payoff_scale,
         "columns": columns,
+        "cues": {
+            name: {"from": field, "summary": how} for name, (field, how) in _cues(fit).items()
+        },
         "categorical": [name for name in [*_inherited(fit), *columns] if variables[name].levels],
     }
+
+
+def _cues(fit: Fit) -> dict[str, tuple[str, str]]:
+    """What each cue of the model is a summary of. One that is ready-made has only its own name."""
+    keys, found = fit.data.description["data"], {}
+    for name in fit.model.specification.model.option_cues:
+        cue = keys["cues"][name]
+        field = cue.get("from", f"the cue {name}")
+        found[name] = "payoff" if field == keys.get("payoff") else field, cue.get("summary", "mean")
+    return found
+
+
+def _read_by(fit: Fit) -> list[str]:
+    return [*fit.bound.factors, *fit.model.specification.model.columns]
 
 
 def _inherited(fit: Fit) -> list[str]:
@@ -107,7 +129,7 @@ def _inherited(fit: Fit) -> list[str]:
     seating.update(factor for each in bound.groupings.values() for factor in each.factors)
     traits = [
         name
-        for name in bound.columns
+        for name in bound.covariates.ancestry(_read_by(fit))
         if name in data.table and data.is_trait(data.table[name].factorize()[0])
     ]
     kept = [
@@ -116,14 +138,14 @@ def _inherited(fit: Fit) -> list[str]:
         if not (sources := set(bound.covariates.variables[name].sources))
         or sources - (set(traits) - seating)
     ]
-    return [name for name in bound.covariates.ancestry(bound.factors, kept) if name in kept]
+    return [name for name in bound.covariates.ancestry(_read_by(fit), kept) if name in kept]
 
 
 def _worked_out(fit: Fit) -> dict[str, str]:
     """Expressions for the study's own name for the trial and for its derived columns, in order."""
     description, inherited = fit.data.description, _inherited(fit)
     stated = {description["data"].get("trial", "trial"): "trial"} | description["definitions"]
-    needed = fit.bound.covariates.ancestry(fit.bound.factors, inherited)
+    needed = fit.bound.covariates.ancestry(_read_by(fit), inherited)
     return {
         name: stated[name]
         for name in needed
@@ -133,24 +155,23 @@ def _worked_out(fit: Fit) -> dict[str, str]:
 
 def agents_for(
     design: designs.Design, source: Source, seed: int, same_individuals: bool = False
-) -> Agents | CCM:
+) -> Agents:
     rng = np.random.default_rng(seed)
     schedule = design.schedule(1, rng)
     return resolve(source, schedule, design_columns(schedule), rng, same_individuals)
 
 
-def live_player(
-    agents: Source, options: int, seed: int, design: designs.Design | None = None
-) -> Player:
-    resolved = agents_for(design or designs.farming(), agents, seed)
-    if isinstance(resolved, CCM):
+def live_player(agents: Source, seed: int, design: designs.Design | None = None) -> Player:
+    design = design or designs.farming()
+    resolved = agents_for(design, agents, seed)
+    if not isinstance(resolved, EWAAgents):
         raise InputError(
             "CCM agents race each other within a trial, so they cannot play beside people."
         )
     for each in resolved.types:
         if any(map(each.bound.covariates.lookback, each.bound.factors)):
             raise InputError("Agents whose formulas use lag() cannot play beside people.")
-    return Player(resolved, options, _MOST_BOXES, seed)
+    return Player(resolved, design.schedule(1, np.random.default_rng(seed)), seed)
 
 
 def _load_fit(folder: str | Path) -> Fit:
@@ -166,7 +187,7 @@ def _one_session(schedule: Schedule, columns: Columns) -> tuple[pd.DataFrame, Pr
     return table, previous_trials(shape)
 
 
-def _fitted(fit: Fit, same_individuals: bool) -> Agents:
+def _fitted(fit: Fit, same_individuals: bool) -> EWAAgents:
     if not hasattr(fit, "draws"):
         raise InputError(
             f"agents must be a file, a fit, a model or a CCM, not a {type(fit).__name__}."
@@ -193,4 +214,4 @@ def _fitted(fit: Fit, same_individuals: bool) -> Agents:
         for name, text in _worked_out(fit).items()
         if not covariates.lookback(name) and set(inherited).isdisjoint(covariates.ancestry([name]))
     }
-    return Agents([population], data.payoff_scale, fit.converged, by_trial)
+    return EWAAgents([population], data.payoff_scale, fit.converged, by_trial, _cues(fit))

@@ -15,8 +15,9 @@ from sociallearn import designs
 from sociallearn.api.sweep import Sweep, label
 from sociallearn.designs import Design, Schedule
 from sociallearn.models.ccm.parameters import Parameters
-from sociallearn.simulation import ccm
+from sociallearn.simulation.ccm import CCMTeam
 from sociallearn.simulation.ccm_curves import summarise
+from sociallearn.simulation.engine import Seed, play_schedule
 from sociallearn.simulation.table import Played
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import progress_bar
@@ -66,9 +67,9 @@ class CCM:
     def replace(self, **changes: Any) -> "CCM":
         return CCM(**self.parameters.model_dump() | changes)
 
-    def play(self, schedule: Schedule, seed: ccm.Seed, threads: int | None = None) -> Played:
+    def play(self, schedule: Schedule, seed: Seed, threads: int | None = None) -> Played:
         """Play each session of a schedule. `sl.simulate` turns this into the choice table."""
-        return ccm.play(self.parameters, schedule, seed, threads)
+        return play_schedule(CCMTeam(self.parameters, schedule), schedule, seed, threads)
 
     def curves(
         self,

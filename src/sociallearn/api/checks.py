@@ -17,7 +17,7 @@ from sociallearn.api.folder import load
 from sociallearn.api.scenarios import Players
 from sociallearn.api.simulate import play_design
 from sociallearn.designs import Design
-from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.agents import EWAAgents
 from sociallearn.studies import behaviour
 from sociallearn.studies.behaviour import Curves
 from sociallearn.studies.recognition import recognise
@@ -168,7 +168,7 @@ class _Checker:
             )
         players = Players(self.fit, self._seed, same_individuals)
         agents, sessions = players.on(design), math.ceil(len(data.individuals) / design.members)
-        assert isinstance(agents, Agents)
+        assert isinstance(agents, EWAAgents)
         agents = replace(agents, converged=True)  # the notes say so, rather than the terminal
         shares = []
         for seed in self._rng.integers(2**63, size=self._studies).tolist():

@@ -13,7 +13,7 @@ from sociallearn.api.folder import write_draws, write_results
 from sociallearn.api.read import read
 from sociallearn.api.simulate import simulate
 from sociallearn.results.folder import FILES, is_of_a_fit
-from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.agents import EWAAgents
 from sociallearn.studies.truth import Truth
 from sociallearn.support.files import write_table
 from sociallearn.support.folders import check_replaceable, holds, reserved
@@ -50,7 +50,7 @@ def _run(seed: int) -> tuple[Fit, pd.DataFrame, pd.DataFrame]:
         agents = agents_for(design, None, seed)
         table = simulate(design, agents, _SESSIONS, seed=seed)
         fit = fit_model(EWA.named("baseline"), read(table), simulated=True, seed=seed)
-    assert isinstance(agents, Agents)
+    assert isinstance(agents, EWAAgents)
     truth = Truth(agents.types[0], fit.model.specification, fit.bound)
     true = {
         (key.kind, key.parameter): truth.of(key) for key in fit.quantities if key.kind in _KINDS

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from sociallearn.data.choices import Choices
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.packing import units
 from sociallearn.models.binding import bind_format_1, bind_to_choices
 from sociallearn.models.description import describe_model
 from sociallearn.models.named import named_tables
@@ -81,8 +80,7 @@ class EWA:
         if data.counts is None:  # data without demonstrators make the default model asocial
             tables["model"] = {"social": []} | tables.get("model", {})
         model = EWA.from_tables(tables)
-        scales = units(data, model.specification.model)
-        model._bound = bind_to_choices(model.specification, data, scales)
+        model._bound = bind_to_choices(model.specification, data)
         return model
 
     def stored(self) -> dict[str, Any]:
@@ -95,7 +93,7 @@ class EWA:
         model = cls.from_tables(about["model"], "The saved model")
         model._binding = about.get("binding", 1)
         bind = bind_format_1 if model._binding == 1 else bind_to_choices
-        model._bound = bind(model.specification, data, units(data, model.specification.model))
+        model._bound = bind(model.specification, data)
         model._description = about["description"]
         return model
 
@@ -107,9 +105,7 @@ class EWA:
     @property
     def columns(self) -> list[str]:
         """Those of the data that a model reads, once it is `on` them."""
-        return list(
-            dict.fromkeys([*self.bound.covariates.variables, *self.specification.model.columns])
-        )
+        return list(self.bound.covariates.variables)
 
     def likelihood(self, data: Choices) -> Likelihood:
         """Of the `data` that this model is `on`."""

@@ -10,7 +10,6 @@ import numpy as np
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit
 from sociallearn.inference.sampling import Sampling
-from sociallearn.models.own_rules import own_rules
 from sociallearn.results.folder import FILES, reserve_for_fit
 from sociallearn.results.kept_data import kept_data
 from sociallearn.results.store import StoredFit, write_fit
@@ -99,7 +98,7 @@ def _rescue(fit: Fit) -> str:
 
 
 def _has_own_rule(model: EWA) -> bool:
-    return bool(own_rules(model.specification.model))
+    return bool(model.specification.model.users_rules)
 
 
 def _log_likelihoods(fit: Fit) -> list[float]:
@@ -119,7 +118,7 @@ def _check_rule(fit: Fit, saved: list[float] | None, path: Path) -> None:
 
 
 def _edited(model: EWA, path: Path) -> InputError:
-    names = " or ".join(repr(rule.name) for rule in own_rules(model.specification.model))
+    names = " or ".join(repr(rule.name) for rule in model.specification.model.users_rules)
     return InputError(
         f"The rule {names} has changed since {path} was fitted, so the draws no longer belong to "
         "it. Restore the rule and give the edited one another name, or fit the model again."

@@ -13,7 +13,6 @@ import pandas as pd
 
 from sociallearn import designs
 from sociallearn.api.agents import TABLE_1, Source
-from sociallearn.api.ccm import CCM
 from sociallearn.api.compare import _clusters
 from sociallearn.api.ewa import EWA
 from sociallearn.api.replicate import Scenario
@@ -69,7 +68,7 @@ class Result:
         from sociallearn.report.page import FITTING, Page  # Matplotlib is slow to import
 
         used = {
-            "gildea2025": any(isinstance(each.agents, CCM) for each in self.scenarios),
+            "gildea2025": any(each.agents.source == "gildea2025" for each in self.scenarios),
             "loo": len(self.scenarios[0].models) > 1,
         }
         page = Page(title, cite=[*FITTING, *filter(used.get, used)])

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from sociallearn.api.ccm import CCM
 from sociallearn.api.compare import compare
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit, fit_model
@@ -15,11 +14,10 @@ from sociallearn.api.read import read
 from sociallearn.api.simulate import play_design
 from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
-from sociallearn.models.learning import find_rule, register
-from sociallearn.models.learning.rule import LearningRule
-from sociallearn.models.own_rules import own_rules
+from sociallearn.models.registry import register
+from sociallearn.models.rule import Rule
 from sociallearn.results.summary import describe
-from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.engine import Agents
 from sociallearn.studies.checkpoint import digest
 from sociallearn.studies.performance import name_of, tails
 from sociallearn.studies.truth import Truth
@@ -35,7 +33,7 @@ class Scenario:
     label: Mapping[str, Any]  # what sets it apart from the others of a run
     design: Design
     sessions: int
-    agents: Agents | CCM
+    agents: Agents
     data_keys: Mapping[str, Any]
     models: Mapping[str, EWA]
 
@@ -46,15 +44,15 @@ class Scenario:
         return digest(design, self.sessions, self.label.get("agents"))
 
     @property
-    def own_rules(self) -> list[type[LearningRule]]:
+    def own_rules(self) -> list[type[Rule]]:
         """Those that the user registered, which a worker has never heard of."""
-        users = [*self.models.values(), *getattr(self.agents, "types", ())]
-        return [rule for each in users for rule in own_rules(each.specification.model)]
+        users = [*self.models.values(), *self.agents.types]
+        return [rule for each in users for rule in each.specification.model.users_rules]
 
     def replicate(self, number: int, seed: int, fitting: Mapping[str, Any]) -> "Replicate":
         rng = np.random.default_rng([seed, int(self.key, 16), number])
         data_seed, fit_seed = rng.integers(2**63, size=2).tolist()
-        agents = self.agents if isinstance(self.agents, CCM) else self.agents.one_population(rng)
+        agents = self.agents.one_population(rng)
         return Replicate(
             f"{self.key}-{number}",
             replace(self, agents=agents),
@@ -70,12 +68,12 @@ class Replicate:
     scenario: Scenario
     seed: int
     fitting: Mapping[str, Any]
-    rules: list[type[LearningRule]]
+    rules: list[type[Rule]]
 
     def __call__(self) -> tuple[str, Record]:
         """With one model the record's rows are its estimates; with several, their scores."""
         for rule in self.rules:
-            _adopt(rule)
+            register(rule)
         try:
             data = self.data()
             fits = {name: self._fit(model, data) for name, model in self.scenario.models.items()}
@@ -112,7 +110,7 @@ class Replicate:
 
     def _true_values(self, fit: Fit) -> list[float]:
         agents, specification = self.scenario.agents, fit.model.specification
-        if isinstance(agents, CCM) or len(agents.types) > 1:
+        if len(agents.types) != 1:
             return [math.nan] * len(fit.quantities)
         truth = Truth(agents.types[0], specification, fit.bound)
         rescaled = fit.data.payoff_scale != agents.payoff_scale
@@ -130,13 +128,3 @@ class Replicate:
 def _scores(fits: Mapping[str, Fit]) -> list[Record]:
     ranking = compare(fits, progress=False)[["model", "elpd", "difference", "difference_se"]]
     return list(ranking.to_dict("records"))
-
-
-def _adopt(rule: type[LearningRule]) -> None:
-    """Registering anew each time would trace the rule's trial anew each time."""
-    try:
-        known = type(find_rule(rule.name)) is rule
-    except InputError:
-        known = False
-    if not known:
-        register(rule)

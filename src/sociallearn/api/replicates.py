@@ -10,7 +10,6 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
-from sociallearn.api.ccm import CCM
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import to_be_reported
 from sociallearn.api.replicate import Record, Replicate, Scenario
@@ -21,7 +20,7 @@ from sociallearn.designs.design import already_played
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Approach, Sampling
 from sociallearn.regression.bound_model import Quantity
-from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.engine import Agents
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
 from sociallearn.studies.workers import on_cluster, on_cores
 from sociallearn.support.blame import blaming
@@ -255,16 +254,5 @@ def _complete(
     return records
 
 
-def fingerprint(agents: Agents | CCM) -> str:
-    if isinstance(agents, CCM):
-        return digest(agents.parameters.model_dump(mode="json"))
-    types = [
-        (
-            each.specification.model_dump(mode="json", exclude_defaults=True),
-            each.draws.astype("<f4").tobytes().hex(),  # the last digits differ between machines
-            each.share,
-            each.people.to_csv(lineterminator="\n"),
-        )
-        for each in agents.types
-    ]
-    return digest(types, agents.payoff_scale, dict(agents.covariates))
+def fingerprint(agents: Agents) -> str:
+    return digest(*agents.identity)

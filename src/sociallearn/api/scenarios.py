@@ -14,7 +14,7 @@ from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit
 from sociallearn.api.folder import load
 from sociallearn.designs import Design
-from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.engine import Agents
 from sociallearn.simulation.units import refuse_other_units
 from sociallearn.support.errors import InputError, unknown, wrong_kind
 from sociallearn.support.settings import Settings, read_toml
@@ -63,9 +63,9 @@ class Players:
     def __init__(self, source: Source, seed: int, same_individuals: bool = False) -> None:
         self.source = load(str(source)) if is_saved_fit(source) else source
         self._seed, self._same_individuals = seed, same_individuals
-        self._fitted: Agents | CCM | None = None
+        self._fitted: Agents | None = None
 
-    def on(self, design: Design) -> Agents | CCM:
+    def on(self, design: Design) -> Agents:
         if isinstance(self.source, Fit):
             refuse_other_units(self.source.data, design.schedule(1, np.random.default_rng(0)))
         if self._fitted:
@@ -93,7 +93,7 @@ def check_fittable(model: object, argument: str) -> None:
         raise wrong_kind(argument, "an EWA or the name of one", model)
 
 
-def model_for(agents: Agents | CCM, model: EWA | str | None, study: str | Path | None) -> EWA:
+def model_for(agents: Agents, model: EWA | str | None, study: str | Path | None) -> EWA:
     """The model that was asked for, or else the agents' own."""
     if model is not None:
         check_fittable(model, "model")
@@ -101,7 +101,7 @@ def model_for(agents: Agents | CCM, model: EWA | str | None, study: str | Path |
         return EWA.from_tables(model.tables())
     if model or (study and read_toml(study).keys() - {"data"}):
         return EWA.from_study(study, model)
-    own = [] if isinstance(agents, CCM) else [each.specification for each in agents.types]
+    own = [each.specification for each in agents.types]
     if not own or any(each != own[0] for each in own):
         raise InputError("These agents follow no single EWA model. Give a model or a study to fit.")
     return EWA.from_tables(own[0].model_dump(mode="json", exclude_unset=True))

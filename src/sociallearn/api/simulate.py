@@ -10,14 +10,12 @@ from pydantic import Field
 
 from sociallearn import designs
 from sociallearn.api.agents import Source, design_columns, resolve
-from sociallearn.api.ccm import CCM
 from sociallearn.data.expressions import columns_in, evaluate
-from sociallearn.designs import Design, Schedule
-from sociallearn.simulation.agents import Agents, flat_table
-from sociallearn.simulation.ewa import play
+from sociallearn.designs import Design
+from sociallearn.simulation.agents import flat_table
+from sociallearn.simulation.engine import play_schedule
 from sociallearn.simulation.table import choice_table
 from sociallearn.support.errors import InputError, on_command_line, wrong_kind
-from sociallearn.support.progress import say_once
 from sociallearn.support.settings import Settings
 
 MOST_ROWS = 100_000_000
@@ -74,19 +72,12 @@ def play_design(
     columns = design_columns(schedule)
     columns |= {name: _worked_out(text, columns) for name, text in (covariates or {}).items()}
     players = resolve(agents, schedule, columns, rng, same_individuals)
-    if isinstance(players, CCM):
-        return choice_table(schedule, players.play(schedule, rng))
-    _refuse_unknown_clocks(players, schedule)
     for name, text in players.covariates.items():
         if name not in (covariates or {}):
             columns[name] = _worked_out(text, columns)
-    if not players.converged:
-        say_once("Some simulated agents come from a fit that did not converge.")
-    cast = (players.one_population(rng) if one_population else players).cast(
-        columns, schedule.shape, rng
-    )
-    table = choice_table(schedule, play(players, cast, schedule, rng))
-    for name, values in cast.traits.items():
+    team = (players.one_population(rng) if one_population else players).team(schedule, columns, rng)
+    table = choice_table(schedule, play_schedule(team, schedule, rng))
+    for name, values in team.traits.items():
         table[name] = values.ravel()[table["individual"] - 1]
     return table
 
@@ -94,12 +85,3 @@ def play_design(
 def _worked_out(expression: str, columns: Mapping[str, Any]) -> Any:
     table, shape = flat_table(columns, columns_in(expression))
     return evaluate(expression, table).to_numpy().reshape(shape)
-
-
-def _refuse_unknown_clocks(agents: Agents, schedule: Schedule) -> None:
-    used = {name for each in agents.types for name in each.bound.columns}
-    if not np.isnan(schedule.criterion[:-1]).all():
-        for name in sorted(used & {"trial", "experience"}):
-            raise InputError(
-                f"Where phases end at a criterion, formulas cannot use {name}. Use phase_trial."
-            )

@@ -12,7 +12,6 @@ import pandas as pd
 
 from sociallearn import designs
 from sociallearn.api.agents import Source
-from sociallearn.api.ccm import CCM
 from sociallearn.api.checks import Simulating, describe_recognised
 from sociallearn.api.fit import Fit
 from sociallearn.api.scenarios import Players
@@ -109,7 +108,7 @@ def _studies(
     agents = players.on(design)
     for study in range(studies):
         rng = np.random.default_rng([seed, study])  # the same population in every design
-        own = agents if isinstance(agents, CCM) else agents.one_population(rng)
+        own = agents.one_population(rng)
         yield play_design(design, own, sessions, seed=int(rng.integers(2**63)))
 
 

@@ -1,7 +1,7 @@
 """A compiled loop's arguments, and its way to the arrays."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from llvmlite import ir
@@ -12,7 +12,7 @@ from sociallearn.compiler.lanes import DOUBLE, LANES, VECTOR_BYTES, Lanes, Preci
 # A compiled loop receives the addresses of these arrays, in this order.
 ARRAYS = (
     "codes", "numbers", "slot_start", "slot_choice", "slot_attributes",
-    "cells", "table", "table_gradient", "results",
+    "cells", "table", "table_gradient", "results", "history",
 )  # fmt: skip
 INDEX = ir.IntType(64)
 
@@ -27,6 +27,8 @@ class Widths:
     parameters: int
     state: int
     precision: Precision = DOUBLE
+    # The entry of each named input, by its operation and name. A numbered one is its own.
+    places: Mapping[tuple[str, Hashable], int] = field(default_factory=dict)
 
 
 class Frame:

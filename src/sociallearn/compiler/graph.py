@@ -4,89 +4,73 @@ A rule runs once on `Value`s instead of numbers. The record is then differentiat
 so a step is written once and its adjoint cannot disagree with it.
 """
 
-from collections.abc import Hashable, Iterable
-from numbers import Real
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NoReturn
 from weakref import WeakValueDictionary
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from sociallearn.support.errors import InputError
 
 CONDITIONS = ("less", "equal")
-ANY_OPTION = -2.0  # as the target of a sum over demonstrators
 LOG_ZERO = -(2.0**100)  # a logit whose weight is 0, but which spoils no arithmetic
+# NumPy's functions by name, as they apply to Values. functions.py fills it.
+FUNCTIONS: dict[str, Any] = {}
 
 # Equal expressions are one object, so nothing is computed twice.
 _recorded: "WeakValueDictionary[Hashable, Value]" = WeakValueDictionary()
 
 
-class Value:
-    """One number for each individual: the result of `operation` on `inputs`."""
+class _Traced:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        kept = {name: options[name] for name in ("axis", "keepdims") if name in options}
+        function = _function(ufunc.__name__)
+        return traced(getattr(function, method)(*map(_plain, inputs), **kept))
 
-    __slots__ = ("__weakref__", "detail", "inputs", "operation")
+    def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
+        if function.__name__ in FUNCTIONS:
+            return traced(FUNCTIONS[function.__name__](*map(_plain, arguments), **options))
+        return traced(function._implementation(*arguments, **options))
+
+
+class Value(_Traced, NDArrayOperatorsMixin):
+    """One number for each individual: the result of `operation` on `inputs`."""
 
     def __init__(self, operation: str, inputs: tuple["Value", ...], detail: Any) -> None:
         self.operation, self.inputs, self.detail = operation, inputs, detail
 
-    def __add__(self, other: Any) -> Any:
-        return _add(self, other)
-
-    def __radd__(self, other: Any) -> Any:
-        return _add(other, self)
-
-    def __sub__(self, other: Any) -> Any:
-        return _subtract(self, other)
-
-    def __rsub__(self, other: Any) -> Any:
-        return _subtract(other, self)
-
-    def __mul__(self, other: Any) -> Any:
-        return _multiply(self, other)
-
-    def __rmul__(self, other: Any) -> Any:
-        return _multiply(other, self)
-
-    def __neg__(self) -> Any:
-        return self * -1.0
-
-    def __truediv__(self, other: Any) -> Any:
-        return _divide(self, other)
-
-    def __rtruediv__(self, other: Any) -> Any:
-        return _divide(other, self)
-
-    def __pow__(self, power: Any) -> Any:
-        if isinstance(power, Real) and power in (1, 2, 3, 4):
-            return np.prod([self] * int(float(power)))  # type: ignore[arg-type]
-        return np.exp(power * self.log())
-
-    def __abs__(self) -> Any:
-        return maximum(self, -self)
-
-    def __lt__(self, other: Any) -> "Value":
-        return record("less", self, other)
-
-    def __gt__(self, other: Any) -> "Value":
-        return record("less", other, self)
-
-    def __eq__(self, other: object) -> Any:
-        return record("equal", self, other)
-
     __hash__ = object.__hash__
 
-    def __bool__(self) -> bool:
-        raise InputError("A rule cannot branch on a value. Use `where` or `maximum` instead.")
+    def __bool__(self) -> NoReturn:
+        raise InputError(
+            "A rule cannot branch on a value. Write where(condition, a, b) in place of `if`, & and "
+            "| in place of `and` and `or`, and maximum(a, b) or a.max() in place of max(). To "
+            "compare an array that you have built from values, build it with np.stack."
+        )
 
-    # NumPy's functions of these names call them on each element.
-    def exp(self) -> "Value":
-        return record("exp", self)
+    def __float__(self) -> NoReturn:
+        raise InputError("A rule's values are not Python numbers. Write np.exp, not math.exp.")
 
-    def log(self) -> "Value":
-        return record("log", self)
+    def __index__(self) -> NoReturn:
+        raise InputError("A rule cannot index by a value. Write a @ chosen for a's chosen entry.")
 
-    def sqrt(self) -> "Value":
-        return record("sqrt", self)
+    def __getattr__(self, name: str) -> Any:
+        """On a plain array of Values, np.exp and the like call the method of their name."""
+        if name not in FUNCTIONS:
+            raise AttributeError(name)
+        return lambda *others: FUNCTIONS[name](*map(_plain, (self, *others)))
+
+
+class Array(_Traced, np.ndarray):
+    """Of Values. Unlike a plain array of objects, it can be compared entry by entry."""
+
+
+def traced(numbers: Any) -> Any:
+    """Any array as an `Array` of its own, which its holder may change."""
+    if isinstance(numbers, np.ndarray) and numbers.dtype == object:
+        return np.array(numbers).view(Array) if numbers.ndim else numbers.item()
+    return numbers
 
 
 def record(operation: str, *inputs: Any, detail: Hashable = None) -> Value:
@@ -97,6 +81,11 @@ def record(operation: str, *inputs: Any, detail: Hashable = None) -> Value:
 
 def as_value(number: Any) -> Value:
     return number if isinstance(number, Value) else record("constant", detail=float(number))
+
+
+def as_values(numbers: Any) -> Any:
+    """A `Value`, or an `Array` of them."""
+    return elementwise(lambda value: value)(numbers)
 
 
 def in_order(results: Iterable[Value], known: Iterable[Value] = ()) -> list[Value]:
@@ -114,79 +103,40 @@ def in_order(results: Iterable[Value], known: Iterable[Value] = ()) -> list[Valu
     return list(ordered)[skipped:]
 
 
-def _is(value: Value, number: float) -> bool:
-    return value.operation == "constant" and value.detail == number
+def made_from(operations: Iterable[str], ordered: Iterable[Value]) -> set[Value]:
+    """Those of `ordered`, inputs first, that depend on a value with one of these operations."""
+    operations, found = set(operations), set[Value]()
+    for value in ordered:
+        if value.operation in operations or found.intersection(value.inputs):
+            found.add(value)
+    return found
 
 
-def _elementwise(function: Any) -> Any:
+def elementwise(function: Callable[..., Any]) -> Any:
     """Let a function of `Value`s take numbers, and arrays with an entry for each option."""
 
     def on_values(*arguments: Any) -> Value:
         return as_value(function(*map(as_value, arguments)))
 
-    return np.frompyfunc(on_values, function.__code__.co_argcount, 1)
+    ufunc = np.frompyfunc(on_values, function.__code__.co_argcount, 1, identity=None)
+
+    def call(*arguments: Any) -> Any:
+        return traced(ufunc(*map(_plain, arguments)))
+
+    vars(call).update(reduce=ufunc.reduce, accumulate=ufunc.accumulate, outer=ufunc.outer)
+    call.__name__, call.__doc__ = function.__name__, function.__doc__
+    return call
 
 
-@_elementwise
-def _add(left: Value, right: Value) -> Value:
-    if _is(left, 0) or _is(right, 0):
-        return right if _is(left, 0) else left
-    return record("add", left, right)
+def _plain(numbers: Any) -> Any:
+    return np.asarray(numbers, dtype=object)
 
 
-@_elementwise
-def _subtract(left: Value, right: Value) -> Value:
-    return left if _is(right, 0) else record("subtract", left, right)
-
-
-@_elementwise
-def _multiply(left: Value, right: Value) -> Any:
-    for one, other in ((left, right), (right, left)):
-        if _is(one, 0) or _is(other, 1):
-            return one
-    for one, other in ((left, right), (right, left)):
-        if one.operation in CONDITIONS:
-            return where(one, other, 0.0)
-    return record("multiply", left, right)
-
-
-@_elementwise
-def _divide(above: Value, below: Value) -> Any:
-    if below.operation == "constant":
-        return above * (1 / below.detail)
-    # One reciprocal serves every quotient with this divisor, and their adjoints.
-    reciprocal = record("reciprocal", below)
-    if above.operation == "constant":
-        return above * reciprocal
-    return record("quotient", above, reciprocal)
-
-
-@_elementwise
-def where(condition: Value, yes: Value, no: Value) -> Value:
-    """`yes` where `condition` is not 0, and `no` elsewhere."""
-    if condition.operation == "constant":
-        return yes if condition.detail else no
-    return yes if yes is no else record("where", condition, yes, no)
-
-
-@_elementwise
-def maximum(left: Value, right: Value) -> Any:
-    return where(left > right, left, right)
-
-
-def stop_gradient(value: Any) -> Value:
-    """`value` without a gradient, for a shift that cancels."""
-    return record("stop_gradient", value)
-
-
-def peak(logits: Any) -> Value:
-    return stop_gradient(maximum.reduce(logits))
-
-
-def softmax(logits: Any) -> Any:
-    weights = np.exp(logits - peak(logits))
-    return weights / weights.sum()
-
-
-def log_sum_exp(logits: Any) -> Any:
-    return np.exp(logits - peak(logits)).sum().log() + peak(logits)
+def _function(name: str) -> Any:
+    if name not in FUNCTIONS:
+        raise InputError(
+            f"A rule cannot use {name}. It has arithmetic and powers, comparisons, & | ~, abs, "
+            "sums, means, @, np.exp, log, log1p, sqrt, tanh, clip, minimum, maximum, min and max, "
+            "and where, logistic and softmax from sociallearn.rules."
+        )
+    return FUNCTIONS[name]

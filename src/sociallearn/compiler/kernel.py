@@ -10,8 +10,9 @@ import numba
 from llvmlite import ir
 from numba.extending import intrinsic
 
+from sociallearn.compiler.fold import Fold, with_bodies
 from sociallearn.compiler.frame import INDEX, Frame, Widths
-from sociallearn.compiler.graph import Value, in_order
+from sociallearn.compiler.graph import Value
 from sociallearn.compiler.loops import Gradient, forwards, there_and_back
 
 Kernel = int  # its address, which Numba takes in far sooner than a function
@@ -37,9 +38,16 @@ def gradient_kernel(widths: Widths, gradient: Gradient) -> Kernel:
 
 def _fingerprint(results: list[Value], *settings: object) -> str:
     """Names the arithmetic itself, so that an edited rule can never meet stale code."""
-    place = {value: number for number, value in enumerate(in_order(results))}
+    place = {value: number for number, value in enumerate(with_bodies(results))}
+
+    def described(detail: object) -> object:
+        if isinstance(detail, Fold):
+            return [place[each] for each in detail.body], described(detail.retraces)
+        return detail
+
     steps = [
-        (each.operation, each.detail, [place[source] for source in each.inputs]) for each in place
+        (each.operation, described(each.detail), [place[source] for source in each.inputs])
+        for each in place
     ]
     text = repr((steps, [place[value] for value in results], settings))
     return hashlib.sha256(text.encode() + _SOURCE).hexdigest()[:24]

@@ -9,10 +9,10 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from sociallearn.compiler.frame import INDEX, Frame
-from sociallearn.compiler.graph import Value, in_order, record
+from sociallearn.compiler.graph import Value, in_order, made_from, record
 from sociallearn.compiler.step import Step
 
-_COSTLY = ("state", "exp", "log", "sqrt", "reciprocal", "quotient", "demonstrator_sum")
+_COSTLY = ("state", "exp", "log", "sqrt", "reciprocal", "quotient", "output")
 
 
 class Gradient(NamedTuple):
@@ -28,11 +28,21 @@ class Gradient(NamedTuple):
     def remembered(self) -> list[Value]:
         """What the way forwards stores for the way back, which works the rest out again."""
         needed = in_order([self.likelihood, *self.adjoints])
-        unknown_yet: set[Value] = set()
-        for value in needed:
-            if value.operation == "carried" or unknown_yet.intersection(value.inputs):
-                unknown_yet.add(value)
-        return [each for each in needed if each.operation in _COSTLY and each not in unknown_yet]
+        unknown_yet = made_from(["carried"], needed)
+        costly = [each for each in needed if each.operation in _COSTLY and each not in unknown_yet]
+        read = in_order([self.likelihood, *self.adjoints], known=costly)
+        wanted = {
+            self.likelihood,
+            *self.adjoints,
+            *(each for value in read for each in value.inputs),
+        }
+        return [each for each in costly if each in wanted]
+
+    @property
+    def history(self) -> int:
+        """How many numbers the way back needs room for, for each slot of a step."""
+        folds = (each.detail for each in in_order(self.adjoints) if each.operation == "fold")
+        return max((len(each.history) for each in folds), default=0)
 
 
 def forwards(frame: Frame, next_state: list[Value], results: list[Value], in_place: bool) -> Any:

@@ -1,12 +1,14 @@
 """Emitting the instructions of recorded values, at one step of the buffers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
 
+from sociallearn.compiler.fold import Fold
 from sociallearn.compiler.frame import INDEX, Frame
-from sociallearn.compiler.graph import ANY_OPTION, CONDITIONS, LOG_ZERO, Value, in_order
+from sociallearn.compiler.graph import CONDITIONS, Value, in_order
 
 _EXPS_AT_ONCE = 8
 
@@ -14,16 +16,15 @@ _EXPS_AT_ONCE = 8
 class Step:
     """`known` holds the instructions of values that are already at hand."""
 
-    def __init__(self, frame: Frame, offset: Any, known: dict[Value, Any]) -> None:
+    def __init__(
+        self, frame: Frame, offset: Any, known: dict[Value, Any], slot: Any = None
+    ) -> None:
         self.frame, self.lanes, self.builder = frame, frame.lanes, frame.builder
         self.offset, self.step = offset, self.builder.add(frame.first, offset)
-        self.emitted = known
+        self.emitted, self.slot = known, slot
 
     def run(self, results: list[Value]) -> list[Any]:
         ordered = in_order(results, self.emitted)
-        self.sums = [value for value in ordered if value.operation == "demonstrator_sum"]
-        # The loops over demonstrators go first, so that little has to be kept across them.
-        self._emit_all(self.sums)
         for exps in _independent_exps(ordered):
             self._emit_all([each.inputs[0] for each in exps])
             numbers = self.lanes.exps([self._number(each.inputs[0]) for each in exps])
@@ -33,8 +34,7 @@ class Step:
 
     def _emit_all(self, results: list[Value]) -> None:
         for value in in_order(results, self.emitted):
-            if value not in self.emitted:  # it may have come with others of its family
-                self.emitted[value] = self._emit(value)
+            self.emitted[value] = self._emit(value)
 
     def cell(self, table: str, parameter: int) -> Any:
         frame = self.frame
@@ -47,10 +47,10 @@ class Step:
             case "constant":
                 return self.lanes.constant(value.detail)
             case "code":
-                return frame.load_bytes("codes", self.step, widths.codes, value.detail)
+                return frame.load_bytes("codes", self.step, widths.codes, self._place(value))
             case "number":
                 return frame.load(
-                    frame.entry("numbers", floats, self.step, widths.numbers, value.detail)
+                    frame.entry("numbers", floats, self.step, widths.numbers, self._place(value))
                 )
             case "state":
                 return frame.load(
@@ -63,15 +63,20 @@ class Step:
             case "where":
                 condition, *branches = value.inputs
                 return self.builder.select(self._condition(condition), *map(self._number, branches))
-            case "demonstrator_peak":
-                return self._peak(value)
-            case "demonstrator_sum":
-                return self._sum(value)
+            case "slot_code":
+                return frame.load_bytes("slot_choice", self.slot)
+            case "slot_number":
+                place = self._place(value)
+                return frame.load(
+                    frame.entry("slot_attributes", floats, self.slot, widths.attributes, place)
+                )
+            case "fold":
+                return self._fold(value)
+            case "output":
+                return self.emitted[value.inputs[0]][value.detail]
         return getattr(self.lanes, value.operation)(*map(self._number, value.inputs))
 
     def _number(self, value: Value) -> Any:
-        if value not in self.emitted:
-            self.emitted[value] = self._emit(value)
         if value.operation in CONDITIONS:
             return self.builder.uitofp(self.emitted[value], self.lanes.floats)
         return self.emitted[value]
@@ -81,69 +86,40 @@ class Step:
             return self.emitted[value]
         return self.builder.fcmp_unordered("!=", self.emitted[value], self.lanes.constant(0))
 
-    def _peak(self, value: Value) -> Any:
-        """The largest Σ bias·attribute among the demonstrators who chose the target."""
-        target, *biases = value.inputs
-        wanted, peak = self._number(target), self.frame.variable(LOG_ZERO)
-        with self._slots() as (slot, _):
-            choice, _, logit = self._demonstrator(slot, biases)
-            before = self.builder.load(peak)
-            higher = self.lanes.at_least(logit, before)
-            self.builder.store(
-                self.builder.select(self._chose(choice, target, wanted), higher, before), peak
-            )
-        return self.builder.load(peak)
+    def _place(self, value: Value) -> int:
+        return self.frame.widths.places.get((value.operation, value.detail), value.detail)
 
-    def _sum(self, value: Value) -> Any:
-        """Σ exp(Σ bias·attribute − shift), times an attribute if `detail` names one.
+    def _fold(self, loop: Value) -> list[Any]:
+        fold: Fold = loop.detail
+        count, initial = len(fold.body), loop.inputs
+        if fold.retraces and fold.history:  # run it again, noting its accumulators at each slot
+            self._loop(fold.retraces, initial[count:], fold.history)
+        return self._loop(fold, initial, fold.history)
 
-        All sums with the same weights share one loop.
-        """
-        _, shift, *biases = value.inputs
-        family = [each for each in self.sums if _same(each.inputs[1:], value.inputs[1:])]
-        targets = [self._number(each.inputs[0]) for each in family]
-        totals = [self.frame.variable(0) for _ in family]
-        with self._slots() as (slot, _):
-            choice, attributes, logit = self._demonstrator(slot, biases)
-            weight = self.lanes.exp(self.lanes.subtract(logit, self._number(shift)))
-            for each, target, total in zip(family, targets, totals, strict=True):
-                term = (
-                    weight
-                    if each.detail is None
-                    else self.lanes.multiply(weight, attributes[each.detail])
-                )
-                before = self.builder.load(total)
-                counted = self._chose(choice, each.inputs[0], target)
-                self.builder.store(
-                    self.builder.select(counted, self.lanes.add(before, term), before), total
-                )
-        self.emitted.update(zip(family, map(self.builder.load, totals), strict=True))
-        return self.emitted[value]
-
-    def _slots(self) -> Any:
-        first, last = (
-            self.frame.load(self.frame.entry("slot_start", INDEX, self.step, 1, end))
-            for end in (0, 1)
-        )
-        return cgutils.for_range_slice(self.builder, first, last, INDEX(1))
-
-    def _demonstrator(self, slot: Any, biases: list[Value]) -> tuple[Any, list[Any], Any]:
-        frame, lanes = self.frame, self.lanes
-        attributes = [
-            frame.load(frame.entry("slot_attributes", lanes.floats, slot, len(biases), column))
-            for column in range(len(biases))
-        ]
-        logit = lanes.constant(0)
-        for bias, attribute in zip(biases, attributes, strict=True):
-            logit = lanes.add(logit, lanes.multiply(self._number(bias), attribute))
-        return frame.load_bytes("slot_choice", slot), attributes, logit
-
-    def _chose(self, choice: Any, target: Value, wanted: Any) -> Any:
-        present = self.lanes.less(self.lanes.constant(-1), choice)
-        if target.operation == "constant" and target.detail == ANY_OPTION:
-            return present
-        # A missed trial has the same code as an empty slot.
-        return self.builder.and_(present, self.lanes.equal(choice, wanted))
+    def _loop(self, fold: Fold, initial: Sequence[Value], history: list[Value]) -> list[Any]:
+        frame, builder = self.frame, self.builder
+        first, end = (frame.load(frame.entry("slot_start", INDEX, self.step, 1, n)) for n in (0, 1))
+        variables = {each: frame.variable(0) for each in fold.accumulators}
+        for variable, value in zip(variables.values(), initial, strict=False):
+            builder.store(self._number(value), variable)
+        with cgutils.for_range(builder, builder.sub(end, first)) as loop:
+            offset = loop.index
+            if fold.retraces:
+                offset = builder.sub(builder.sub(builder.sub(end, first), INDEX(1)), offset)
+            known = {each: self.emitted[each] for each in fold.captured}
+            known |= {each: builder.load(variable) for each, variable in variables.items()}
+            for column, each in enumerate(history):
+                place = frame.entry("history", self.lanes.floats, offset, len(history), column)
+                if fold.retraces:
+                    known[each] = frame.load(place)
+                else:
+                    frame.store(known[each], place)
+            inner = Step(frame, self.offset, known, slot=builder.add(first, offset))
+            for variable, number in zip(
+                variables.values(), inner.run(list(fold.body)), strict=True
+            ):
+                builder.store(number, variable)
+        return [builder.load(variable) for variable in variables.values()]
 
 
 def _independent_exps(ordered: list[Value]) -> list[list[Value]]:
@@ -160,7 +136,3 @@ def _independent_exps(ordered: list[Value]) -> list[list[Value]]:
         for level in levels.values()
         for first in range(0, len(level), _EXPS_AT_ONCE)
     ]
-
-
-def _same(these: tuple[Value, ...], those: tuple[Value, ...]) -> bool:
-    return list(map(id, these)) == list(map(id, those))

@@ -88,6 +88,7 @@ class Design(Settings):
     migrate_every: Count | None = None
     first_migration: Count | None = None
     network: str | tuple[tuple[int, ...], ...] = "everyone"
+    shows: tuple[Literal["payoff", "who"], ...] = ()
     look_at_choice: Chance = 1.0
     look_at_experience: Chance = 1.0
 

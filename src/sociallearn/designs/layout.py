@@ -34,6 +34,7 @@ def lay_out(design: "Design", sessions: int, rng: np.random.Generator) -> Schedu
         look_at_experience=design.look_at_experience,
         all_or_nothing=design.reliability is not None,
         whole_points=design.whole_points,
+        shows=tuple(dict.fromkeys(design.shows)),
         criterion=np.array([each.criterion or np.nan for each in phases]),
         criterion_window=np.array([each.window for each in phases]),
         **_draw(design, sessions, len(phases), rng),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 BY_SESSION = ("best", "mean", "sd", "hard")  # the fields that differ between sessions
+SHOWABLE = ("payoff", "who")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Schedule:
     criterion: Floats  # (phases,): the share correct that ends the phase early, or NaN
     criterion_window: Ints  # (phases,)
     whole_points: bool = True  # graded payoffs are rounded, and drawn again if negative
+    shows: tuple[str, ...] = ()  # what else comes with a choice that is looked at
 
     def some(self, sessions: slice) -> "Schedule":
         return replace(self, **{name: getattr(self, name)[sessions] for name in BY_SESSION})

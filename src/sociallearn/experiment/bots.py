@@ -18,7 +18,7 @@ _MOST_CONNECTIONS = 20
 
 def check_agents(agents: str | Path | None, design: Design) -> None:
     """Refuse agents that cannot play, before a session has used up a schedule."""
-    live_player(agents, len(design.options), 0, design)
+    live_player(agents, 0, design)
 
 
 @dataclass
@@ -57,7 +57,7 @@ class _Mind:
     def __init__(self, bot: Bot, history: list[Any]) -> None:
         self._schedule = schedule = bot.schedule
         seed = int(np.random.default_rng(bot.seed).integers(2**31))
-        self._learner = live_player(bot.agents, len(schedule.options), seed, bot.design)
+        self._learner = live_player(bot.agents, seed, bot.design)
         self._rng = np.random.default_rng([*bot.seed, len(history)])
         self._clocks = {
             name: np.broadcast_to(values, schedule.shape)[0, :, bot.seat]

@@ -25,6 +25,8 @@ def check_playable(design: Design, schedules: int) -> None:
             "People cannot play a phase that ends at a criterion: they are told the number of "
             "rounds beforehand. Take `criterion` out of the design."
         )
+    if design.shows:
+        raise InputError("shows: the game shows people only each other's choices and experience.")
     if not design.whole_points:
         raise InputError(
             "People are shown, and paid for, whole points that are never negative. Take "

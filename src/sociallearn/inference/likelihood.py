@@ -1,6 +1,7 @@
 """The likelihood of the choices, given the unknowns of a bound."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,13 @@ from sociallearn.compiler.lanes import SINGLE, Precision
 from sociallearn.data.choices import Choices
 from sociallearn.data.subset import subset
 from sociallearn.inference.linear_predictor import Table, fill_table, make_table, pull_back_table
-from sociallearn.inference.packing import pack, record
+from sociallearn.inference.packing import fill_buffers, pack
 from sociallearn.inference.parameter_layout import ParameterLayout, distinct, lay_out
-from sociallearn.inference.pooling import pool
+from sociallearn.inference.pooling import Pools, pool
 from sociallearn.models.buffers import TrialBuffers, lanes_of
+from sociallearn.models.observations import schema_of
 from sociallearn.models.rules import Rules
+from sociallearn.models.schema import Schema
 from sociallearn.models.trial import trial_for
 from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.covariates import previous_rows
@@ -40,26 +43,27 @@ class Likelihood:
         rules: Rules,
         bound: BoundModel,
         levels: Mapping[str, Ints] | None = None,
+        schema: Schema | None = None,
     ) -> None:
         variables = bound.covariates.variables
         table = self.rows = bound.covariates.on(
             choices.table, previous_rows(choices.starts), variables
         )
         self.choices, self.bound = choices, bound
-        self.trial = trial_for(rules, len(choices.options))
+        self.trial = trial_for(rules, schema or schema_of(choices, rules))
         self.levels = levels or {
             name: each.level_of(table) for name, each in bound.groupings.items()
         }
         covariates = (table[name].factorize()[0] for name in bound.factors)
         self.packing = pack(choices, distinct(covariates, len(table))[0])
-        self.buffers = record(choices, self.trial, self.packing, {})
+        self.buffers = fill_buffers(choices, table, self.trial, self.packing, {})
         self.cells, self.buffers.cells[:] = lay_out(bound, table, self.levels, self.packing)
         self._fast_buffers_by_precision: dict[Precision, TrialBuffers] = {}
 
     def part(self, individuals: Bools) -> "Likelihood":
         """The same unknowns, but only some individuals' choices."""
         choices = subset(self.choices, individuals[self.choices.individual])
-        return Likelihood(choices, self.trial.rules, self.bound)
+        return Likelihood(choices, self.trial.rules, self.bound, schema=self.trial.schema)
 
     def in_parts(self, rows: int) -> Iterator["Likelihood"]:
         """Of whole individuals and about that many rows each, in order."""
@@ -68,21 +72,26 @@ class Likelihood:
 
     def fast_buffers(self, precision: Precision) -> TrialBuffers:
         if precision not in self._fast_buffers_by_precision:
-            pools = pool(self.choices, self.trial.rules)
-            sizes = {name: each.everyone.shape[1] for name, each in pools.items()}
-            trial = trial_for(self.trial.rules, self.trial.options, sizes, precision)
-            self._fast_buffers_by_precision[precision] = record(
-                self.choices, trial, self.packing, pools
-            )
-            self._fast_buffers_by_precision[precision].cells = self.buffers.cells
+            sizes = {place: each.everyone.shape[1] for place, each in self._pools.items()}
+            trial = trial_for(self.trial.rules, self.trial.schema, sizes, precision)
+            pooled = {
+                f"pool {place} {name}": values
+                for place, each in self._pools.items()
+                for name, values in each._asdict().items()
+            }
+            buffers = fill_buffers(self.choices, self.rows, trial, self.packing, pooled)
+            buffers.cells = self.buffers.cells
+            self._fast_buffers_by_precision[precision] = buffers
         return self._fast_buffers_by_precision[precision]
 
     def workspace(self, buffers: TrialBuffers, results: int = 0) -> Workspace:
         stretches = self.packing.stretches
         table, values, adjoint = make_table(self.cells, buffers.trial.widths.precision)
-        states = lanes_of(np.diff(stretches).max(), buffers.trial.remembered)
+        states, history = self._scratch(buffers)
         written = lanes_of(buffers.steps, results, dtype=buffers.numbers.dtype)
-        addresses = buffers.addresses(table=values, table_gradient=adjoint, results=written)
+        addresses = buffers.addresses(
+            table=values, table_gradient=adjoint, results=written, history=history
+        )
         return Workspace(stretches, self.cells, table, states, written, addresses)
 
     def gradients(self, draws: Floats, buffers: TrialBuffers) -> tuple[Floats, Floats]:
@@ -105,8 +114,10 @@ class Likelihood:
             size = 1.0 if each.link == "logit" else each.unit
             values[:, place] = size * (0.3 + 0.1 / (1 + place)) if each.predictors else each.fixed
         cells = np.arange(buffers.cells.size, dtype=np.int32)
-        addresses = buffers.addresses(cells=cells, table=values, table_gradient=slopes)
-        states = lanes_of(np.diff(self.packing.stretches).max(), self.trial.remembered)
+        states, history = self._scratch(buffers)
+        addresses = buffers.addresses(
+            cells=cells, table=values, table_gradient=slopes, history=history
+        )
         _run_stretches(self.packing.stretches, self.trial.gradient, addresses, states)
         flat = np.abs(self.packing.unpack(slopes * values)) < 1e-12
         return dict(zip(submodels, ~flat.T, strict=True))
@@ -126,6 +137,26 @@ class Likelihood:
     def details(self, draws: Floats) -> Iterator[Floats]:
         """For each draw, (rows, columns) as `Trial.describe` writes them."""
         return self._read(self.trial.describe, 4 * self.trial.options + 1, draws)
+
+    def published(self, draws: Floats) -> Iterator[Floats]:
+        """For each draw, (rows, quantities) that the rules publish."""
+        return self._read(self.trial.publish, len(self.trial.published), draws)
+
+    @cached_property
+    def _pools(self) -> dict[int, Pools]:
+        terms = self.trial.step.seen.log_linear
+        width = sum(each.features.size for each in terms if not each.attributes)
+        features = np.empty((len(self.choices), 0))
+        if width:
+            features = next(self._read(self.trial.features, width, np.zeros((1, self.bound.size))))
+        return pool(self.choices, terms, features)
+
+    def _scratch(self, buffers: TrialBuffers) -> tuple[Floats, Floats]:
+        """Room for what the gradient remembers of each step, and within it of each
+        demonstration."""
+        by_step = np.diff(self.packing.stretches).max() * buffers.trial.remembered
+        room = lanes_of(by_step + np.diff(buffers.slot_start).max() * buffers.trial.history, 1)
+        return room, room[by_step:]
 
     def _read(self, kernel: Kernel, columns: int, draws: Floats) -> Iterator[Floats]:
         work = self.workspace(self.buffers, columns)

@@ -2,24 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.compiler.lanes import LANES
 from sociallearn.data.choices import MISSED, Choices
-from sociallearn.data.spec import NAMED_SOCIAL_RULES
-from sociallearn.inference.pooling import Pools
-from sociallearn.models.buffers import TrialBuffers, log_counts, uses_social
-from sociallearn.models.rules import Rules
-from sociallearn.models.timing import covariates_of
+from sociallearn.models.buffers import TrialBuffers
+from sociallearn.models.observations import demonstration_input, row_input
 from sociallearn.models.trial import Trial
-from sociallearn.regression.columns import spread
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError, unknown
 
 EMPTY = -1
+_WHERE_EMPTY = {"choice": MISSED, "starts": 1, "scored": 0, "anyone": 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,106 +61,35 @@ def pack(choices: Choices, pattern: Ints) -> Packing:
     return Packing(row, steps, lanes, np.array(stretches))
 
 
-def record(
-    choices: Choices, trial: Trial, packing: Packing, pools: Mapping[str, Pools]
+def fill_buffers(
+    choices: Choices,
+    covariates: pd.DataFrame,
+    trial: Trial,
+    packing: Packing,
+    pooled: Mapping[str, np.ndarray],
 ) -> TrialBuffers:
-    rules, row = trial.rules, packing.row
-    seen = choices.demonstrations if trial.widths.attributes else None
+    """With whatever the trial reads. `pooled` holds the inputs that are not the data's own."""
+    seen, row = choices.demonstrations if trial.has_slots else None, packing.row
     demonstrators = np.diff(seen.start) if seen else np.zeros(len(choices), np.int64)
     buffers = TrialBuffers(trial, np.append(demonstrators, 0)[row].max(axis=1))
-    codes, numbers = _codes(choices, rules), _numbers(choices, rules)
-    for name, (everyone, agreeing, features) in pools.items():
-        numbers[f"{name} features"] = features.reshape(len(choices), -1)
-        for kind, sizes in (("everyone", everyone), ("agreeing", agreeing)):
-            codes |= {f"{name} {kind} {n}": size for n, size in enumerate(sizes.T)}
-    for name in trial.codes:
-        buffers.code(name)[:] = codes[name][row]
-    for name, code in (("choice", MISSED), ("starts", 1), ("scored", 0)):
-        buffers.code(name)[row == EMPTY] = code
-    for name in trial.numbers:
-        buffers.number(name)[:] = numbers[name][row].swapaxes(1, 2)
+
+    @cache
+    def by_row(name: str) -> np.ndarray:
+        values = (
+            pooled[name] if name in pooled else row_input(choices, trial.rules, covariates, name)
+        )
+        return values.reshape(len(choices), -1)
+
+    for name, entry in trial.inputs["code"]:
+        buffers.code(name, entry)[:] = by_row(name)[:, entry][row]
+        if name in _WHERE_EMPTY:
+            buffers.code(name)[row == EMPTY] = _WHERE_EMPTY[name]
+    for name, entry in trial.inputs["number"]:
+        buffers.number(name, entry)[:] = by_row(name)[:, entry][row]
     if seen:
         slot = np.repeat(buffers.slot_start[packing.step] - seen.start[:-1], demonstrators)
         slot, lane = slot + np.arange(len(slot)), np.repeat(packing.lane, demonstrators)
         buffers.slot_choice[slot, lane] = seen.choice
-        for column, name in enumerate(rules.attributes):
-            buffers.slot_attributes[slot, column, lane] = seen.attributes[name]
+        for column, (name, _) in enumerate(trial.inputs["slot_number"]):
+            buffers.slot_attributes[slot, column, lane] = demonstration_input(choices, name)
     return buffers
-
-
-def units(choices: Choices, rules: Rules) -> dict[str, float]:
-    """The standard scale of payoffs and of each cue and attribute that `rules` use."""
-    if rules.social and choices.counts is None:
-        raise InputError(
-            "These data do not say what anyone saw, so they fit only an asocial model "
-            "(--model asocial, or social = []). Or describe what was seen in a study file."
-        )
-    attributes = choices.demonstrations.attributes if choices.demonstrations else {}
-    found = {"payoff": spread(choices.payoff[choices.paid])}
-    for name in rules.option_cues:
-        if name not in choices.cues:
-            raise unknown("cue", name, choices.cues, "option_cues")
-        assert choices.counts is not None
-        found[f"cue {name}"] = spread(choices.cues[name][choices.counts.any(axis=1)])
-    for name in rules.attributes:
-        if name not in attributes:
-            valid = [*NAMED_SOCIAL_RULES, *attributes]
-            raise InputError(
-                f"{unknown('social rule or attribute', name, valid, 'social')} A demonstrator's "
-                "attribute must be listed in `attributes` when the data are read."
-            )
-        found[f"attribute {name}"] = spread(attributes[name])
-    return found
-
-
-def _codes(choices: Choices, rules: Rules) -> dict[str, np.ndarray]:
-    before: Ints = np.cumsum(choices.paid) - choices.paid
-    codes: dict[str, np.ndarray] = {
-        "choice": choices.choice,
-        "starts": choices.starts,
-        "scored": choices.scored,
-        "unpaid": ~choices.paid,
-        "first_payoff": before == np.maximum.accumulate(before * choices.starts),
-    }
-    if choices.counts is not None:
-        codes["anyone"] = np.asarray(choices.counts.any(axis=1))
-        codes["social"] = uses_social(rules, codes["anyone"], choices.position)
-    for column in rules.forget_at:
-        values = _numeric(choices, column, "forget_at")
-        if not np.isin(values, (0, 1)).all():
-            raise InputError(f"forget_at: {column} must be 1 on the trial after a change, else 0.")
-        codes[f"at {column}"] = values
-    return codes
-
-
-def _numbers(choices: Choices, rules: Rules) -> dict[str, Floats]:
-    numbers = {"payoff": choices.payoff[:, None], "weight": np.ones((len(choices), 1))}
-    numbers |= {f"cue {name}": cue for name, cue in choices.cues.items()}
-    if choices.counts is not None:
-        numbers |= {"counts": choices.counts, "log_counts": log_counts(rules, choices.counts)}
-    if not isinstance(initial := rules.initial_attractions, float):
-        named = (
-            initial
-            if isinstance(initial, dict)
-            else dict(zip(choices.options, initial, strict=False))
-        )
-        if set(named) != set(choices.options) or len(initial) != len(named):
-            raise InputError(
-                f"initial_attractions needs a column for each of {', '.join(choices.options)}."
-            )
-        columns = [
-            _numeric(choices, named[each], "initial_attractions") for each in choices.options
-        ]
-        numbers["initial_attractions"] = np.column_stack(columns)
-    return numbers
-
-
-def _numeric(choices: Choices, column: str, key: str) -> Floats:
-    with blaming(key):
-        read = covariates_of(choices, [column]).rows[column]
-    values: Floats = pd.to_numeric(read, errors="coerce").to_numpy(float)
-    # Initial attractions matter only on a first trial, so later rows may be blank.
-    needed = choices.starts | (key != "initial_attractions")
-    for row in choices.source_row[needed & ~np.isfinite(values)]:
-        raise InputError(f"{key}: row {row}, column {column} is not a number.")
-    return np.nan_to_num(values)

@@ -5,14 +5,13 @@ Those with the same x are pooled, and x is taken relative to the first pool, who
 then 1. Conformity among three demonstrators comes down to one exponential.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.compiler.graph import LOG_ZERO
 from sociallearn.data.choices import Choices
-from sociallearn.models.buffers import log_counts
-from sociallearn.models.rules import Rules
+from sociallearn.models.seen import LogLinear
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled
 
@@ -26,29 +25,39 @@ class Pools(NamedTuple):
     features: Floats  # (rows, pools − 1, features)
 
 
-def pool(choices: Choices, rules: Rules) -> dict[str, Pools]:
-    """For "frequency" and "demonstrator", unless the data have too many different values."""
+def pool(choices: Choices, terms: Sequence[LogLinear], features: Floats) -> dict[int, Pools]:
+    """For each of a step's log-linear distributions, unless it has too many different values.
+
+    `features` are those of the distributions over options, on each row.
+    """
     found = {}
-    if rules.by_option and choices.counts is not None:
-        logs = log_counts(rules, choices.counts)
-        features = [logs] * rules.by_count + [choices.cues[name] for name in rules.option_cues]
-        present = (logs > LOG_ZERO) | (not rules.by_count)
-        row, option = np.nonzero(present)
-        start = np.append(0, present.sum(axis=1).cumsum())
-        stacked = np.column_stack([each[present] for each in features])
-        found["frequency"] = _pools(start, stacked, option == choices.choice[row])
-    if rules.attributes and (seen := choices.demonstrations):
-        stacked = np.column_stack([seen.attributes[name] for name in rules.attributes])
-        agrees = seen.choice == np.repeat(choices.choice, np.diff(seen.start))
-        found["demonstrator"] = _pools(np.array(seen.start), stacked, agrees)
-    return {name: pools for name, pools in found.items() if pools}
+    for place, each in enumerate(terms):
+        if each.attributes and (seen := choices.demonstrations):
+            row = np.repeat(np.arange(len(choices)), np.diff(seen.start))
+            stacked = np.column_stack([seen.attributes[name] for name in each.attributes])
+            option = seen.choice
+        else:
+            own, features = np.split(features, [each.features.size], axis=1)
+            own = own.reshape(len(choices), *each.features.shape)
+            row, option = np.nonzero(own[:, 0])
+            stacked = own[row, 1:, option]
+        start = np.searchsorted(row, np.arange(len(choices) + 1))
+        found[place] = _pools(start, stacked, option == choices.choice[row])
+    return {place: pools for place, pools in found.items() if pools}
 
 
 def _pools(start: Ints, features: Floats, agrees: Bools) -> Pools | None:
     most = int(np.clip(np.diff(start).max(), 1, _MOST_POOLS))
     everyone, agreeing = np.zeros((2, len(start) - 1, most), np.int8)
     values = np.zeros((*everyone.shape, features.shape[1]))
-    used = _fill(start.astype(np.int64), features.astype(float), agrees, everyone, agreeing, values)
+    used = _fill(
+        start.astype(np.int64),
+        np.ascontiguousarray(features, float),
+        agrees,
+        everyone,
+        agreeing,
+        values,
+    )
     return Pools(everyone[:, :used], agreeing[:, :used], values[:, 1:used]) if used else None
 
 

@@ -8,8 +8,10 @@ import pandas as pd
 
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import Previous
+from sociallearn.models.observations import schema_of, units
 from sociallearn.models.specification import Specification
 from sociallearn.models.timing import after_choice, refuse_hindsight
+from sociallearn.models.trial import trial_for
 from sociallearn.regression.binding import Regression, bind, nesting
 from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.columns import group_levels
@@ -22,27 +24,28 @@ Units = Mapping[str, float]  # the standard scale of payoffs, cues and attribute
 Formulas = dict[str, Formula]
 
 
-def bind_to_choices(specification: Specification, data: Choices, units: Units) -> BoundModel:
-    formulas = _formulas(specification)
-    covariates = _freeze_choices(formulas, data)
+def bind_to_choices(specification: Specification, data: Choices) -> BoundModel:
+    rules, formulas = specification.model, _formulas(specification)
+    trial = trial_for(rules, schema_of(data, rules))
+    covariates = _freeze_choices(specification, data)
     for name, formula in formulas.items():
         with blaming(f"In the formula for {name}"):
             _refuse_gaps(formula.factors, covariates, data)
             _refuse_constants(formula.factors, covariates)
-    refuse_hindsight(specification.model, formulas, covariates, data)
+    refuse_hindsight(trial, formulas, covariates, data)
     formulas = _one_name_for_individuals(formulas, covariates, data)
-    regressions = _regressions(specification, formulas, units)
+    regressions = _regressions(specification, formulas, units(data, rules))
     return bind(regressions, specification.priors, covariates, data.individual)
 
 
-def bind_format_1(specification: Specification, data: Choices, units: Units) -> BoundModel:
+def bind_format_1(specification: Specification, data: Choices) -> BoundModel:
     """As the draws in a fit of format 1 are laid out: uncentred, with every `|` term correlated."""
     formulas = _formulas(specification)
     for name, formula in formulas.items():
         varying = [replace(each, block=each.block and SHARED) for each in formula.varying]
         formulas[name] = replace(formula, varying=varying)
-    regressions = _regressions(specification, formulas, units)
-    covariates = _freeze_choices(formulas, data)
+    regressions = _regressions(specification, formulas, units(data, specification.model))
+    covariates = _freeze_choices(specification, data)
     return bind(regressions, specification.priors, covariates, data.individual, False)
 
 
@@ -51,7 +54,7 @@ def bind_to_design(
 ) -> BoundModel:
     """Without `units` there are no priors to draw from, and terms are taken as they are written."""
     formulas = _formulas(specification)
-    covariates = _freeze(formulas, trials, previous, {})
+    covariates = _freeze(specification, trials, previous, {})
     for name, formula in formulas.items():
         with blaming(f"In the formula for {name}"):
             _refuse_constants(formula.covariates, covariates)
@@ -77,16 +80,21 @@ def _regressions(
     }
 
 
-def _freeze_choices(formulas: Formulas, data: Choices) -> Covariates:
+def _freeze_choices(specification: Specification, data: Choices) -> Covariates:
     definitions = data.description.get("definitions", {})
-    return _freeze(formulas, data.table, previous_rows(data.starts), definitions)
+    return _freeze(specification, data.table, previous_rows(data.starts), definitions)
 
 
 def _freeze(
-    formulas: Formulas, table: pd.DataFrame, previous: Previous, definitions: Mapping[str, str]
+    specification: Specification,
+    table: pd.DataFrame,
+    previous: Previous,
+    definitions: Mapping[str, str],
 ) -> Covariates:
-    covariates = Covariates({}, table[[]])
-    for name, formula in formulas.items():
+    with blaming("In [model]"):
+        own = specification.model.columns
+        covariates = Covariates({}, table[[]]).including(own, table, previous, definitions)
+    for name, formula in _formulas(specification).items():
         with blaming(f"In the formula for {name}"):
             covariates = covariates.including(formula.factors, table, previous, definitions)
     return covariates

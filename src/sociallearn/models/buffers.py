@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sociallearn.compiler.frame import ARRAYS
-from sociallearn.compiler.graph import LOG_ZERO
 from sociallearn.compiler.lanes import LANES
-from sociallearn.models.rules import Rules
 from sociallearn.models.trial import Trial
-from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.support.arrays import Floats, Ints
 
 _CACHE_LINE = 64
 
@@ -39,11 +37,11 @@ class TrialBuffers:
         # Parameter p of step s is row cells[s, p] of the table, so constant ones are stored once.
         self.cells = np.zeros((self.steps, trial.widths.parameters), np.int32)
 
-    def code(self, name: str) -> NDArray[np.int8]:
-        return self.codes[:, self.trial.codes[name]]
+    def code(self, name: str, entry: int = 0) -> NDArray[np.int8]:
+        return self.codes[:, self.trial.place("code", name, entry)]
 
-    def number(self, name: str) -> Floats:
-        return self.numbers[:, self.trial.numbers[name]]
+    def number(self, name: str, entry: int = 0) -> Floats:
+        return self.numbers[:, self.trial.place("number", name, entry)]
 
     def addresses(self, **scratch: NDArray[Any]) -> Ints:
         return addresses(**vars(self) | scratch)
@@ -53,14 +51,3 @@ def addresses(**arrays: Any) -> Ints:
     """What a kernel takes as its arrays. The caller keeps them alive."""
     found = [arrays[name].ctypes.data if name in arrays else 0 for name in ARRAYS]
     return np.array(found, np.int64)
-
-
-def log_counts(rules: Rules, counts: Floats) -> Floats:
-    weights = counts + rules.count_offset
-    logs: Floats = np.log(weights, out=np.full(weights.shape, LOG_ZERO), where=weights > 0)
-    return logs
-
-
-def uses_social(rules: Rules, anyone_seen: Bools, position: Ints) -> Bools:
-    by_offset = (position > 1) & (rules.count_offset > 0)
-    return (anyone_seen | by_offset) & (position >= rules.social_from_trial)

@@ -1,14 +1,15 @@
 """The [model] table: which rules a model combines, and so which parameters it has."""
 
+from dataclasses import replace
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from sociallearn.data.spec import NAMED_SOCIAL_RULES
-from sociallearn.models.learning import find_rule, forgetting
-from sociallearn.models.learning.rule import LearningRule
+from sociallearn.models import registry
+from sociallearn.models.learning import forgetting
 from sociallearn.models.learning.stickiness import Stickiness
-from sociallearn.models.social import conformity, demonstrators, value_shaping
+from sociallearn.models.rule import SOCIAL_WEIGHT, LearningRule, Rule, SocialRule
+from sociallearn.models.social.demonstrators import Demonstrators
 from sociallearn.regression.parameters import Parameter
 from sociallearn.support.settings import Settings
 
@@ -19,7 +20,7 @@ class Rules(Settings):
     forget_at: tuple[str, ...] = ()
     first_payoff_updates_all: bool = False
     initial_attractions: float | tuple[str, ...] | dict[str, str] = 0.0
-    social: tuple[str, ...] = ("conformity",)  # any other name is a demonstrator's attribute
+    social: tuple[str, ...] = ("conformity",)  # a name that is no rule's is an attribute
     option_cues: tuple[str, ...] = ()
     count_offset: float = Field(default=0.0, ge=0)
     social_from_trial: int = Field(default=1, ge=1)
@@ -28,72 +29,77 @@ class Rules(Settings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         names = [parameter.name for parameter in self.parameters]
-        faults = {
-            f"first_payoff_updates_all does not apply to the {self.learning} rule.": (
-                self.first_payoff_updates_all and not self.learners[0].can_update_all
-            ),
-            'option_cues need "conformity" in social, or "cues" to use them without the counts.': (
-                self.option_cues and not self.by_option
-            ),
-            'social = ["cues"] needs option_cues, and goes instead of "conformity".': (
-                "cues" in self.social and (self.by_count or not self.option_cues)
-            ),
-            'count_offset needs "conformity" in social.': self.count_offset and not self.by_count,
-            f"a parameter appears twice among {', '.join(names)}.": len(set(names)) < len(names),
-        }
-        for fault, found in faults.items():
-            if found:
-                raise ValueError(fault)
+        for name in (name for name in names if names.count(name) > 1 or name in self.columns):
+            raise ValueError(f"{name} is the name of two parameters or columns. Rename one.")
+        if self.first_payoff_updates_all and not self.learners[0].can_update_all:
+            raise ValueError(
+                f"first_payoff_updates_all does not apply to the {self.learning} rule."
+            )
+        used = {key for rule in self.every for key in rule.settings}
+        for key in set(self.model_dump(exclude_defaults=True)) - used:
+            if users := [
+                name for name, each in registry.social_rules().items() if key in each.settings
+            ]:
+                raise ValueError(f"{key} needs {' or '.join(map(repr, users))} in social.")
         return self
 
     @property
     def learners(self) -> list[LearningRule]:
         """The learning rule, then whatever adds to its logits."""
-        return [find_rule(self.learning), *[Stickiness()] * self.stickiness]
+        return [registry.learning_rule(self.learning)(), *[Stickiness()] * self.stickiness]
+
+    @property
+    def social_rules(self) -> list[SocialRule]:
+        """In the order in which they run. Attributes follow the rules that copy by option."""
+        known = {
+            name: each for name, each in registry.social_rules().items() if name in self.social
+        }
+        rules = [
+            each(**{key: getattr(self, key) for key in each.settings}) for each in known.values()
+        ]
+        if attributes := [name for name in self.social if name not in known]:
+            rules.insert(
+                sum("option_cues" in each.settings for each in rules), Demonstrators(attributes)
+            )
+        return rules
+
+    @property
+    def every(self) -> list[Rule]:
+        return [*self.social_rules, *self.learners]
+
+    @property
+    def users_rules(self) -> list[type[Rule]]:
+        return [type(rule) for rule in self.every if not registry.is_built_in(rule)]
+
+    @property
+    def initial_columns(self) -> list[str]:
+        initial = self.initial_attractions
+        named = initial.values() if isinstance(initial, dict) else initial
+        return [] if isinstance(named, float) else list(named)
 
     @property
     def columns(self) -> list[str]:
-        initial = self.initial_attractions
-        named = initial.values() if isinstance(initial, dict) else initial
-        return [*self.forget_at, *(() if isinstance(named, float) else named)]
-
-    @property
-    def by_count(self) -> bool:
-        return "conformity" in self.social
-
-    @property
-    def by_option(self) -> bool:
-        return self.by_count or "cues" in self.social
-
-    @property
-    def attributes(self) -> tuple[str, ...]:
-        return tuple(name for name in self.social if name not in NAMED_SOCIAL_RULES)
-
-    @property
-    def copies(self) -> bool:
-        return self.by_option or bool(self.attributes)
-
-    @property
-    def shapes_values(self) -> bool:
-        return "value-shaping" in self.social
+        """Those of one's own row that the step reads."""
+        declared = (name for rule in self.every for name in rule.columns)
+        return list(dict.fromkeys([*self.forget_at, *self.initial_columns, *declared]))
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return (
-            *[Parameter("social_weight", ("logit",))] * self.copies,
-            *[demonstrators.DEMONSTRATOR_WEIGHT] * (self.by_option and bool(self.attributes)),
-            *conformity.biases(self.by_count, self.option_cues),
-            *map(demonstrators.attribute_bias, self.attributes),
-            *[value_shaping.parameter(self.learners[0].attraction_unit)] * self.shapes_values,
-            *(parameter for learner in self.learners for parameter in learner.parameters),
-            *map(forgetting.parameter, self.forget_at),
+        """Rules that list the very same parameter share it."""
+        stated = [each for rule in self.every for each in rule.parameters]
+        shares = [rule.share_parameter for rule in self.social_rules if rule.copies][1:]
+        first = [SOCIAL_WEIGHT] * (SOCIAL_WEIGHT in stated)
+        unit = self.learners[0].attraction_unit
+        return tuple(
+            replace(each, unit=unit) if each.unit == "attraction" else each
+            for each in dict.fromkeys(
+                [*first, *shares, *stated, *map(forgetting.parameter, self.forget_at)]
+            )
         )
 
     @property
     def equations(self) -> list[str]:
-        lines = self._choice_equations()
-        lines += [value_shaping.EQUATION] * self.shapes_values
-        lines += [line for learner in self.learners for line in learner.equations]
+        lines = self._choice_equations() + [line for rule in self.every for line in rule.equations]
         lines += map(forgetting.equation, self.forget_at)
         lines.append(f"A starts at {self.initial_attractions}")
         lines += ["the first payoff moves every option"] * self.first_payoff_updates_all
@@ -102,20 +108,14 @@ class Rules(Settings):
         return lines
 
     def _choice_equations(self) -> list[str]:
-        social = "frequency[k]" if self.by_option else "demonstrator[k]"
-        if self.by_option and self.attributes:
-            social = "(1 − demonstrator_weight)·frequency[k] + demonstrator_weight·demonstrator[k]"
-        lines = ["P[k] = own[k]"]
-        if self.copies:
-            unseen = (
-                "on a first trial with nobody seen" if self.count_offset else "if nobody was seen"
-            )
+        lines, copying = ["P[k] = own[k]"], [rule for rule in self.social_rules if rule.copies]
+        if copying:
             lines = [
-                f"P[k] = (1 − social_weight)·own[k] + social_weight·social[k], or own[k] {unseen}",
-                f"social[k] = {social}",
+                "P[k] = (1 − social_weight)·own[k] + social_weight·social[k], or own[k] if there "
+                "is nothing to copy",
+                f"social[k] = {copying[0].name}[k]",
             ]
-        if self.by_option:
-            lines.append(conformity.equation(self.by_count, self.count_offset, self.option_cues))
-        if self.attributes:
-            lines.append(demonstrators.equation(self.attributes))
+        for rule in copying[1:]:
+            share = rule.share_parameter.name
+            lines.append(f"social[k] ← (1 − {share})·social[k] + {share}·{rule.name}[k]")
         return lines + [f"P[k] ← {1 - self.lapse:g}·P[k] + {self.lapse:g}/K"] * bool(self.lapse)

@@ -1,28 +1,18 @@
 """Each column is known before a choice or only after it, when it cannot predict that choice."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import quoted
-from sociallearn.models.rules import Rules
-from sociallearn.models.trial import trial_for
-from sociallearn.regression.covariates import Covariates, previous_rows
+from sociallearn.models.trial import Trial
+from sociallearn.regression.covariates import Covariates
 from sociallearn.regression.formula import Formula
-from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError
 
 _FEWEST_ROWS = 30  # on which a column that mirrors the choice or payoff cannot do so by chance
-
-
-def covariates_of(
-    data: Choices, factors: Iterable[str], known: Covariates | None = None
-) -> Covariates:
-    definitions = data.description.get("definitions", {})
-    known = known or Covariates({}, data.table[[]])
-    return known.including(factors, data.table, previous_rows(data.starts), definitions)
 
 
 def after_choice(covariates: Covariates, data: Choices) -> dict[str, str]:
@@ -44,27 +34,26 @@ def after_choice(covariates: Covariates, data: Choices) -> dict[str, str]:
 
 
 def refuse_hindsight(
-    rules: Rules, formulas: Mapping[str, Formula], covariates: Covariates, data: Choices
+    trial: Trial, formulas: Mapping[str, Formula], covariates: Covariates, data: Choices
 ) -> None:
     """Only a parameter that acts after the choice, as a learning rate does, may use its outcome."""
-    read = {f"In the formula for {name}": each.factors for name, each in formulas.items()}
-    own = rules.columns
-    with blaming("In [model]"):
-        covariates = covariates_of(data, own, covariates)
+    rules = trial.rules
     late = after_choice(covariates, data)
-    for name, (where, factors) in zip(
-        [*formulas, ""], [*read.items(), ("In [model]", own)], strict=True
-    ):
-        for factor in factors:
-            source = next(filter(late.__contains__, covariates.same_trial([factor])), None)
-            if source is None or name in trial_for(rules, len(data.options)).only_in_learning:
-                continue
-            made = "" if factor == source else f"{factor} is made from {source}, and "
-            raise InputError(
-                f"{where}: {made}{source} holds the {late[source]} of the same trial, which "
-                "is known only after the choice that it would be predicting. For the previous "
-                f"trial's, write lag({quoted(source)})."
-            )
+    uses = [
+        (f"In the formula for {name}", name, x)
+        for name, each in formulas.items()
+        for x in each.factors
+    ]
+    for where, name, factor in uses + [("In [model]", column, column) for column in rules.columns]:
+        source = next(filter(late.__contains__, covariates.same_trial([factor])), None)
+        if source is None or name in trial.only_in_learning:
+            continue
+        made = "" if factor == source else f"{factor} is made from {source}, and "
+        raise InputError(
+            f"{where}: {made}{source} holds the {late[source]} of the same trial, which is known "
+            "only after the choice that it would be predicting. For the previous trial's, write "
+            f"lag({quoted(source)})."
+        )
 
 
 def _mirrors(values: pd.Series, choice: np.ndarray) -> bool:

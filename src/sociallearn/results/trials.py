@@ -6,6 +6,7 @@ import pandas as pd
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.support.arrays import Floats
+from sociallearn.support.errors import InputError
 
 _PER_OPTION = ("attraction", "own", "social", "probability")
 _ROWS_AT_ONCE = 10_000  # few enough to stay in the cache
@@ -38,4 +39,8 @@ def _means(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
     names = [f"{part}[{option}]" for part in _PER_OPTION for option in choices.options]
     numbers = pd.DataFrame(mean, columns=[*names, "social_weight"])
     numbers["copied"] = np.where(choices.choice == MISSED, np.nan, copied / len(whole))
+    if names := list(likelihood.trial.published):
+        for name in set(names) & {*numbers, "individual", "trial", "row", "choice"}:
+            raise InputError(f"A rule publishes {name!r}, which the table of trials has already.")
+        numbers[names] = sum(likelihood.published(whole)) / len(whole)
     return numbers

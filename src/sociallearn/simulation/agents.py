@@ -1,25 +1,29 @@
-"""EWA agents: populations of parameter values, cast into the seats of a schedule."""
+"""EWA agents: populations of parameter values, drawn for the seats of a schedule."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.data.expressions import Previous
+from sociallearn.designs.schedule import SHOWABLE, Schedule
 from sociallearn.inference.parameter_layout import distinct
+from sociallearn.models.registry import attributes_needed, social_rules
 from sociallearn.models.rules import Rules
+from sociallearn.models.schema import WHO, Schema
 from sociallearn.models.specification import Specification
+from sociallearn.models.trial import Trial, trial_for
 from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.regression.population import draw_varying
+from sociallearn.simulation.engine import Columns
+from sociallearn.simulation.ewa import AgentParameters, EWATeam, partner_numbers
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import say_once
-
-Columns = Mapping[str, Any]  # arrays that broadcast to (sessions, trials, members)
 
 
 def flat_table(columns: Columns, names: Iterable[str]) -> tuple[pd.DataFrame, tuple[int, ...]]:
@@ -84,9 +88,15 @@ class Population:
                     say_once(
                         f"The agents know nothing of some values of {factor}, and take the nearest."
                     )
-            with np.errstate(over="ignore", invalid="ignore"):  # `cast` refuses the result
+            with np.errstate(
+                over="ignore", invalid="ignore"
+            ):  # `draw_parameters` refuses the result
                 values.append(submodel.natural(table, partial(contribution, shape)))
         return values
+
+    def own_column(self, columns: Columns, name: str) -> Floats:
+        table, shape = self._covariates(columns, (name,))
+        return np.asarray(table[name].astype(float)).reshape(shape)
 
     def _covariates(
         self, columns: Columns, factors: tuple[str, ...]
@@ -125,42 +135,77 @@ class Population:
         return draw_varying(grouping, population, level, rng).reshape(len(person), -1, *shape[1:])
 
 
-class Cast(NamedTuple):
-    parameters: Floats  # (parameters, sessions, trials or 1, members)
-    announced: Ints  # (forget_at flags, sessions, trials, members)
-    traits: Columns  # what the choice table should say of each agent
-
-
 @dataclass(frozen=True, eq=False)
-class Agents:
-    types: list[Population]
+class EWAAgents:
+    types: Sequence[Population]
     payoff_scale: float = 1.0
     converged: bool = True  # False if they come from a fit that did not
     covariates: Mapping[str, str] = field(default_factory=dict)  # expressions that they need
-
-    def __post_init__(self) -> None:
-        rules = self.rules
-        hidden = [*rules.option_cues, *(name for name in rules.attributes if name != "experience")]
-        if hidden:
-            raise InputError(
-                f"These agents attend to {hidden[0]}, but designs show only choices and experience."
-            )
-        if not isinstance(rules.initial_attractions, float):
-            raise InputError("Simulated agents need one number as their initial_attractions.")
+    cues: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # a field, and its summary
+    source = "deffner2020"
 
     @property
     def rules(self) -> Rules:
         return self.types[0].specification.model
 
-    def one_population(self, rng: np.random.Generator) -> "Agents":
-        """With one draw of the posterior or prior for all sessions, as in a real study."""
+    @property
+    def identity(self) -> tuple[object, ...]:
+        types = [
+            (
+                each.specification.model_dump(mode="json", exclude_defaults=True),
+                each.draws.astype("<f4").tobytes().hex(),  # the last digits differ between machines
+                each.share,
+                each.people.to_csv(lineterminator="\n"),
+            )
+            for each in self.types
+        ]
+        return types, self.payoff_scale, dict(self.covariates)
+
+    def one_population(self, rng: np.random.Generator) -> Self:
         types = [
             replace(each, draws=each.draws[rng.integers(len(each.draws), size=1)])
             for each in self.types
         ]
         return replace(self, types=types)
 
-    def cast(self, columns: Columns, shape: tuple[int, int, int], rng: np.random.Generator) -> Cast:
+    def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> EWATeam:
+        used = {name for each in self.types for name in each.bound.columns}
+        for name in sorted(used & {"trial", "experience"}):
+            if not np.isnan(schedule.criterion[:-1]).all():
+                raise InputError(
+                    f"Where phases end at a criterion, formulas cannot use {name}. Use phase_trial."
+                )
+        if not self.converged:
+            say_once("Some simulated agents come from a fit that did not converge.")
+        return EWATeam(
+            self.trial(schedule), self.draw_parameters(columns, schedule.shape, rng), schedule
+        )
+
+    def trial(self, schedule: Schedule) -> Trial:
+        """The step, for what this schedule lets its players see."""
+        rules, fields = self.rules, ("choice", "experience", *schedule.shows)
+        cues = [(name, *self.cues.get(name, (name, "mean"))) for name in rules.option_cues]
+        for name in [*attributes_needed(rules.social), *(source for _, source, _ in cues)]:
+            if name not in (*fields, *SHOWABLE):
+                raise InputError(
+                    f"{unknown('social rule', name, social_rules())} If these agents attend to "
+                    f"{name}, they cannot play: designs show only choices, experience, payoffs and "
+                    "who chose."
+                )
+        tells_apart = WHO in fields and WHO in attributes_needed(rules.social)
+        schema = Schema(
+            schedule.options,
+            fields,
+            summed_cues=tuple(cues),
+            partners=int(partner_numbers(schedule).max(initial=0)) + 1 if tells_apart else 0,
+            payoff_scale=self.payoff_scale,
+            remedy='This design does not show that. Give it shows = ["{}"].',
+        )
+        return trial_for(rules, schema)
+
+    def draw_parameters(
+        self, columns: Columns, shape: tuple[int, int, int], rng: np.random.Generator
+    ) -> AgentParameters:
         sessions, _, members = shape
         seats = np.arange(sessions * members).reshape(sessions, 1, members)
         person, traits = self.types[0].seat(seats, rng)
@@ -179,8 +224,7 @@ class Agents:
                 raise InputError(
                     f"Some agents' {parameter.name} overflows. Check its effects and SDs."
                 )
-        announced = np.empty((len(self.rules.forget_at), *shape), np.int8)
-        for flags, name in zip(announced, self.rules.forget_at, strict=True):
-            table, rows = flat_table(columns, [name])
-            flags[:] = table[name].to_numpy().reshape(rows) != 0
-        return Cast(parameters, announced, traits)
+        own = [self.types[0].own_column(columns, name) for name in self.rules.columns]
+        return AgentParameters(
+            parameters, np.stack(np.broadcast_arrays(seats * 1.0, *own))[1:], traits
+        )

@@ -12,7 +12,7 @@ from sociallearn.models.binding import bind_to_design
 from sociallearn.models.specification import Specification, flatten
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
-from sociallearn.simulation.agents import Agents, Population
+from sociallearn.simulation.agents import EWAAgents, Population
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings
@@ -42,7 +42,7 @@ class _AgentsFile(_Tables):
 
 def stated_agents(
     tables: Mapping[str, Any], trials: pd.DataFrame, previous: Previous, where: str
-) -> Agents:
+) -> EWAAgents:
     """`trials` holds a design's covariates for one session."""
     file = _AgentsFile.parse(tables, where)
     types = file.types or [_Type.parse({"share": 1})]
@@ -63,7 +63,7 @@ def stated_agents(
         except InputError as error:
             raise InputError(f"{where}: {f'type {name}: ' * bool(file.types)}{error}") from None
         populations.append(Population(specification, bound, values[None], name, own.share / total))
-    return Agents(populations)
+    return EWAAgents(populations)
 
 
 def _merged(shared: _Tables, own: _Tables) -> _Tables:

@@ -9,7 +9,8 @@ from sociallearn.designs.design import Design
 from sociallearn.designs.layout import redraw
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.ccm.parameters import Parameters
-from sociallearn.simulation.ccm import MEASURES, Players, Seed
+from sociallearn.simulation.ccm import MEASURES, CCMTeam
+from sociallearn.simulation.engine import Seed, in_blocks, play_block
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled
 
@@ -29,23 +30,23 @@ def summarise(
     independent. `advance` hears how many runs are done.
     """
     layout = design.schedule(1, np.random.default_rng(0))
-    players = Players(parameters, layout)
+    team = CCMTeam(parameters, layout)
     phase_start = np.searchsorted(layout.phase, np.arange(len(layout.criterion) + 1))
     phase_trial = np.arange(design.rounds) - phase_start[layout.phase]
     window_start = np.append(np.flatnonzero(phase_trial % window == 0), design.rounds)
 
     def work(some: slice, rng: np.random.Generator) -> tuple[Floats, Floats, Ints]:
         block = redraw(design, layout, some.stop - some.start, rng)
-        record = players.play(block, rng, keep_choices=False)
-        met = record.met_on >= 0
-        end = np.where(met, record.met_on + 1, phase_start[1:, None])
+        learners, play = play_block(team, block, some, rng)
+        met = play.met_on >= 0
+        end = np.where(met, play.met_on + 1, phase_start[1:, None])
         by_window, by_phase = (
-            _moments(record.measures, starts, layout.phase, end)
+            _moments(learners.measures, starts, layout.phase, end)
             for starts in (window_start, phase_start)
         )
-        return by_window, by_phase, np.bincount(record.met_on[met], minlength=design.rounds)
+        return by_window, by_phase, np.bincount(play.met_on[met], minlength=design.rounds)
 
-    blocks = players.in_blocks(work, runs, seed, threads)
+    blocks = in_blocks(work, runs, team.runs_at_once, seed, threads)
     by_window, by_phase, met_on = totals = next(blocks)
     for block in blocks:
         for total, part in zip(totals, block, strict=True):

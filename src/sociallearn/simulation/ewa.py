@@ -1,208 +1,228 @@
-"""EWA agents playing a schedule, and learning from each other's simulated choices."""
+"""EWA agents choosing and learning, through the very step that the likelihood runs.
 
-from concurrent.futures import ThreadPoolExecutor
+They write only what was observed. What a rule makes of that is the step's own business.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
-from joblib import cpu_count
+import pandas as pd
 
-from sociallearn.compiler.kernel import Kernel
+from sociallearn.compiler.kernel import Kernel, call
 from sociallearn.compiler.lanes import LANES
-from sociallearn.designs.criterion import next_trial
-from sociallearn.designs.payoffs import draw_payoff
 from sociallearn.designs.schedule import Schedule
-from sociallearn.models.buffers import uses_social
-from sociallearn.models.trial import trial_for
-from sociallearn.simulation.agents import Agents, Cast
-from sociallearn.simulation.stage import Stage, choose, learn, make_stage
-from sociallearn.simulation.table import NO_CHOICE, Played
+from sociallearn.models.buffers import TrialBuffers, lanes_of
+from sociallearn.models.schema import PAYOFF, WHO
+from sociallearn.models.trial import UNUSED, Trial
+from sociallearn.simulation.engine import Columns, Play, Task
+from sociallearn.simulation.table import NO_CHOICE
 from sociallearn.support.arrays import Bools, Floats, Ints
-from sociallearn.support.jit import compiled, inlined
-
-_BATCH = 8 * LANES  # sessions that share a random stream, whatever the number of threads
+from sociallearn.support.jit import inlined
 
 
-class _Game(NamedTuple):
-    phase: Ints
-    region: Ints
-    experience: Ints
-    neighbours: Ints
-    choice_shown: Bools
-    best: Ints
-    mean: Floats
-    sd: Floats
-    all_or_nothing: bool
-    whole_points: bool
-    criterion: Floats
-    criterion_window: Ints
+class Places(NamedTuple):
+    """The column in which the step reads each observation, or UNUSED."""
+
+    choice: int
+    starts: int
+    position: int
+    payoff: int
+    seen_experience: int
+    seen_payoff: int
+    seen_who: int
 
 
-class _Players(NamedTuple):
-    parameters: Floats  # (parameters, sessions, trials or 1, members)
-    announced: Ints  # (flags, sessions, trials, members)
-    social: Bools  # (anyone seen, trials played)
-    payoff_scale: float
+class StepBuffers(NamedTuple):
+    """Each array is (members, groups of LANES runs, columns, LANES), with boxes where it has
+    them."""
+
+    codes: Ints
+    numbers: Floats
+    parameters: Floats
+    seen_choice: Ints
+    seen: Floats
+    probabilities: Floats
+    states: Floats
+    places: Places
+    own_columns: Ints  # the place among the numbers of each column that the rules declare
+    chooser: Kernel
+    learner: Kernel
+    addresses: Ints
+    kept_alive: tuple[Ints, Ints]
 
 
-class _Record(NamedTuple):
-    choice: Ints
-    payoff: Floats
-    looked_at_choice: Bools  # (boxes, sessions, trials, members), drawn before play
-    looked_at_experience: Bools
-
-
-def play(agents: Agents, cast: Cast, schedule: Schedule, rng: np.random.Generator) -> Played:
-    sessions, trials, members = shape = schedule.shape
-    boxes, trial = schedule.neighbours.shape[2], trial_for(agents.rules, len(schedule.options))
-    game = _Game(*(getattr(schedule, name) for name in _Game._fields))
-    social = uses_social(agents.rules, np.array([[False], [True]]), np.arange(1, trials + 2))
-    players = _Players(cast.parameters, cast.announced, social, agents.payoff_scale)
-    record = _Record(np.empty(shape, np.int8), np.empty(shape), *np.empty((2, boxes, *shape), bool))
-    kernels = trial.choose, trial.update
-
-    def play_batch(start: int, stream: np.random.Generator) -> None:
-        end = min(start + _BATCH, sessions)
-        _draw_looks(
-            schedule,
-            record.looked_at_choice[:, start:end],
-            record.looked_at_experience[:, start:end],
-            stream,
-        )
-        _play(
-            game, players, record, make_stage(trial, members, boxes), *kernels, start, end, stream
-        )
-
-    starts = range(0, sessions, _BATCH)
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        list(pool.map(play_batch, starts, rng.spawn(len(starts))))
-    return Played(record.choice, record.payoff, *(np.moveaxis(each, 0, -1) for each in record[2:]))
-
-
-def _draw_looks(
-    schedule: Schedule, choices: Bools, experiences: Bools, rng: np.random.Generator
-) -> None:
-    """Sixteen random bits a box, which is four boxes to a draw and exact to 1 in 65,536."""
-    bits = rng.bit_generator.random_raw(choices.size // 4 + 1).view(np.uint16)
-    chance = bits[: choices.size].reshape(choices.shape)
-    np.less(chance, round(2**16 * schedule.look_at_choice), out=choices)
-    np.less(
-        chance,
-        round(2**16 * schedule.look_at_choice * schedule.look_at_experience),
-        out=experiences,
+def step_buffers(trial: Trial, members: int, runs: int, boxes: int) -> StepBuffers:
+    shape, widths = (members, -(-runs // LANES)), trial.widths
+    boxes *= trial.has_slots
+    buffers = TrialBuffers(trial, np.full(np.prod(shape), boxes))
+    buffers.cells[:] = np.arange(buffers.cells.size).reshape(buffers.cells.shape)
+    buffers.code("choice")[:] = NO_CHOICE
+    parameters, probabilities = lanes_of(*shape, widths.parameters), lanes_of(*shape, trial.options)
+    return StepBuffers(
+        buffers.codes.reshape(*shape, widths.codes, LANES),
+        buffers.numbers.reshape(*shape, widths.numbers, LANES),
+        parameters,
+        buffers.slot_choice.reshape(*shape, boxes, LANES),
+        buffers.slot_attributes.reshape(*shape, boxes, widths.attributes, LANES),
+        probabilities,
+        lanes_of(*shape, widths.state),
+        Places(
+            *(trial.place("code", name) for name in ("choice", "starts")),
+            *(trial.place("number", name) for name in ("position", "payoff")),
+            *(trial.place("slot_number", name) for name in ("experience", PAYOFF, WHO)),
+        ),
+        np.array(
+            [trial.place("number", f"column {name}") for name in trial.rules.columns], np.int64
+        ),
+        trial.choose,
+        trial.update,
+        buffers.addresses(table=parameters, results=probabilities),
+        (buffers.slot_start, buffers.cells),
     )
 
 
-@compiled
-def _play(
-    game: _Game,
-    players: _Players,
-    record: _Record,
-    stage: Stage,
-    chooser: Kernel,
-    learner: Kernel,
-    start: int,
-    end: int,
-    rng: np.random.Generator,
-) -> None:
-    trials, members = game.region.shape
-    last, chance = np.empty((members, LANES), np.int8), np.zeros((members, LANES))
-    correct, social = np.empty((LANES, trials), np.int64), np.zeros((2, LANES), np.int8)
-    for first in range(start, end, LANES):
-        lanes = min(LANES, end - first)
-        resume, skipped = np.zeros(LANES, np.int64), np.zeros(LANES, np.int64)
-        last.fill(NO_CHOICE)
-        for t in range(trials):
-            _set_parameters(players, stage, first, lanes, t)
-            _look(game, record, stage, last, skipped, first, lanes, t)
-            for lane in range(lanes):
-                for anyone in range(2):
-                    social[anyone, lane] = players.social[anyone, t - skipped[lane]]
-                for member in range(members):
-                    chance[member, lane] = rng.random()
-            choose(stage, chooser, t == 0, social, chance)
-            for lane in range(lanes):
-                if t < resume[lane]:
-                    skipped[lane] += 1
-                    for member in range(members):
-                        stage.codes[member, stage.choice, lane] = NO_CHOICE
-                        record.choice[first + lane, t, member] = NO_CHOICE
-                    continue
-                correct[lane, t] = _harvest(
-                    game, players, record, stage, last, first + lane, lane, t, rng
-                )
-                resume[lane] = next_trial(
-                    t, correct[lane], members, game.phase, game.criterion, game.criterion_window
-                )
-            learn(stage, learner)
+def partner_numbers(schedule: Schedule) -> Ints:
+    """(trials, members, boxes): each member numbers those whom it ever sees from 0."""
+    member = np.broadcast_to(np.arange(schedule.shape[2])[:, None], schedule.neighbours.shape)
+    others = pd.Series(np.where(schedule.neighbours < 0, np.nan, schedule.neighbours).ravel())
+    ranks = others.groupby(member.ravel()).rank(method="dense").fillna(1) - 1
+    return np.asarray(ranks, np.int64).reshape(member.shape)
 
 
-@inlined
-def _set_parameters(players: _Players, stage: Stage, first: int, lanes: int, t: int) -> None:
-    parameters, _, times, members = players.parameters.shape
-    for member in range(members):
-        for parameter in range(parameters if t < times else 0):
-            for lane in range(lanes):
-                stage.parameters[member, parameter, lane] = players.parameters[
-                    parameter, first + lane, t, member
-                ]
-        for flag in range(len(stage.announced)):
-            for lane in range(lanes):
-                stage.codes[member, stage.announced[flag], lane] = players.announced[
-                    flag, first + lane, t, member
-                ]
+class AgentParameters(NamedTuple):
+    values: Floats  # (parameters, sessions, trials or 1, members)
+    own_columns: Floats  # the same, for the columns that the rules declare
+    traits: Columns
 
 
-@inlined
-def _look(
-    game: _Game,
-    record: _Record,
-    stage: Stage,
-    last: Ints,
-    skipped: Ints,
-    first: int,
-    lanes: int,
-    t: int,
-) -> None:
-    for member in range(len(last)):
-        for box in range(game.neighbours.shape[2]):
-            other = max(game.neighbours[t, member, box], 0)
-            shown = game.choice_shown[t, member, box] and game.neighbours[t, member, box] >= 0
-            looked, read = (
-                record.looked_at_choice[box, first:],
-                record.looked_at_experience[box, first:],
-            )
-            for lane in range(lanes):
-                stage.seen[member, box, lane] = last[other, lane] | (
-                    (looked[lane, t, member] & shown) - 1
-                )
-            for lane in range(lanes * stage.experience.shape[2]):
-                stage.experience[member, box, 0, lane] = read[lane, t, member] * (
-                    game.experience[t, other] - skipped[lane]
-                )
+class EWATeam:
+    runs_at_once = 8 * LANES
+    breakdown = (
+        "Some agents' choice probabilities are not numbers. Look in their rules for a division by "
+        "0, or for the log or root of a negative number."
+    )
 
-
-@inlined
-def _harvest(
-    game: _Game,
-    players: _Players,
-    record: _Record,
-    stage: Stage,
-    last: Ints,
-    session: int,
-    lane: int,
-    t: int,
-    rng: np.random.Generator,
-) -> int:
-    """Pay one session's members, and return how many chose best."""
-    phase, correct = game.phase[t], 0
-    for member in range(len(last)):
-        option, region = stage.codes[member, stage.choice, lane], game.region[t, member]
-        mean = game.mean[session, phase, region, np.uint8(option)]
-        payoff = draw_payoff(
-            mean, game.sd[session, phase], game.all_or_nothing, game.whole_points, rng
+    def __init__(self, trial: Trial, agents: AgentParameters, schedule: Schedule) -> None:
+        self._trial, self._agents, self._schedule, self.traits = (
+            trial,
+            agents,
+            schedule,
+            agents.traits,
         )
-        last[member, lane] = record.choice[session, t, member] = option
-        record.payoff[session, t, member] = payoff
-        stage.numbers[member, stage.payoff, lane] = payoff * players.payoff_scale
-        correct += option == game.best[session, phase, region]
-    return correct
+        self._looks = np.empty((2, schedule.neighbours.shape[2], *schedule.shape), bool)
+        self.looks = np.moveaxis(self._looks[0], 0, -1), np.moveaxis(self._looks[1], 0, -1)
+        self._partner = partner_numbers(schedule) if trial.schema.partners else schedule.neighbours
+
+    def learners(self, sessions: slice, play: Play, rng: np.random.Generator) -> "EWALearners":
+        schedule, (members, runs) = self._schedule, play.choice.shape
+        self._draw_looks(sessions, rng)
+        return EWALearners(
+            step_buffers(self._trial, members, runs, schedule.neighbours.shape[2]),
+            sessions.start,
+            self._agents.values,
+            self._agents.own_columns,
+            self._looks,
+            schedule.neighbours,
+            schedule.choice_shown,
+            schedule.experience,
+            self._partner,
+            self._trial.schema.payoff_scale,
+            np.ones(1, bool),
+        )
+
+    def _draw_looks(self, sessions: slice, rng: np.random.Generator) -> None:
+        """Sixteen random bits a box, which is four boxes to a draw and exact to 1 in 65,536."""
+        (choices, experiences), schedule = self._looks[:, :, sessions], self._schedule
+        bits = rng.bit_generator.random_raw(choices.size // 4 + 1).view(np.uint16)
+        chance, at_choice = (
+            bits[: choices.size].reshape(choices.shape),
+            2**16 * schedule.look_at_choice,
+        )
+        np.less(chance, round(at_choice), out=choices)
+        np.less(chance, round(at_choice * schedule.look_at_experience), out=experiences)
+
+
+class EWALearners(NamedTuple):
+    step: StepBuffers
+    first: int  # the session of the block's first run
+    parameters: Floats
+    own_columns: Floats
+    looks: Bools  # (at choice and at experience, boxes, sessions, trials, members)
+    neighbours: Ints
+    choice_shown: Bools
+    experience: Ints
+    partner: Ints
+    payoff_scale: float
+    is_sound: Bools  # (1,)
+
+    def choose(self, task: Task, play: Play, trial: int, rng: np.random.Generator) -> None:
+        members, groups = self.step.codes.shape[:2]
+        for member in range(members):
+            for group in range(groups):
+                _show_own_row(self, play, trial, member, group)
+                for box in range(self.step.seen_choice.shape[2]):
+                    _show_box(self, play, trial, member, group, box)
+        run_kernel(self.step, self.step.chooser)
+        for member in range(members):
+            for run, playing in enumerate(play.playing):
+                group, lane = run // LANES, run % LANES
+                chances, option = self.step.probabilities[member, group], NO_CHOICE
+                if playing:
+                    left, option = rng.random(), 0
+                    for passed in range(len(chances) - 1):
+                        left -= chances[passed, lane]
+                        option += left >= 0
+                    self.is_sound[0] &= left == left
+                    play.choice[member, run] = option
+                self.step.codes[member, group, self.step.places.choice, lane] = option
+
+    def learn(self, task: Task, play: Play, trial: int) -> bool:
+        for member in range(len(play.payoff) * (self.step.places.payoff != UNUSED)):
+            for run, payoff in enumerate(play.payoff[member]):
+                numbers = self.step.numbers[member, run // LANES]
+                numbers[self.step.places.payoff, run % LANES] = payoff * self.payoff_scale
+        run_kernel(self.step, self.step.learner)
+        return bool(self.is_sound[0])
+
+
+@inlined
+def run_kernel(step: StepBuffers, kernel: Kernel) -> None:
+    steps = step.codes.shape[0] * step.codes.shape[1]
+    call(kernel, 0, steps, step.addresses.ctypes.data, step.states.ctypes.data)
+
+
+@inlined
+def _show_own_row(self: EWALearners, play: Play, trial: int, member: int, group: int) -> None:
+    step, run, session = self.step, group * LANES, self.first + group * LANES
+    lanes, numbers = min(LANES, len(play.playing) - run), step.numbers[member, group]
+    for place in range(len(self.parameters) * (trial < self.parameters.shape[2])):
+        for lane in range(lanes):
+            value = self.parameters[place, session + lane, trial, member]
+            step.parameters[member, group, place, lane] = value
+    for column, place in enumerate(step.own_columns):
+        for lane in range(lanes * (place != UNUSED and trial < self.own_columns.shape[2])):
+            numbers[place, lane] = self.own_columns[column, session + lane, trial, member]
+    for lane in range(LANES * (trial < 2)):
+        step.codes[member, group, step.places.starts, lane] = trial == 0
+    for lane in range(lanes * (step.places.position != UNUSED)):
+        numbers[step.places.position, lane] = trial + 1 - play.skipped[run + lane]
+
+
+@inlined
+def _show_box(self: EWALearners, play: Play, trial: int, member: int, group: int, box: int) -> None:
+    step, run, places = self.step, group * LANES, self.step.places
+    lanes, other = min(LANES, len(play.playing) - run), max(self.neighbours[trial, member, box], 0)
+    looked, read = self.looks[0, box, self.first + run :], self.looks[1, box, self.first + run :]
+    shown, seen = self.choice_shown[trial, member, box], step.seen[member, group, box]
+    for lane in range(lanes):
+        hidden = np.int64(looked[lane, trial, member] & shown) - 1  # every bit, as NO_CHOICE has
+        step.seen_choice[member, group, box, lane] = (
+            np.int64(play.choice[other, run + lane]) | hidden
+        )
+    for lane in range(lanes * (places.seen_experience != UNUSED)):
+        experience = self.experience[trial, other] - play.skipped[run + lane]
+        seen[places.seen_experience, lane] = read[lane, trial, member] * experience
+    for lane in range(lanes * (places.seen_payoff != UNUSED)):
+        seen[places.seen_payoff, lane] = play.payoff[other, run + lane]
+    for lane in range(lanes * (places.seen_who != UNUSED)):
+        seen[places.seen_who, lane] = self.partner[trial, member, box]

@@ -69,9 +69,12 @@ def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:
             rows.numbers(np.zeros(1, np.int8)), ["|".join(schedule.options)], validate=False
         ),
     }
-    last_choice = choice if skipped is None else _carried_over(choice, skipped)
+    last_choice = _carried_over(choice, skipped)
+    last_payoff = _carried_over(played.payoff, skipped)
     for box in range(schedule.neighbours.shape[2]):
-        columns |= _box(schedule, played, box, last_choice, covariates["experience"], rows)
+        columns |= _box(
+            schedule, played, box, last_choice, last_payoff, covariates["experience"], rows
+        )
     return pd.DataFrame(columns, copy=False)
 
 
@@ -119,14 +122,22 @@ def _skipped(schedule: Schedule, played: Played) -> Bools | None:
     return skipped
 
 
-def _carried_over(choice: Ints, skipped: Bools) -> Ints:
-    """Fill skipped trials with the last choice made, which is what the next phase starts on."""
+def _carried_over(values: NDArray[Any], skipped: Bools | None) -> NDArray[Any]:
+    """Fill skipped trials with the last one played, which is what the next phase starts on."""
+    if skipped is None:
+        return values
     last = np.maximum.accumulate(np.where(skipped, 0, np.arange(skipped.shape[1])), axis=1)
-    return choice[np.arange(len(choice))[:, None], last]
+    return values[np.arange(len(values))[:, None], last]
 
 
 def _box(
-    schedule: Schedule, played: Played, box: int, choice: Ints, experience: Ints, rows: _Rows
+    schedule: Schedule,
+    played: Played,
+    box: int,
+    choice: Ints,
+    payoff: Floats,
+    experience: Ints,
+    rows: _Rows,
 ) -> dict[str, Any]:
     sessions, trials, members = schedule.shape
     trial = np.arange(trials)[:, None]
@@ -142,9 +153,16 @@ def _box(
     )
     level = experience.reshape(len(experience), -1).take(now, axis=1)
     level = level.astype(np.int16 if trials < 2**15 else np.int32)
-    return {
+    columns = {
         f"shown_choice{box + 1}": rows.labels(shown),
         f"shown_experience{box + 1}": rows.counts(level, empty),
         f"seen_choice{box + 1}": rows.labels(shown | (looked.astype(np.int8) - 1)),
         f"seen_experience{box + 1}": rows.counts(level.copy(), empty | ~read),
     }
+    for name in schedule.shows:
+        values = np.arange(sessions)[:, None, None] * members + who + 1.0
+        if name == "payoff":
+            values = payoff.reshape(sessions, -1).take(np.maximum(now - members, 0), axis=1)
+        for state, hidden in (("shown", shown < 0), ("seen", (shown < 0) | ~looked)):
+            columns[f"{state}_{name}{box + 1}"] = rows.numbers(np.where(hidden, np.nan, values))
+    return columns

@@ -10,8 +10,8 @@ weighs that; fixed at 0, it leaves the purely Bayesian learner.
 
 import numpy as np
 
-from sociallearn.compiler.graph import softmax
-from sociallearn.models.learning.rule import LearningRule, Numbers, Parameters, State
+from sociallearn.compiler.functions import softmax
+from sociallearn.models.rule import LearningRule, Numbers, Parameters, State
 from sociallearn.regression.parameters import Parameter
 
 
@@ -32,7 +32,7 @@ class BestOption(LearningRule):
         "A[k] ← log((1 − doubt)·softmax(A)[k] + doubt/K)",
         "R[k] ← (1 − recency_decay)·R[k] + [k chosen]·(payoff − mean payoff, this one included)",
     )
-    attraction_unit = None  # attractions are log beliefs
+    attraction_unit, learns_payoffs = None, False  # attractions are log beliefs
 
     def start(self, attractions: Numbers, parameters: Parameters) -> State:
         nothing = np.zeros(len(attractions))

@@ -1,6 +1,6 @@
 """The rule of Deffner et al. (2020): options that were not chosen fade towards 0."""
 
-from sociallearn.models.learning.rule import (
+from sociallearn.models.rule import (
     LEARNING_RATE,
     SENSITIVITY,
     LearningRule,

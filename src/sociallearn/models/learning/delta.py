@@ -1,6 +1,6 @@
 """Rescorla–Wagner learning: only the chosen option moves."""
 
-from sociallearn.models.learning.rule import (
+from sociallearn.models.rule import (
     LEARNING_RATE,
     SENSITIVITY,
     LearningRule,

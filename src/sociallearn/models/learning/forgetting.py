@@ -1,6 +1,6 @@
 """Forgetting at announced changes, on top of any learning rule."""
 
-from sociallearn.models.learning.rule import Numbers, State
+from sociallearn.models.rule import Numbers, State
 from sociallearn.regression.parameters import Parameter
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sociallearn.models.learning.rule import SENSITIVITY, LearningRule, Numbers, Parameters, State
+from sociallearn.models.rule import SENSITIVITY, LearningRule, Numbers, Parameters, State
 from sociallearn.regression.parameters import Parameter
 
 

@@ -1,34 +1,33 @@
-"""Copying by how many chose each option, and by cues that belong to the options."""
+"""Copying by how many chose each option, and by any cues that belong to the options."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from sociallearn.compiler.graph import LOG_ZERO, where
-from sociallearn.models.learning.rule import Numbers
-from sociallearn.models.social.weights import OptionWeights
+from sociallearn.compiler.functions import select
+from sociallearn.models.rule import SOCIAL_WEIGHT, Numbers, Parameters, SocialRule, State
+from sociallearn.models.seen import Seen
+from sociallearn.models.social.cues import Cues
 from sociallearn.regression.parameters import Parameter
 
-CONFORMITY = Parameter("conformity", ("log", "identity"))
 
+class Conformity(SocialRule):
+    name = "conformity"
+    settings = ("option_cues", "count_offset")
 
-def cue_bias(cue: str) -> Parameter:
-    return Parameter(f"{cue}_bias", unit=f"cue {cue}", power=-1)
+    def __init__(self, option_cues: Sequence[str], count_offset: float) -> None:
+        cues, self._cues, self._offset = Cues(option_cues), option_cues, count_offset
+        self._biases = Parameter("conformity", ("log", "identity")), *cues.biases
+        self.parameters = (SOCIAL_WEIGHT, *self._biases)
+        count = f"(n[k] + {count_offset:g})" if count_offset else "n[k]"
+        self.equations = (
+            f"conformity[k] ∝ {' · '.join([f'{count}^conformity', *cues.factors])}"
+            + ", from the second trial even if nobody was seen" * bool(count_offset),
+        )
 
-
-def equation(by_count: bool, offset: float, cues: Sequence[str]) -> str:
-    count = f"(n[k] + {offset:g})" if offset else "n[k]"
-    factors = [f"{count}^conformity"] * by_count + [f"exp({cue}_bias·{cue}[k])" for cue in cues]
-    return f"frequency[k] ∝ {' · '.join(factors)}"
-
-
-def biases(by_count: bool, cues: Sequence[str]) -> list[Parameter]:
-    """What multiplies the log count and each cue in an option's logit."""
-    return [CONFORMITY] * by_count + [cue_bias(cue) for cue in cues]
-
-
-def frequency(biases: Numbers, features: Numbers, by_count: bool) -> OptionWeights:
-    """`features` has a row for each bias. A count of 0 has the log LOG_ZERO."""
-    logits = biases @ features
-    taken = np.array([count > LOG_ZERO for count in features[0]]) if by_count else True
-    return OptionWeights(where(taken, logits, LOG_ZERO))
+    def probabilities(self, state: State, seen: Seen, parameters: Parameters) -> Numbers:
+        counts = seen.counts + self._offset
+        features = [np.log(select(counts > 0, counts, 1.0)), *map(seen.cue, self._cues)]
+        biases = [parameters[each.name] for each in self._biases]
+        applies = seen.anyone | (seen.position > 1) if self._offset else seen.anyone
+        return seen.choose_by_features(biases, features, counts > 0, applies)

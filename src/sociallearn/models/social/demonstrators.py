@@ -2,40 +2,22 @@
 
 from collections.abc import Sequence
 
-from sociallearn.compiler.graph import ANY_OPTION, LOG_ZERO, Value, record, where
-from sociallearn.models.learning.rule import Numbers
+from sociallearn.models.rule import SOCIAL_WEIGHT, Numbers, Parameters, SocialRule, State
+from sociallearn.models.seen import Seen
 from sociallearn.regression.parameters import Parameter
 
-DEMONSTRATOR_WEIGHT = Parameter("demonstrator_weight", ("logit",))
 
+class Demonstrators(SocialRule):
+    """It stands for all those names in `social` that are no rule's."""
 
-def attribute_bias(attribute: str) -> Parameter:
-    return Parameter(f"{attribute}_bias", unit=f"attribute {attribute}", power=-1)
+    name = "demonstrator"
 
+    def __init__(self, attributes: Sequence[str]) -> None:
+        self.needs = tuple(attributes)
+        biases = (Parameter(f"{x}_bias", unit=f"attribute {x}", power=-1) for x in attributes)
+        self.parameters = (SOCIAL_WEIGHT, *biases)
+        logit = " + ".join(f"{name}_bias·{name}[d]" for name in attributes)
+        self.equations = (f"demonstrator[k] ∝ Σ over the d who chose k of exp({logit})",)
 
-def equation(attributes: Sequence[str]) -> str:
-    logit = " + ".join(f"{name}_bias·{name}[d]" for name in attributes)
-    return f"demonstrator[k] ∝ Σ over the d who chose k of exp({logit})"
-
-
-class DemonstratorWeights:
-    def __init__(self, biases: Numbers) -> None:
-        self._biases = biases
-        self._anyone = self._peak(ANY_OPTION) > LOG_ZERO
-
-    def share(self, option: Numbers) -> Numbers:
-        shift = self._peak(ANY_OPTION)
-        return self._sum(option, shift) / where(self._anyone, self._sum(ANY_OPTION, shift), 1.0)
-
-    def log_share(self, option: Numbers) -> Numbers:
-        return self._log_sum(option) - self._log_sum(ANY_OPTION)
-
-    def _log_sum(self, option: Numbers) -> Numbers:
-        shift = self._peak(option)
-        return where(shift > LOG_ZERO, self._sum(option, shift), 1.0).log() + shift
-
-    def _peak(self, option: Numbers) -> Value:
-        return record("demonstrator_peak", option, *self._biases)
-
-    def _sum(self, option: Numbers, shift: Value) -> Value:
-        return record("demonstrator_sum", option, shift, *self._biases)
+    def probabilities(self, state: State, seen: Seen, parameters: Parameters) -> Numbers:
+        return seen.copy_by_attributes({name: parameters[f"{name}_bias"] for name in self.needs})

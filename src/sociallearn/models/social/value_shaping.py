@@ -1,15 +1,22 @@
-"""Others' choices change one's attractions, and so outlast the trial on which they were seen."""
+"""Others' choices add to one's attractions, and so outlast the trial on which they were seen."""
 
-from sociallearn.models.learning.rule import Numbers, Parameters, State
+from sociallearn.models.rule import Numbers, Parameters, SocialRule, State
+from sociallearn.models.seen import Seen
 from sociallearn.regression.parameters import Parameter
 
-EQUATION = "before choosing, A[k] ← A[k] + shaping·(n[k] − mean of n)"
 
+class ValueShaping(SocialRule):
+    """What was added is kept only if the individual goes on to choose."""
 
-def parameter(attraction_unit: str | None) -> Parameter:
-    return Parameter("shaping", ("identity", "log"), unit=attraction_unit)
+    name = "value-shaping"
+    parameters = (Parameter("shaping", ("identity", "log"), unit="attraction"),)
+    equations = ("before choosing, A[k] ← A[k] + shaping·(n[k] − mean of n)",)
 
+    def bias(self, state: State, seen: Seen, parameters: Parameters) -> State:
+        lead = seen.counts - seen.counts.mean()
+        return {"attractions": state["attractions"] + parameters["shaping"] * lead}
 
-def shape(state: State, counts: Numbers, parameters: Parameters) -> State:
-    lead = counts - counts.sum() / len(counts)
-    return state | {"attractions": state["attractions"] + parameters["shaping"] * lead}
+    def learn(
+        self, state: State, seen: Seen, chosen: Numbers, payoff: Numbers, parameters: Parameters
+    ) -> State:
+        return self.bias(state, seen, parameters)
