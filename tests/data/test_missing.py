@@ -38,10 +38,11 @@ def test_a_blank_payoff_needs_to_be_declared(lab, keys):
     for more in ({}, {"missing": {"age": 99}}):
         with pytest.raises(sl.InputError, match=r"row 4.*missing = .*NA"):
             sl.read(lab, **keys, **more)
-    data = sl.read(lab, **keys, missing="NA", attributes="payoff")
+    data = sl.read(lab, **keys, missing="NA", cues={"x": {"from": "payoff", "summary": "sum"}})
     assert data.paid.sum() == 29
-    seen = data.demonstrations.attributes["payoff"][data.demonstrations.start[9]]
-    assert seen == pytest.approx(lab["payoff"][lab["round"] < 5].mean())
+    assert np.isnan(data.demonstrations.attributes["payoff"][data.demonstrations.start[9]])
+    mean = lab["payoff"][lab["round"] < 5].mean()
+    assert data.cues["x"][9].sum() == pytest.approx(mean + lab["payoff"][13])
 
 
 def test_without_a_payoff_every_choice_pays_1(lab, keys):

@@ -122,7 +122,9 @@ def test_a_subset_is_what_reading_those_individuals_gives(lab, keys):
     part = subset(choices, choices.individual >= 3)
     assert part.individuals == west.individuals
     np.testing.assert_array_equal(part.counts, west.counts)
-    np.testing.assert_equal(vars(part.demonstrations), vars(west.demonstrations))
+    renumbered = dict(west.demonstrations.attributes, who=west.demonstrations.attributes["who"] + 3)
+    expected = vars(west.demonstrations) | {"attributes": renumbered}
+    np.testing.assert_equal(vars(part.demonstrations), expected)
     with pytest.raises(ValueError, match="all of an individual's rows"):
         subset(choices, choices.position > 1)
 

@@ -64,7 +64,7 @@ def assert_sees(choices, frame, rule):
                 ]
             )
         here = slice(*shown.start[index : index + 2])
-        values = (shown.choice[here], *(each[here] for each in shown.attributes.values()))
+        values = (shown.choice[here], *(shown.attributes[name][here] for name in ("payoff", "kin")))
         expected = [(OPTIONS.index(e.choice), e.payoff, kin(me.who, e.who)) for e in seen]
         assert sorted(zip(*values, strict=True)) == sorted(expected)
 

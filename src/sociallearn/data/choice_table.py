@@ -14,8 +14,8 @@ COLUMNS = (
     *("session", "individual", "trial", "group", "choice", "payoff"),
     *("optimal", "experience", "phase", "phase_trial", "after_change", "after_migration"),
 )
-_BOX = re.compile(r"(?:seen|shown)_(?:choice|experience)(\d+)")
-_OTHER_WAYS = ("simultaneous", "counts", "neighbours", "audience", "window")
+_BOX = re.compile(r"(?:seen|shown)_(?:choice|experience|payoff|who)(\d+)")
+_OTHER_WAYS = ("simultaneous", "counts", "neighbours", "audience", "window", "observed")
 _RECENT = 5  # trials that count as just after a change or a migration
 
 
@@ -27,6 +27,10 @@ def flags(trial: Ints, phase_trial: Ints, experience: Ints) -> dict[str, Bools]:
         "new_phase": (phase_trial == 1) & (trial > 1),
         "new_region": (experience == 1) & (trial > 1),
     }
+
+
+def is_box(column: str) -> bool:
+    return bool(_BOX.fullmatch(column))
 
 
 def recognises(sheet: Sheet) -> bool:
@@ -45,14 +49,20 @@ def keys_for(sheet: Sheet, given: Mapping[str, Any], shown: bool) -> dict[str, A
     boxes = sorted({int(found[1]) for name in sheet.columns if (found := _BOX.fullmatch(name))})
     if boxes and not any(way in given for way in _OTHER_WAYS):
         state = "shown" if shown else "seen"
+        optional = [
+            kind for kind in ("payoff", "who") if f"{state}_{kind}{boxes[0]}" in sheet.columns
+        ]
         keys["neighbours"] = {
-            kind: [f"{state}_{kind}{box}" for box in boxes] for kind in ("choice", "experience")
+            kind: [f"{state}_{kind}{box}" for box in boxes]
+            for kind in ("choice", "experience", *optional)
         }
         keys |= {"unseen_attribute": 0, "group": "session"}
     if "options" in sheet.columns:
         listed = sheet.labels("options")
         sheet.refuse(listed.codes != listed.codes[0], "options", "{} differs from the first row's.")
         keys["options"] = listed[0].split("|")
+    if given.get("payoffs"):
+        del keys["payoff"]
     keys |= given
     rule = str(given.get("fit_only") or "")
     mixed = "bot" in sheet.columns and 0 < np.count_nonzero(sheet.numbers("bot")) < len(sheet)

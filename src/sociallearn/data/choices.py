@@ -11,9 +11,13 @@ from sociallearn.data.sheet import place_of
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 MISSED = -1
+# Attributes of demonstrations that have one meaning in all data.
+PAYOFF = "payoff"  # as in the file, without payoff_scale; NaN where not shown or not known
+WHO = "who"  # a whole number, the same whenever a watcher sees the same demonstrator
+REPEATED = "repeated"  # 1 if an earlier row of the watcher held this event too; absent if never
 ROW_ARRAYS = (
     *("choice", "payoff", "starts", "position", "fitted", "source_row"),
-    *("counts", "community", "feedback"),
+    *("counts", "community", "feedback", "offered", "payoffs"),
 )
 
 
@@ -25,7 +29,7 @@ def _freeze(*arrays: Any) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Demonstrations:
-    """Every choice that was seen. Row r saw the entries from `start[r]` up to `start[r + 1]`."""
+    """Every choice seen, in order. Row r saw the entries from `start[r]` up to `start[r + 1]`."""
 
     start: Ints
     choice: Ints
@@ -54,9 +58,11 @@ class Choices:
     source_row: Ints  # the row in the user's file, for messages
     counts: Floats | None = None  # (rows, options); None for data without social information
     cues: Mapping[str, Floats] = field(default_factory=dict)  # each (rows, options)
-    demonstrations: Demonstrations | None = None  # None without neighbours or attributes
+    demonstrations: Demonstrations | None = None  # None for counts, or if too many to keep unasked
     community: Ints | None = None  # rows of different communities never saw each other
     feedback: Bools | None = None  # False: no payoff is learnt from the row; None: all are
+    offered: Bools | None = None  # (rows, options); None: all always are
+    payoffs: Floats | None = None  # (rows, options), times payoff_scale; NaN where not shown
     description: Mapping[str, Any] = field(default_factory=dict)  # how it was read, fit for JSON
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sociallearn.data import limits
-from sociallearn.data.cells import as_text, from_codes, normalised
+from sociallearn.data.cells import as_text, from_codes, normalised, to_labels
 from sociallearn.data.choices import MISSED
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
@@ -57,7 +57,7 @@ def find(labels: pd.Index, among: Sequence[str], any_case: bool) -> Ints:
 
 
 def options_of(sheet: Sheet, spec: DataSpec) -> tuple[str, ...]:
-    options = spec.options or tuple(spec.counts)
+    options = spec.listed_options
     if not options:
         if (distinct := sheet[spec.choice].head(_GLANCE).nunique()) > 10 * limits.OPTIONS:
             _refuse_too_many(distinct, spec)  # before millions of values are made into labels
@@ -67,6 +67,8 @@ def options_of(sheet: Sheet, spec: DataSpec) -> tuple[str, ...]:
         made = np.flatnonzero(~np.append(missed, True)[chosen.codes])
         only_choice = sheet.only(spec.choice).take(made)
         options = tuple(identities(only_choice, [spec.choice], spec).categories)
+        for column in spec.offered:
+            options = _with_offered(options, sheet.labels(column, needed=False).categories, spec)
     _refuse_too_many(len(options), spec)
     if len(options) < 2:
         raise InputError(
@@ -74,6 +76,12 @@ def options_of(sheet: Sheet, spec: DataSpec) -> tuple[str, ...]:
             f"is {f'only {options[0]!r}' if options else 'none'}. List them all in options."
         )
     return options
+
+
+def _with_offered(options: tuple[str, ...], offered: pd.Index, spec: DataSpec) -> tuple[str, ...]:
+    """An option may be on offer and never chosen."""
+    new = offered[find(offered, [*options, *set(spec.missed)], spec.letter_case != "keep") < 0]
+    return tuple(to_labels(pd.Series([*options, *new])).categories) if len(new) else options
 
 
 def _refuse_too_many(count: int, spec: DataSpec) -> None:

@@ -15,8 +15,10 @@ from sociallearn.data.doubts import doubts_of_rows
 from sociallearn.data.doubts.doubt import NAMES
 from sociallearn.data.doubts.reading import Reading
 from sociallearn.data.labels import option_codes
-from sociallearn.data.missing import payoffs, without_codes
+from sociallearn.data.missing import without_codes
+from sociallearn.data.outcomes import chosen_payoffs, on_offer, shown_payoffs
 from sociallearn.data.seen.build import Seen, what_was_seen
+from sociallearn.data.seen.observed import Interleaved
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import MISSING_LEVEL, DataSpec
 from sociallearn.data.subset import subset
@@ -26,27 +28,35 @@ from sociallearn.support.errors import InputError, unknown
 
 
 def prepare(
-    sheet: Sheet, spec: DataSpec, folder: Path = Path(), option_columns: Sequence[str] = ()
+    sheet: Sheet,
+    spec: DataSpec,
+    folder: Path = Path(),
+    option_columns: Sequence[str] = (),
+    needs: tuple[str, ...] = (),
 ) -> Choices:
-    """`option_columns` hold options' labels; `folder` holds any tables of pairs."""
+    """`option_columns` hold options' labels; `folder` holds any tables of pairs; `needs` are
+    the reserved attributes of demonstrations that the study's rules read."""
     for name in spec.accept:
         if name not in NAMES:
             raise unknown("doubt", name, NAMES, "accept")
     sheet = without_codes(sheet, spec, option_columns)
     kept = kept_rows(sheet, spec)
-    extended, definitions = with_columns(kept, spec, spec.columns)
+    mixed = Interleaved(kept, spec) if spec.observed else None
+    extended, definitions = with_columns(mixed.own if mixed else kept, spec, spec.columns)
     for name in spec.keep_columns:
         extended.only(name)  # refuses a misspelt one
-    trials = order_trials(extended, spec)
-    seen = what_was_seen(trials, folder)
+    trials = order_trials(extended, spec, mixed.rows.options if mixed else ())
+    seen = (mixed.seen_by if mixed else what_was_seen)(trials, folder, needs)
     made = trials.choice != MISSED
     fitted = _fitted(trials)
     scored = np.bincount(trials.individual, fitted & made)
     stays = (scored >= spec.min_trials)[trials.individual]
     if not stays.any():
         raise InputError(f"{sheet.name}: no choice is left to fit. Check fit_only and min_trials.")
-    payoff = payoffs(trials, made & stays)
+    payoff, shown = chosen_payoffs(trials, made & stays), shown_payoffs(trials)
     known = ~np.isnan(payoff)
+    if not isinstance(spec.offered, dict):
+        option_columns = [*option_columns, *spec.offered]
     community = _communities(trials, seen)
     table, unreadable = _table(trials, community, option_columns)
     description = {
@@ -67,6 +77,8 @@ def prepare(
         choice=trials.choice,
         payoff=np.nan_to_num(payoff) * spec.payoff_scale,
         feedback=None if known.all() else known,
+        offered=on_offer(trials),
+        payoffs=None if shown is None else shown * spec.payoff_scale,
         starts=trials.starts,
         position=trials.position,
         fitted=fitted,
@@ -147,7 +159,12 @@ def _table(
     unreadable = {}
     for name in sheet.columns.keys() - columns.keys():
         columns[name], problem = sheet.typed(name)
-        if problem and name in (*spec.block, *spec.audience, *spec.neighbours.get("choice", ())):
+        if problem and name in (
+            *spec.block,
+            *spec.audience,
+            *spec.neighbours.get("choice", ()),
+            *spec.neighbours.get("who", ()),
+        ):
             columns[name] = sheet.labels(name, needed=False)
         elif problem:
             unreadable[name] = problem
@@ -167,7 +184,14 @@ def _findings(trials: Trials, seen: Seen) -> dict[str, Any]:
     spec, clocks, crowd = trials.spec, trials.clocks, seen.audience
     tied = ~trials.starts & ~changes(*clocks.values() or [trials.position])
     ends = [clocks["time"].min(), clocks["time"].max()] if "time" in trials.dated else []
-    roles = (spec.payoff, spec.trial, spec.order, *spec.block, *spec.counts.values())
+    roles = (
+        spec.payoff,
+        spec.trial,
+        spec.order,
+        *spec.block,
+        *spec.counts.values(),
+        *spec.payoffs.values(),
+    )
     moves = changes(trials.group) & ~trials.starts
     return {
         "watchers_who_never_act": crowd.strangers if crowd else [],

@@ -34,7 +34,7 @@ def read_choices(source: Source, study: Study, shown: bool = False) -> Choices:
             "columns. `sociallearn init` writes one to start from."
         )
     spec = DataSpec.parse(keys, study.where)
-    if spec.layout in ("group", "log"):
+    if spec.layout in ("group", "log", "observed"):
         attributes = tuple(dict.fromkeys((*spec.attributes, *study.social)))
         spec = spec.model_copy(update={"attributes": attributes})
     if not option_columns:

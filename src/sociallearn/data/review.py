@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.choices import MISSED, REPEATED, WHO, Choices
 from sociallearn.data.doubts import accepted, explained, find_doubts
 from sociallearn.data.doubts.doubt import Analysis, Doubt
 from sociallearn.data.wording import listed, safe, span
@@ -19,6 +19,7 @@ _LAYOUTS = {
     "counts": "ready-made counts",
     "neighbours": "a column for each neighbour",
     "log": "earlier events in a log",
+    "observed": "demonstrations on rows of their own",
 }
 
 
@@ -83,6 +84,12 @@ def _facts(choices: Choices) -> Iterator[tuple[str, str]]:
     yield "Options", f"{len(choices.options)}: {shown}"
     yield "Missed trials", f"{int((~made).sum()):,}"
     yield "Payoffs", _numbers(choices.payoff[choices.paid])
+    if unpaid := int((made & ~choices.paid).sum()):
+        yield "No payoff", f"{unpaid:,} choices, from which none is learnt"
+    if choices.payoffs is not None:
+        yield "Payoffs shown", f"{span(np.isfinite(choices.payoffs[made]).sum(axis=1))} a trial"
+    if choices.offered is not None:
+        yield "On offer", f"{span(choices.offered[made].sum(axis=1))} options a trial"
     if read["dates"]:
         yield "Times", " to ".join(read["dates"])
 
@@ -98,7 +105,8 @@ def _social_facts(choices: Choices) -> Iterator[tuple[str, str]]:
     for name, values in choices.cues.items():
         yield f"Cue {safe(name)}", _numbers(values[choices.counts > 0])
     for name, values in choices.demonstrations.attributes.items() if choices.demonstrations else ():
-        yield f"Attribute {safe(name)}", _numbers(values)
+        if name not in (WHO, REPEATED):
+            yield f"Attribute {safe(name)}", _numbers(values[~np.isnan(values)])
 
 
 def _chosen(choices: Choices) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The [data] table of a study file."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from sociallearn.data.cells import label_of
+from sociallearn.data.expressions import columns_in
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings, read_toml
 
@@ -23,11 +24,14 @@ Label = Annotated[str, BeforeValidator(label_of)]
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | Real) else value)
 Names = Annotated[tuple[str, ...], _ONE_OR_MORE]
 Labels = Annotated[tuple[Label, ...], _ONE_OR_MORE]
+_LIST_OR_TABLE = Discriminator(lambda value: "table" if isinstance(value, Mapping) else "list")
 Codes = Annotated[
-    Annotated[Labels, Tag("list")] | Annotated[dict[str, Labels], Tag("table")],
-    Discriminator(lambda value: "table" if isinstance(value, Mapping) else "list"),
+    Annotated[Labels, Tag("list")] | Annotated[dict[str, Labels], Tag("table")], _LIST_OR_TABLE
 ]
-Layout = Literal["none", "group", "counts", "neighbours", "log"]
+Offered = Annotated[
+    Annotated[Names, Tag("list")] | Annotated[dict[Label, str], Tag("table")], _LIST_OR_TABLE
+]
+Layout = Literal["none", "group", "counts", "neighbours", "log", "observed"]
 
 
 class CueSpec(Settings):
@@ -73,6 +77,9 @@ class DataSpec(FileSpec):
     individual: Annotated[Names, Field(min_length=1)]
     choice: str
     payoff: str | None = None
+    payoffs: dict[Label, str] = Field(default_factory=dict)
+    no_feedback: str | None = None
+    offered: Offered = ()
     trial: str | None = None
     missed: Labels = ()
     missing: Codes = ()
@@ -92,6 +99,7 @@ class DataSpec(FileSpec):
     counts: dict[Label, str] = Field(default_factory=dict)
     counts_include_self: bool = False
     neighbours: dict[str, Names] = Field(default_factory=dict)
+    observed: str | None = None
     unseen_attribute: float | None = None
     audience: Names = ()
     sees_self: bool | None = None
@@ -115,9 +123,24 @@ class DataSpec(FileSpec):
         names = (
             *(*self.individual, *self.group, *self.block, *self.audience),
             *(self.trial, self.order, *self.time, *span),
-            *(self.choice, *self.neighbours.get("choice", ())),
+            *(self.choice, *self.neighbours.get("choice", ()), *self.neighbours.get("who", ())),
+            *(() if isinstance(self.offered, dict) else self.offered),
         )
         return tuple(name for name in names if name and name not in (FIRST_ROW, LAST_ROW))
+
+    @property
+    def listed_options(self) -> tuple[str, ...]:
+        """From `options`, or from a key that gives a column for each."""
+        offered = self.offered if isinstance(self.offered, dict) else ()
+        return tuple(self.options or self.counts or self.payoffs or offered)
+
+    def sources(self, columns: Iterable[str]) -> list[str]:
+        """These columns, and all that they are derived from."""
+        found = list(columns)
+        for name in reversed(self.columns):
+            if name in found:
+                found += columns_in(self.columns[name])
+        return list(dict.fromkeys(found))
 
     def _ways(self) -> list[Layout]:
         given: dict[Layout, object] = {
@@ -125,6 +148,7 @@ class DataSpec(FileSpec):
             "counts": self.counts,
             "neighbours": self.neighbours,
             "log": self.audience or self.window is not None,
+            "observed": self.observed,
         }
         return [way for way, used in given.items() if used]
 
@@ -139,9 +163,8 @@ class DataSpec(FileSpec):
     def _consistent(self) -> Self:
         layout, lengths = self.layout, {len(names) for names in self.neighbours.values()}
         faults = {
-            "say what was seen in one way only: simultaneous, counts, neighbours or a window.": (
-                len(self._ways()) > 1
-            ),
+            "say what was seen in one way only: simultaneous, counts, neighbours, window "
+            "or observed.": (len(self._ways()) > 1),
             "group needs simultaneous = true (a trial number is the same moment for all), "
             "or a time and a window (an event log).": self.group and layout == "none",
             "simultaneous needs group and trial.": (
@@ -151,6 +174,10 @@ class DataSpec(FileSpec):
                 layout == "log" and self.window is None
             ),
             "present applies only to an event log.": self.present and layout != "log",
+            "give payoff or payoffs, not both.": self.payoff and self.payoffs,
+            "with observed, a cue can come only from a column, not from same or pairs.": (
+                self.observed and any(cue.same or cue.pairs for cue in self.cues.values())
+            ),
             "sees_self needs audience.": self.sees_self is not None and not self.audience,
             "counts_include_self needs counts.": self.counts_include_self and not self.counts,
             "neighbours needs a list of choice columns, and every other list as long.": (
@@ -160,9 +187,7 @@ class DataSpec(FileSpec):
                 (self.cues or self.attributes) and layout == "none"
             ),
             "options lists a label twice.": len(set(self.options)) < len(self.options),
-            "a label is both an option and missed.": (
-                set(self.missed) & {*self.options, *self.counts}
-            ),
+            "a label is both an option and missed.": (set(self.missed) & {*self.listed_options}),
             "payoff_scale must not be 0.": self.payoff_scale == 0,
         }
         for message, found in faults.items():
@@ -197,7 +222,9 @@ def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
     keys = {**tables.get("data", {}), **overrides}
     model = tables.get("model", {})
     social = tuple(name for name in _texts(model.get("social")) if name not in NAMED_SOCIAL_RULES)
-    expressions = [keys.get(key) for key in ("keep_rows", "fit_only", "columns")]
+    expressions = [
+        keys.get(key) for key in ("keep_rows", "fit_only", "no_feedback", "observed", "columns")
+    ]
     formulas = " ".join(_texts([expressions, tables.get("formulas")]))
     named = {key: value for key, value in keys.items() if key not in ("accept", "missing")}
     words = {*_texts([named, model.get("initial_attractions")]), *social}

@@ -28,12 +28,14 @@ _DATA = """\
 {missed}  # other labels that mean no choice
 # missing = [-999]  # codes for "not known" in payoffs and covariates
 # options = {options}  # needed only if one is never chosen
+# offered = ["?", "?"]  # columns that name the options on offer, if not all always are
+# no_feedback = "phase == 'test'"  # rows on which no payoff was shown
 # block = "?"  # attractions start afresh in each
 # categorical = ["?"]  # numbers that are codes
 {keep_rows}  # other rows never happened
 # fit_only = "age > 1"  # other rows still demonstrate, but are not fitted
 
-# What did each individual see? Uncomment one of the four ways, or set social = [] below.
+# What did each individual see? Uncomment one of the five ways, or set social = [] below.
 # 1. The others in my group, on the previous trial
 # group = {group}
 # simultaneous = true
@@ -46,6 +48,8 @@ _DATA = """\
 # audience = {audience}
 # time = {time}
 # window = "20min"  # or "10 events"
+# 5. Demonstrations on rows of their own, between the watcher's trials
+# observed = "role == 'demonstrator'"
 
 # [data.cues]  # a value for each option; name it in option_cues below
 # success = {{ from = {payoff_column}, summary = "mean" }}

@@ -20,18 +20,21 @@ def take(choices: Choices, rows: Ints) -> Choices:
     """These rows, in this order."""
     table = choices.table.iloc[rows].reset_index(drop=True)
     table["individual"] = table["individual"].cat.remove_unused_categories()
-    seen = choices.demonstrations
-    if seen is not None:
-        lengths = np.diff(seen.start)[rows]
-        start = np.append(0, np.cumsum(lengths))
-        entries = np.repeat(seen.start[rows] - start[:-1], lengths) + np.arange(start[-1])
-        attributes = {name: values[entries] for name, values in seen.attributes.items()}
-        seen = Demonstrations(start, seen.choice[entries], attributes)
     arrays = {name: getattr(choices, name) for name in ROW_ARRAYS}
     return replace(
         choices,
         table=table,
         cues={name: values[rows] for name, values in choices.cues.items()},
-        demonstrations=seen,
+        demonstrations=demonstrations_of(choices.demonstrations, rows),
         **{name: values[rows] for name, values in arrays.items() if values is not None},
     )
+
+
+def demonstrations_of(seen: Demonstrations | None, rows: Ints) -> Demonstrations | None:
+    if seen is None:
+        return None
+    lengths = np.diff(seen.start)[rows]
+    start = np.append(0, np.cumsum(lengths))
+    entries = np.repeat(seen.start[rows] - start[:-1], lengths) + np.arange(start[-1])
+    attributes = {name: values[entries] for name, values in seen.attributes.items()}
+    return Demonstrations(start, seen.choice[entries], attributes)

@@ -53,8 +53,11 @@ class Trials:
         return elapsed // max(int(np.gcd.reduce(elapsed)), 1)
 
 
-def order_trials(sheet: Sheet, spec: DataSpec) -> Trials:
-    options = options_of(sheet, spec)
+def order_trials(
+    sheet: Sheet, spec: DataSpec, options: tuple[str, ...] = (), repeats: bool = False
+) -> Trials:
+    """`options` are found if not given. `repeats` allows an individual a trial number twice."""
+    options = options or options_of(sheet, spec)
     cells = len(sheet) * len(options) * (1 + len(spec.cues))
     limits.refuse_above(limits.CELLS, cells, "values (rows × options, for counts and each cue)")
     individuals = identities(sheet, spec.individual, spec)
@@ -84,7 +87,8 @@ def order_trials(sheet: Sheet, spec: DataSpec) -> Trials:
         clocks={key: values[order] for key, (values, _) in read.items()},
         dated={key for key, (_, dated) in read.items() if dated},
     )
-    _refuse_repeats(trials)
+    if not repeats:
+        _refuse_repeats(trials)
     return trials
 
 

@@ -31,6 +31,7 @@ _OF_READING: tuple[Check[Reading], ...] = (
     codes.in_study,
     options.missed_label,
     options.misspelt_option,
+    options.not_all_offered,
     groups.repeated_groups,
     individuals.repeated_names,
     counts.own_choice_seen,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.choices import WHO, Choices
 from sociallearn.data.doubts.doubt import Analysis, Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file, row_of
 from sociallearn.data.expressions import columns_in
@@ -26,17 +26,23 @@ _BESIDE_99 = [77, 88, 97, 98]  # on their own, these are as likely to be ages
 def in_study(reading: Reading) -> Iterator[Doubt]:
     """In the payoffs, and in whatever says what was seen."""
     spec = reading.spec
-    names = [spec.payoff, *spec.counts.values(), *spec.attributes]
-    names += [name for kind, each in spec.neighbours.items() if kind != "choice" for name in each]
+    names = [spec.payoff, *spec.payoffs.values(), *spec.counts.values(), *spec.attributes]
+    names += [
+        name
+        for kind, each in spec.neighbours.items()
+        if kind not in ("choice", WHO)
+        for name in each
+    ]
     for cue in spec.cues.values():
         names += [cue.column, *(cue.columns or {}).values()]
-    yield from _in_columns(reading.choices, filter(None, names))
+    yield from _in_columns(reading.choices, (name for name in names if name and name != WHO))
 
 
 def in_model(analysis: Analysis) -> Iterator[Doubt]:
     """In covariates. A column that the model does not use cannot change its estimates."""
     keys = analysis.keys
     spared = {keys.get("payoff"), keys.get("trial"), keys.get("order"), *keys.get("time", ())}
+    spared.update(keys.get("payoffs", {}).values())
     used = list(_in_columns(analysis.choices, (n for n in analysis.used if n not in spared)))
     yield from used
     others = (name for name in analysis.examined if name not in (*spared, *analysis.used))
@@ -49,21 +55,25 @@ def _in_columns(choices: Choices, names: Iterable[str]) -> Iterator[Doubt]:
     keys = choices.description.get("data", {})
     definitions = keys.get("columns", {})
     payoff = _origins([keys.get("payoff", "")], definitions)
+    of_options = [name for name in keys.get("payoffs", {}).values() if name in choices.table]
     for name, steps in _origins(names, definitions).items():
         if name not in choices.table or choices.table[name].dtype.kind not in "iuf":
             continue
         values = choices.table[name].to_numpy(np.float64)
         if name in payoff:
-            values = np.where(choices.choice == MISSED, np.nan, values)
+            values = np.where(choices.paid, values, np.nan)
         distinct, count = np.unique(values[~np.isnan(values)], return_counts=True)
         codes = [
             code
-            for code in suspects(distinct, count, name in payoff)
+            for code in suspects(distinct, count, name in (*payoff, *of_options))
             if not any(_handles(step, code) for step in steps)
         ]
         prizes = {code: name in payoff and _prize(choices, values, code) for code in codes}
+        for code in codes if name in of_options else ():
+            everywhere = all((choices.table[each] == code).any() for each in of_options)
+            prizes[code] = "" if everywhere or code <= -999 else "perhaps"
         if codes := [code for code in codes if prizes[code] != "surely"]:
-            doubt = _doubt(choices, name, values, codes, name in payoff)
+            doubt = _doubt(choices, name, values, codes, name in (*payoff, *of_options))
             yield replace(doubt, serious=not all(prizes[code] for code in codes))
 
 

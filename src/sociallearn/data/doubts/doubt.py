@@ -15,7 +15,14 @@ NAMES = (
     *("clocks-disagree", "no-date", "repeated-rows", "late-arrival", "dropped-demonstrators"),
     *("never-chosen", "constant-payoff", "unknown-payoff", "row-order", "tied-times"),
     *("unknown-watchers", "own-audience", "group-changes", "not-present", "little-seen"),
-    *("constant-cue", "unreadable-cell", "label-case", "numeric-codes", "empty-file"),
+    *(
+        "constant-cue",
+        "unreadable-cell",
+        "label-case",
+        "numeric-codes",
+        "empty-file",
+        "not-all-offered",
+    ),
 )
 
 

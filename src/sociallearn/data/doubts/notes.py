@@ -33,12 +33,17 @@ def of_choices(analysis: Analysis) -> Iterator[Doubt]:
             "If one is a slip of the pen, correct it; if it marks a missed trial, list it in "
             "missed.",
         )
-    if "payoff" not in analysis.keys:
+    if not {"payoff", "payoffs"} & analysis.keys.keys():
         yield Doubt("constant-payoff", "No payoff column is named, so every choice pays 1.")
-    elif len(payoff := choices.payoff[choices.paid]) and np.ptp(payoff) == 0:
+    elif (
+        choices.payoffs is None
+        and len(payoff := choices.payoff[choices.paid])
+        and np.ptp(payoff) == 0
+    ):
         evidence = "Every choice paid the same, so payoffs cannot tell the options apart."
         yield Doubt("constant-payoff", evidence)
-    if unknown := int((made & ~choices.paid).sum()):
+    explained = {"no_feedback", "payoffs"} & analysis.keys.keys()
+    if not explained and (unknown := int((made & ~choices.paid).sum())):
         yield Doubt(
             "unknown-payoff",
             f"The payoff is not known for {counted(unknown, 'choice')}. Such a choice is fitted "

@@ -1,10 +1,13 @@
-"""Labels that were taken for options and are none."""
+"""Labels that were taken for options and are none, and options that were not on offer."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
+from sociallearn.data.cells import to_labels
 from sociallearn.data.choices import MISSED
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
@@ -34,6 +37,7 @@ _SIGNS = {
     "''",
     '""',
 }
+_SAMPLE = 5_000  # rows
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -59,7 +63,7 @@ def no_choices(labels: Sequence[str]) -> list[str]:
 
 def missed_label(reading: Reading) -> Iterator[Doubt]:
     spec, choices = reading.spec, reading.choices
-    if spec.options or spec.counts:  # the user has listed the options
+    if spec.listed_options:  # the user has listed the options
         return
     labels, why = no_choices(choices.options), ""
     if not labels and (labels := _never_paid(reading)):
@@ -99,7 +103,7 @@ def _never_paid(reading: Reading) -> list[str]:
 def misspelt_option(reading: Reading) -> Iterator[Doubt]:
     """A rare word that is one slip of the fingers away from a common one."""
     choices = reading.choices
-    if reading.spec.options or reading.spec.counts:
+    if reading.spec.listed_options:
         return
     chosen = np.bincount(choices.choice[choices.choice != MISSED], minlength=len(choices.options))
     for index in np.flatnonzero((chosen > 0) & (chosen < 0.01 * chosen.sum())):
@@ -130,3 +134,27 @@ def _one_slip(a: str, b: str) -> bool:
             a[:n] + a[n + 1] + a[n] + a[n + 2 :] == b for n in range(len(a) - 1)
         ) and not re.search(r"[ _]\w\w$|[a-z][A-Z]{2}$", a)
     return any(long[:n] + long[n + 1 :] == short for n in range(1, len(long) - 1))
+
+
+def not_all_offered(reading: Reading) -> Iterator[Doubt]:
+    """Two columns that always name two different options, of which the choice is always one."""
+    spec, choices = reading.spec, reading.choices
+    rows, size = np.flatnonzero(choices.choice[:_SAMPLE] != MISSED), len(choices.options)
+    if spec.offered or size < 3 or (2 / size) ** len(rows) > 0.01:
+        return
+    named = {}
+    for name, cells in choices.table.iloc[rows].items():
+        if name not in spec.label_columns and cells.notna().all() and cells.nunique() <= size:
+            codes = pd.Index(choices.options).get_indexer(to_labels(cells).astype(str))
+            if codes.min() >= 0 and (codes != choices.choice[rows]).any():
+                named[str(name)] = codes
+    for a, b in combinations(list(named)[:20], 2):
+        among = (named[a] == choices.choice[rows]) | (named[b] == choices.choice[rows])
+        if among.all() and (named[a] != named[b]).all():
+            evidence = (
+                f"In all {len(rows):,} rows examined, from {reading.at(rows[0])} on, the choice is "
+                f"one of the two in {a!r} and {b!r}. All {size} options were taken to be on offer."
+            )
+            remedy = "If only those two were, say so:"
+            yield Doubt("not-all-offered", evidence, remedy, (line("offered", [a, b]),), True)
+            return

@@ -10,7 +10,7 @@ from sociallearn.data.doubts.reading import Reading
 from sociallearn.data.wording import in_expression, span
 from sociallearn.support.arrays import Floats, Ints
 
-_FROM_ZERO = ("decay", "delta", "kalman")  # rules in which it matters where a payoff of 0 lies
+_FROM_ZERO = ("decay", "delta", "kalman", "two-rates")  # in these it matters where 0 lies
 _FAR_FROM_ZERO = 30  # SDs; the published studies lie within 5
 _ENOUGH_STEPS = 20
 _SAMPLE = 200_000  # rows

@@ -1,28 +1,30 @@
 """Counts, cues and demonstrator attributes, from whichever layout the study has."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from sociallearn.data import limits
 from sociallearn.data.choices import Demonstrations
-from sociallearn.data.labels import column_of_each_option, identities
-from sociallearn.data.missing import payoffs
+from sociallearn.data.labels import column_of_each_option
 from sociallearn.data.seen.audience import Audience, read_audience
 from sociallearn.data.seen.columns import neighbours, ready_counts, totals
+from sociallearn.data.seen.demonstrations import (
+    NARROWER,
+    demonstrations,
+    or_mean,
+    pair_value,
+    row_values,
+)
 from sociallearn.data.seen.log import within_window
-from sociallearn.data.seen.pairs import pair_values
 from sociallearn.data.seen.presence import Presence, read_presence
-from sociallearn.data.seen.sightings import PairValue, Sightings, previous_trial
-from sociallearn.data.spec import MISSING_LEVEL, CueSpec
+from sociallearn.data.seen.sightings import Sightings, previous_trial
+from sociallearn.data.spec import CueSpec
 from sociallearn.data.trials import Trials
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
-
-_NARROWER = "Use a shorter window or smaller groups."
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,8 @@ class Seen:
     presence: Presence | None = None
 
 
-def what_was_seen(trials: Trials, folder: Path) -> Seen:
-    """`folder` is where tables of pairs are looked for."""
+def what_was_seen(trials: Trials, folder: Path, needs: tuple[str, ...] = ()) -> Seen:
+    """`folder` is where tables of pairs are looked for. `needs` are reserved attributes."""
     spec = trials.spec
     if spec.layout == "none":
         return Seen()
@@ -46,19 +48,26 @@ def what_was_seen(trials: Trials, folder: Path) -> Seen:
     presence = read_presence(trials)
     in_log = spec.layout == "log"
     sightings = within_window(trials, audience, presence) if in_log else previous_trial(trials)
-    counts = sightings.totals()
-    cues = {}
-    for name, cue in spec.cues.items():
+    seen = from_sightings(sightings, folder, needs)
+    return replace(seen, audience=audience, sightings=sightings, presence=presence)
+
+
+def from_sightings(sightings: Sightings, folder: Path, needs: tuple[str, ...]) -> Seen:
+    trials, counts, cues = sightings.trials, sightings.totals(), {}
+    for name, cue in trials.spec.cues.items():
         if cue.columns:
             cues[name] = _ready_cue(trials, name, cue.columns, counts)
         elif cue.column:
-            cues[name] = _summary(cue, sightings.totals(_values(sightings, cue.column)), counts)
+            values = row_values(sightings, cue.column)
+            if np.isnan(values).any():
+                values = or_mean(values, values[sightings.in_view()])
+            cues[name] = _summary(cue, sightings.totals(values), counts)
         else:
             what = f"choices seen for the cue {name!r}"
-            limits.refuse_above(limits.PAIRED_SIGHTINGS, sightings.size, what, _NARROWER)
-            sums = sightings.pair_totals(_pair_value(sightings, name, folder))
+            limits.refuse_above(limits.PAIRED_SIGHTINGS, sightings.size, what, NARROWER)
+            sums = sightings.pair_totals(pair_value(sightings, name, folder))
             cues[name] = _summary(cue, sums, counts)
-    return Seen(counts, cues, _demonstrations(sightings, folder), audience, sightings, presence)
+    return Seen(counts, cues, demonstrations(sightings, folder, needs))
 
 
 def _spelled_out(trials: Trials) -> Seen:
@@ -83,7 +92,8 @@ def _spelled_out(trials: Trials) -> Seen:
                 "Give it ready-made columns, or use a group or an event log."
             )
         elif cue.column in seen.attributes:
-            cues[name] = _summary(cue, totals(seen, n_options, seen.attributes[cue.column]), counts)
+            values = seen.attributes[cue.column]
+            cues[name] = _summary(cue, totals(seen, n_options, or_mean(values, values)), counts)
         else:
             raise unknown("attribute", cue.column, seen.attributes, f"cues.{name}")
     return Seen(counts, cues, seen)
@@ -98,58 +108,3 @@ def _ready_cue(trials: Trials, name: str, columns: dict[str, str], counts: Float
 
 def _summary(cue: CueSpec, sums: Floats, counts: Floats) -> Floats:
     return np.where(counts > 0, sums / np.maximum(counts, 1) if cue.summary == "mean" else sums, 0)
-
-
-def _values(sightings: Sightings, column: str) -> Floats:
-    """A column's value on the demonstrator's own row."""
-    sheet, spec = sightings.trials.sheet, sightings.trials.spec
-    rows = sightings.in_view()
-    if column == spec.payoff or (column == "payoff" and column not in sheet.columns):
-        values = payoffs(sightings.trials, rows)
-        unknown = np.isnan(values)
-        if unknown.any():  # a payoff that is not known should favour no option
-            values[unknown] = np.nanmean(values[rows])
-        return values
-    values = sheet.numbers_on(rows, column, needed=False)
-    if spec.unseen_attribute is not None:
-        values[np.isnan(values)] = spec.unseen_attribute
-    problem = "a number is needed, since others saw this row. Fill it in, or set unseen_attribute."
-    sheet.refuse(np.isnan(values), column, problem)
-    return values
-
-
-def _pair_value(sightings: Sightings, name: str, folder: Path) -> PairValue:
-    """The value of the cue with this name, or else of the column, for each single sighting."""
-    trials = sightings.trials
-    cue = trials.spec.cues.get(name)
-    if cue and cue.pairs:
-        return pair_values(trials, folder / cue.pairs, cue.unlisted)
-    if cue and cue.same:
-        sheet = trials.sheet
-        if cue.same in trials.spec.missing_as_level:
-            labels = pd.Series(sheet.labels(cue.same, needed=False)).astype(object)
-            sheet = sheet.adding({cue.same: labels.fillna(MISSING_LEVEL)})
-        kind = identities(sheet, [cue.same], trials.spec).codes
-        return lambda watcher, seen: np.asarray(kind[watcher] == kind[seen], dtype=np.float64)
-    values = _values(sightings, cue.column if cue and cue.column else name)
-    return lambda _, seen: values[seen]
-
-
-def _demonstrations(sightings: Sightings, folder: Path) -> Demonstrations | None:
-    """Single sightings can far outnumber rows, so they are kept only for attributes."""
-    names, size = sightings.trials.spec.attributes, sightings.size
-    if not names:
-        return None
-    what = "choices seen for demonstrator attributes"
-    limits.refuse_above(limits.STORED_SIGHTINGS, size * len(names), what, _NARROWER)
-    value_of = {name: _pair_value(sightings, name, folder) for name in names}
-    choice, attributes = np.empty(size, dtype=np.int64), {name: np.empty(size) for name in names}
-    starts, done = [], 0
-    for watcher, seen, part in sightings.one_by_one():
-        here = slice(done, done + len(seen))
-        choice[here] = part.choice
-        for name in names:
-            attributes[name][here] = value_of[name](watcher, seen)
-        starts.append(part.start[:-1] + done)
-        done = here.stop
-    return Demonstrations(np.append(np.concatenate(starts), size), choice, attributes)

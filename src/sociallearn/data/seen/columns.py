@@ -1,11 +1,13 @@
 """What was seen, where the file spells it out: counts by option, or a column for each neighbour."""
 
 import numpy as np
+import pandas as pd
 
-from sociallearn.data.choices import MISSED, Demonstrations
+from sociallearn.data import choice_table
+from sociallearn.data.choices import MISSED, PAYOFF, WHO, Demonstrations
 from sociallearn.data.labels import column_of_each_option, option_codes
 from sociallearn.data.trials import Trials
-from sociallearn.support.arrays import Floats
+from sociallearn.support.arrays import Bools, Floats
 
 
 def ready_counts(trials: Trials) -> Floats:
@@ -35,18 +37,34 @@ def neighbours(trials: Trials) -> Demonstrations:
     boxes = spec.neighbours["choice"]
     choice = np.column_stack([option_codes(sheet, box, trials.options, spec) for box in boxes])
     seen = choice != MISSED
-    attributes = {}
-    for name, columns in spec.neighbours.items():
-        if name == "choice":
-            continue
-        values = np.column_stack([sheet.numbers(column, needed=False) for column in columns])
-        if spec.unseen_attribute is not None:
-            values[np.isnan(values)] = spec.unseen_attribute
-        for box, column in enumerate(columns):
-            problem = "it is empty, but the choice was seen. Fill it in, or set unseen_attribute."
-            sheet.refuse(np.isnan(values[:, box]) & seen[:, box], column, problem)
-        attributes[name] = values[seen]
+    attributes = {
+        name: (_who if name == WHO else _attribute)(trials, name, seen)[seen]
+        for name in spec.neighbours
+        if name != "choice"
+    }
     return Demonstrations(np.append(0, np.cumsum(seen.sum(axis=1))), choice[seen], attributes)
+
+
+def _who(trials: Trials, name: str, seen: Bools) -> Floats:
+    columns = enumerate(trials.spec.neighbours[name])
+    labels = [trials.sheet.labels(column, seen[:, box]) for box, column in columns]
+    codes = pd.api.types.union_categoricals(labels, sort_categories=True).codes
+    return np.asarray(codes, dtype=np.float64).reshape(len(labels), -1).T
+
+
+def _attribute(trials: Trials, name: str, seen: Bools) -> Floats:
+    """Only a payoff may stay NaN, where it was not shown."""
+    sheet, spec, columns = trials.sheet, trials.spec, trials.spec.neighbours[name]
+    values = np.column_stack([sheet.numbers(column, needed=False) for column in columns])
+    # In our own tables, unseen_attribute is there for the experience.
+    if name == PAYOFF and (spec.unseen_attribute is None or choice_table.is_box(columns[0])):
+        return values
+    if spec.unseen_attribute is not None:
+        values[np.isnan(values)] = spec.unseen_attribute
+    for box, column in enumerate(columns):
+        problem = "it is empty, but the choice was seen. Fill it in, or set unseen_attribute."
+        sheet.refuse(np.isnan(values[:, box]) & seen[:, box], column, problem)
+    return values
 
 
 def totals(seen: Demonstrations, n_options: int, values: Floats | None = None) -> Floats:

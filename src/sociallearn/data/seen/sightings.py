@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from sociallearn.data.choices import MISSED, Demonstrations
+from sociallearn.data.choices import MISSED, REPEATED, Demonstrations
 from sociallearn.data.seen.columns import totals
 from sociallearn.data.trials import Trials
 from sociallearn.support.arrays import Bools, Floats, Ints
@@ -66,20 +68,28 @@ class Sightings:
         )
         return np.bincount(self.events[depth[:-1] > 0], minlength=len(self.trials)) > 0
 
-    def one_by_one(self) -> Iterator[tuple[Ints, Ints, Demonstrations]]:
+    def one_by_one(self, mark_repeats: bool = False) -> Iterator[tuple[Ints, Ints, Demonstrations]]:
         """For successive runs of rows: the row that saw, the row seen, and their choices."""
         individual, lengths = self.trials.individual, self.last - self.first
-        ends = np.cumsum(lengths)
+        ends, held = np.cumsum(lengths), self._held_before() if mark_repeats else None
         cuts = np.searchsorted(ends, np.arange(_CHUNK, ends[-1], _CHUNK))
         for rows in np.split(np.arange(len(lengths)), np.unique(cuts[cuts > 0])):
             watcher = np.repeat(rows, lengths[rows])
             shift = np.repeat(self.last[rows] - np.cumsum(lengths[rows]), lengths[rows])
-            seen = self.events[np.arange(len(watcher)) + shift]
+            event = np.arange(len(watcher)) + shift
             if self.skip_own:
-                other = individual[watcher] != individual[seen]
-                watcher, seen = watcher[other], seen[other]
+                other = individual[watcher] != individual[self.events[event]]
+                watcher, event = watcher[other], event[other]
+            seen = self.events[event]
+            marks: dict[str, Any] = {} if held is None else {REPEATED: event < held[watcher]}
             start = np.searchsorted(watcher, np.append(rows, rows[-1] + 1))
-            yield watcher, seen, Demonstrations(start, self.trials.choice[seen], {})
+            yield watcher, seen, Demonstrations(start, self.trials.choice[seen], marks)
+
+    def _held_before(self) -> Ints:
+        """How far into `events` the individual's earlier rows in the same place reached."""
+        trials = self.trials
+        place = [np.cumsum(trials.starts), trials.group * self.skip_own]
+        return np.asarray(pd.Series(self.last).groupby(place).shift(fill_value=0))
 
     def pair_totals(self, value_of: PairValue) -> Floats:
         n_options = len(self.trials.options)
