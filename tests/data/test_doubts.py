@@ -221,7 +221,10 @@ def test_oneself_among_the_neighbours(log):
     "change", [lambda x: x - 30, lambda x: -1.0 * (x < 12), lambda x: x - 18, lambda x: x + 1000]
 )
 def test_payoffs_that_do_not_suit_the_rule(change, tutorial):
-    data = sl.read(tutorial.assign(payoff=change(tutorial["payoff"])), **KEYS)
+    frame = tutorial.assign(payoff=change(tutorial["payoff"]))
+    data = sl.read(frame, **KEYS)
+    shifted = settled(frame, KEYS, "payoff-rule")
+    np.testing.assert_array_equal(shifted.payoff, data.payoff - data.payoff.min())
     with pytest.raises(sl.InputError, match=r'(?s)payoff-rule.*"delta".*learning = "relative"'):
         sl.EWA().fit(data)
     sl.EWA().on(data)

@@ -16,8 +16,8 @@ _ENOUGH_STEPS = 20
 _SAMPLE = 200_000  # rows
 _ANY_ZERO = (
     'The rules "relative" and "best-option" suit payoffs with any zero, and so do "delta" and '
-    '"kalman" with first_payoff_updates_all = true. Name one under [model], or as a keyword of '
-    "sl.EWA:"
+    '"kalman" with first_payoff_updates_all = true. Name one under [model] or in sl.EWA, as in '
+    'learning = "relative".'
 )
 
 
@@ -54,7 +54,15 @@ def unsuited_rule(analysis: Analysis) -> Iterator[Doubt]:
         )
     else:
         return
-    yield Doubt("payoff-rule", evidence, _ANY_ZERO, (line("learning", "relative"),), True)
+    column, lowest = analysis.keys.get("payoff"), payoff.min() / choices.payoff_scale
+    if column is None or choices.payoff_scale < 0:
+        yield Doubt("payoff-rule", evidence, _ANY_ZERO, serious=True)
+        return
+    shifted = f"{in_expression(column)} {'-' if lowest > 0 else '+'} {abs(lowest):.6g}"
+    columns = {**analysis.keys.get("columns", {}), "above_worst": shifted}
+    lines = line("payoff", "above_worst"), line("columns", columns)
+    remedy = f"{_ANY_ZERO} Or keep the rule, and measure payoffs from the worst one:"
+    yield Doubt("payoff-rule", evidence, remedy, lines, True)
 
 
 def payoff_total(reading: Reading) -> Iterator[Doubt]:
