@@ -125,3 +125,13 @@ def test_sessions_within_people(tutorial):
     frame = tutorial[tutorial["room"] == "r01"].drop(columns="room")
     frame = frame.assign(session=frame["round"] // 20, person=frame["person"].str[1:].astype(int))
     assert not sl.check(frame, **KEYS, block="session").doubts
+
+
+def test_an_opt_out_that_pays_nothing_and_a_rare_loss_are_only_mentioned(tutorial):
+    rare = tutorial.index % 50 == 3
+    opting = tutorial.assign(
+        choice=tutorial["choice"].mask(rare, "rest"), payoff=tutorial["payoff"] * ~rare
+    )
+    losing = tutorial.assign(payoff=np.where(rare, -1, tutorial["payoff"] > 12))
+    for frame, name in ((opting, "missed-label"), (losing, "missing-code")):
+        assert [(d.name, d.serious) for d in sl.check(frame, **GROUPS).doubts] == [(name, False)]

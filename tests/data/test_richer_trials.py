@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 import sociallearn as sl
 from sociallearn.data import limits
 from sociallearn.data.store import from_dataset, to_dataset
+from sociallearn.models import registry
+from sociallearn.rules import SocialRule
 
 KEYS = {"individual": "who", "choice": "pick", "trial": "t"}
 NAN = np.nan
@@ -161,3 +163,19 @@ def test_an_event_is_new_to_a_watcher_once(events, window):
         {"watcher": data.individual.repeat(np.diff(seen.start)), "event": seen.attributes["payoff"]}
     )
     assert (seen.attributes.get("repeated", 0) == pairs.duplicated()).all()
+
+
+def test_a_studys_rules_say_what_is_kept_and_a_misspelt_one_is_named(
+    lab, keys, tmp_path, monkeypatch
+):
+    class Elders(SocialRule):
+        name, needs, parameters = "elders", ("choice", "who", "age"), ()
+
+    monkeypatch.setitem(registry._added, "elders", Elders)
+    monkeypatch.setattr(limits, "UNASKED_SIGHTINGS", 0)
+    study = tmp_path / "study.toml"
+    study.write_text("[model]\nsocial = ['conformity', 'elders']")
+    assert set(sl.read(lab, study, **keys).demonstrations.attributes) == {"who", "age"}
+    study.write_text("[model]\nsocial = ['conformty']")
+    with pytest.raises(sl.InputError, match="Did you mean 'conformity'"):
+        sl.read(lab, study, **keys)

@@ -24,7 +24,14 @@ def read(
     Our own tables and the files of Deffner et al. need neither; for them, `shown=True` counts
     every box that was on screen rather than those that were looked at.
     """
-    return read_choices(source, load_study(study, data_keys), shown)
+    stated = load_study(study, data_keys)
+    return read_choices(source, stated, shown, _needs_of_rules() if stated.social else {})
+
+
+def _needs_of_rules() -> dict[str, list[str]]:
+    from sociallearn.models import registry  # slow to load, and most readings name no rule
+
+    return {name: registry.attributes_needed([name]) for name in registry.social_rule_names()}
 
 
 def check(

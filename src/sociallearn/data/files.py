@@ -56,6 +56,8 @@ def load_sheet(
     table = otree.lengthened(table, name, spec.app, likely)
     sheet = Sheet.of(table.frame(), name, table.rows, table.added)
     sheet = replace(sheet, decimal=spec.decimal, semicolons=table.mark == ";", parts=table.parts)
+    if table.added:  # the names of files are labels, even if they are 1.csv and 2.csv
+        sheet = sheet.adding({table.added: sheet.labels(table.added, needed=False)})
     if table.mark:
         _refuse_open_quotes(sheet, table.mark, width)
     return sheet

@@ -1,14 +1,18 @@
 """A file or DataFrame and a study to `Choices`, recognising the layouts that need no study."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 from sociallearn.data import choice_table, deffner
-from sociallearn.data.choices import Choices
+from sociallearn.data.choices import PAYOFF, REPEATED, WHO, Choices
 from sociallearn.data.files import Source, load_sheet
 from sociallearn.data.prepare import prepare
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec, Study
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, unknown
 
 _BASICS = ("individual", "choice", "payoff")
+_RESERVED = (PAYOFF, WHO, REPEATED)
 
 
 def open_sheet(source: Source, study: Study) -> Sheet:
@@ -17,7 +21,13 @@ def open_sheet(source: Source, study: Study) -> Sheet:
     )
 
 
-def read_choices(source: Source, study: Study, shown: bool = False) -> Choices:
+def read_choices(
+    source: Source, study: Study, shown: bool, rules: Mapping[str, Sequence[str]]
+) -> Choices:
+    """`rules` holds, for each social rule, what it must know of demonstrators."""
+    needs = tuple(dict.fromkeys(each for name in study.social for each in rules.get(name, ())))
+    named = [name for name in study.social if name not in rules]
+    study = replace(study, words=study.words.union(needs))
     sheet, keys = open_sheet(source, study), dict(study.keys)
     if deffner.recognises(sheet) and keys.get("choice", "choice") == "choice":
         sheet = deffner.convert(sheet)
@@ -34,9 +44,15 @@ def read_choices(source: Source, study: Study, shown: bool = False) -> Choices:
             "columns. `sociallearn init` writes one to start from."
         )
     spec = DataSpec.parse(keys, study.where)
-    if spec.layout in ("group", "log", "observed"):
-        attributes = tuple(dict.fromkeys((*spec.attributes, *study.social)))
-        spec = spec.model_copy(update={"attributes": attributes})
     if not option_columns:
         sheet = sheet.spelled_as(study.words - spec.columns.keys())
-    return prepare(sheet, spec, study.folder, option_columns)
+    if spec.layout in ("group", "log", "observed"):
+        known = [*rules, PAYOFF, WHO, *sheet.columns, *spec.columns, *spec.cues]
+        for name in (name for name in named if name not in known):
+            error = unknown("social rule or column", name, known, "social")
+            raise InputError(f"{error} A rule of your own must be loaded before the data are read.")
+        columns = (name for name in needs if name not in _RESERVED)
+        attributes = tuple(dict.fromkeys((*spec.attributes, *named, *columns)))
+        spec = spec.model_copy(update={"attributes": attributes})
+    reserved = tuple(name for name in needs if name in _RESERVED)
+    return prepare(sheet, spec, study.folder, option_columns, reserved)

@@ -18,7 +18,6 @@ _TABLES = ("data", "model", "formulas", "links", "priors", "contrasts")
 MISSING_LEVEL = "(missing)"
 UNDECIDED = "?"  # what `init` writes where it cannot tell
 FIRST_ROW, LAST_ROW = "first row", "last row"  # in `present`, in place of a column
-NAMED_SOCIAL_RULES = ("conformity", "cues", "value-shaping")  # any other name is an attribute
 
 Label = Annotated[str, BeforeValidator(label_of)]
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | Real) else value)
@@ -203,7 +202,7 @@ class Study:
     keys: Mapping[str, Any]
     where: str = "[data]"
     folder: Path = Path()
-    social: tuple[str, ...] = ()
+    social: tuple[str, ...] = ()  # rules, and attributes of demonstrators
     words: frozenset[str] = field(default_factory=frozenset)  # whatever may name a column
 
     @property
@@ -221,7 +220,7 @@ def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
             raise unknown("table", name, _TABLES, str(path))
     keys = {**tables.get("data", {}), **overrides}
     model = tables.get("model", {})
-    social = tuple(name for name in _texts(model.get("social")) if name not in NAMED_SOCIAL_RULES)
+    social = tuple(_texts(model.get("social")))
     expressions = [
         keys.get(key) for key in ("keep_rows", "fit_only", "no_feedback", "observed", "columns")
     ]

@@ -113,5 +113,5 @@ def _refuse_repeats(trials: Trials) -> None:
             column,
             f"{trials.individuals[index]!r} already has trial {sheet[column].iloc[index]} in "
             f"{sheet.place(index - 1)}. If names or trial numbers are used again, name more "
-            "columns in individual or block.",
+            "columns in individual or block. If the rows were entered twice, remove the copies.",
         )

@@ -12,15 +12,15 @@ from sociallearn.data.spec import _texts
 
 _OWN_TABLE = re.compile(
     "|".join(COLUMNS) + r"|hard|bot|options|new_phase|new_region|best_mean"
-    r"|(seen|shown|dwell)_(choice|experience)\d+|dwell_own_(choice|payoff|experience)"
+    r"|(seen|shown|dwell)_(choice|experience|payoff|who)\d+|dwell_own_(choice|payoff|experience)"
 )
 # The keys of [data] that name columns, and those that hold expressions.
 _NAMING = (
     *("individual", "choice", "payoff", "trial", "block", "group", "time", "order", "present"),
     *("counts", "neighbours", "audience", "attributes", "categorical", "missing_as_level"),
-    "keep_columns",
+    *("offered", "payoffs", "keep_columns"),
 )
-_EXPRESSIONS = ("keep_rows", "fit_only", "columns")
+_EXPRESSIONS = ("keep_rows", "fit_only", "no_feedback", "observed", "columns")
 _CUE_NAMING = ("from", "same", "columns")
 
 

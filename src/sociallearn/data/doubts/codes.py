@@ -8,19 +8,12 @@ from typing import Any
 import numpy as np
 
 from sociallearn.data.choices import WHO, Choices
+from sociallearn.data.doubts.customary import suspects
 from sociallearn.data.doubts.doubt import Analysis, Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file, row_of
 from sociallearn.data.expressions import columns_in
 from sociallearn.data.wording import counted, in_expression, span
-from sociallearn.support.arrays import Bools, Floats, Ints
-
-_LONG = [
-    *(int(digit * length) for digit in "6789" for length in range(3, 10)),
-    *(10**length - less for length in range(3, 8) for less in (2, 3, 0.1, 0.01)),
-    *(99, 99.9, 99.99, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31),
-]
-_CODES = np.array([*_LONG, *(-each for each in _LONG), -98, -97, -88, -77, -66, -9, -8, -7, -1, 9])
-_BESIDE_99 = [77, 88, 97, 98]  # on their own, these are as likely to be ages
+from sociallearn.support.arrays import Bools, Floats
 
 
 def in_study(reading: Reading) -> Iterator[Doubt]:
@@ -72,6 +65,8 @@ def _in_columns(choices: Choices, names: Iterable[str]) -> Iterator[Doubt]:
         for code in codes if name in of_options else ():
             everywhere = all((choices.table[each] == code).any() for each in of_options)
             prizes[code] = "" if everywhere or code <= -999 else "perhaps"
+        if name in payoff and distinct.tolist() == [-1, 0, 1] and count[0] < 0.05 * count.sum():
+            codes, prizes = [-1], {-1: "perhaps"}  # a rare loss, or else a code among 0 and 1
         if codes := [code for code in codes if prizes[code] != "surely"]:
             doubt = _doubt(choices, name, values, codes, name in (*payoff, *of_options))
             yield replace(doubt, serious=not all(prizes[code] for code in codes))
@@ -96,56 +91,6 @@ def _handles(expression: str, code: float) -> bool:
     )
     guarded = "where(" in expression and re.search("[<>]", expression)
     return bool(named or tested or guarded)
-
-
-def suspects(distinct: Floats, count: Ints, of_payoffs: bool = False) -> list[float]:
-    """The customary codes among a column's sorted values that stand apart from all the others."""
-    customary = np.isin(distinct.round(4), _CODES)
-    if 99 in distinct:
-        customary |= np.isin(distinct, _BESIDE_99)
-    if not customary.any():
-        return []
-    if customary.all():  # as in a column of -1, 9 and 999
-        customary &= np.abs(distinct) > 9
-    if not len(inner := np.flatnonzero(~customary)):
-        return []
-    rest = slice(inner[0], inner[-1] + 1)
-    return [
-        float(distinct[index])
-        for index in np.flatnonzero(customary)
-        if (
-            _piles_up(distinct, count, int(index))
-            if rest.start <= index < rest.stop
-            else _lies_apart(distinct[index], count[index], distinct[rest], count[rest], of_payoffs)
-        )
-    ]
-
-
-def _lies_apart(code: float, times: int, rest: Floats, count: Ints, of_payoffs: bool) -> bool:
-    low, high = rest[0], rest[-1]
-    gap, width = max(low - code, code - high), high - low
-    share = times / (times + count.sum())
-    if code == 9:  # the code of surveys, for answers from 0 or 1 to 5 at most
-        small = low >= 0 and high <= (1 if of_payoffs else 5) and (rest == rest.round()).all()
-        return bool(small and len(rest) > 1 and share < 0.1)
-    if abs(code) < 10:  # -1 and the like are codes only where nothing else is negative
-        if low < 0 or share > 0.25 or len(rest) < (2 if code < -1 else 5 if of_payoffs else 3):
-            return False
-        apart = gap >= max(width / 4, 2 * np.median(np.diff(rest)))
-        if of_payoffs and times < 3:
-            return bool(apart and gap > width)
-        return bool(apart or (len(rest) >= 5 and times >= max(5, 3 * count[0])))
-    if abs(code) < 100 and len(rest) == 1 and share > 0.1:
-        return False  # one of two levels
-    return bool(code < 0 <= low or gap > width * (1 if times < 2 else 0.5 if times < 5 else 0.1))
-
-
-def _piles_up(distinct: Floats, count: Ints, index: int) -> bool:
-    """A code amid real values shows only by being far commoner than the values around it."""
-    around = np.r_[count[max(index - 10, 0) : index], count[index + 1 : index + 11]]
-    return bool(
-        abs(distinct[index]) >= 99 and len(distinct) > 50 and count[index] >= 10 * around.max()
-    )
 
 
 def _prize(choices: Choices, values: Floats, code: float) -> str:

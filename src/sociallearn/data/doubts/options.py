@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.cells import to_labels
-from sociallearn.data.choices import MISSED
+from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
 from sociallearn.data.wording import counted, listed, quoted
@@ -16,7 +16,8 @@ from sociallearn.data.wording import counted, listed, quoted
 _WORDS = re.compile(
     r"(none|null|nil|na|nan|nat|nd|undefined|unknown|unclear|blank|empty|invalid|omi(t|tted|ssion)"
     r"|miss(ed|ing)?(trial|response|value|data)?|timed?out|timeup|too(slow|late)|unanswered"
-    r"|(no|not|non)(resp|response|answer|answered|choice|key|press|decision|data|recorded|seen)"
+    r"|nr|skipped|aborted|expired"
+    r"|(no|not|non)(resp|response|reply|answer|answered|choice|key|press|decision|data|recorded|seen)"
     r"|keine(antwort|angabe|wahl)|fehlend|zulangsam|manquant|sinrespuesta)"
 )
 _SIGNS = {
@@ -32,6 +33,7 @@ _SIGNS = {
     "??",
     "???",
     "[]",
+    "[ ]",
     "{}",
     "()",
     "''",
@@ -65,8 +67,10 @@ def missed_label(reading: Reading) -> Iterator[Doubt]:
     spec, choices = reading.spec, reading.choices
     if spec.listed_options:  # the user has listed the options
         return
-    labels, why = no_choices(choices.options), ""
-    if not labels and (labels := _never_paid(reading)):
+    labels, why, serious = no_choices(choices.options), "", True
+    if not labels and (labels := _never_paid(choices)):
+        ends = choices.options[0], choices.options[-1]
+        serious = labels[0] in ends and labels[0] in ("0", "-1", "9")  # a word may be an opt-out
         why = " It always pays 0, as no other option does."
     if not labels:
         return
@@ -78,26 +82,21 @@ def missed_label(reading: Reading) -> Iterator[Doubt]:
         f"beside {listed(others)}.{why}"
     )
     remedy = "If it means that no choice was made, say so:"
-    yield Doubt("missed-label", evidence, remedy, (line("missed", [*spec.missed, *labels]),), True)
+    yield Doubt(
+        "missed-label", evidence, remedy, (line("missed", [*spec.missed, *labels]),), serious
+    )
 
 
-def _never_paid(reading: Reading) -> list[str]:
-    """0, -1 or 9 at one end of numbered options, seldom "chosen" and never paid for."""
-    choices, found = reading.choices, []
-    options = choices.options
-    if len(options) < 3 or not all(map(_NUMBER.fullmatch, options)):
+def _never_paid(choices: Choices) -> list[str]:
+    """The one option that is seldom "chosen" and always pays 0, too often for that to be chance."""
+    size, choice = len(choices.options), choices.choice[choices.paid]
+    chosen = np.bincount(choice, minlength=size)
+    paying = np.bincount(choice, choices.payoff[choices.paid] != 0, size)
+    never = np.flatnonzero((paying == 0) & (chosen > 0))
+    if size < 3 or len(never) != 1 or (times := chosen[never[0]]) >= 0.1 * len(choice):
         return []
-    for index in (0, len(options) - 1):
-        if options[index] not in (("0", "-1") if index == 0 else ("9",)):
-            continue
-        chosen = (choices.choice == index) & choices.paid
-        zero = choices.payoff == 0
-        by_option = np.bincount(choices.choice[choices.paid], ~zero[choices.paid], len(options))
-        by_chance = zero[choices.paid & ~chosen].mean() ** chosen.sum()
-        alone = by_option[index] == 0 and np.count_nonzero(by_option) == len(options) - 1
-        if alone and chosen.sum() < 0.1 * choices.paid.sum() and by_chance < 1e-4:
-            found.append(options[index])
-    return found
+    by_chance = (1 - paying.sum() / (len(choice) - times)) ** times
+    return [choices.options[never[0]]] if by_chance < 1e-4 else []
 
 
 def misspelt_option(reading: Reading) -> Iterator[Doubt]:

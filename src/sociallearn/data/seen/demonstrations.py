@@ -71,6 +71,8 @@ def pair_value(sightings: Sightings, name: str, folder: Path) -> PairValue:
         kind = identities(sheet, [cue.same], trials.spec).codes
         return lambda watcher, seen: np.asarray(kind[watcher] == kind[seen], dtype=np.float64)
     values = row_values(sightings, cue.column if cue and cue.column else name)
+    if (unseen := trials.spec.unseen_attribute) is not None:
+        values = np.nan_to_num(values, nan=unseen)
     return _of_row(values if name == PAYOFF else or_mean(values, values[sightings.in_view()]))
 
 
