@@ -5,7 +5,9 @@ import pandas as pd
 
 import sociallearn as sl
 from sociallearn.compiler.lanes import DOUBLE
-from sociallearn.inference.density import Pilot, Posterior
+from sociallearn.inference.centring import learn_centring
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.trade_offs import trade_offs
 from sociallearn.regression.transforms.parameter_vector import constrain
 
 QUICK = {"draws": 40, "chains": 2, "progress": False}
@@ -51,20 +53,18 @@ def posterior_of(model, data):
     return Posterior(model.on(data).likelihood(data))
 
 
-def guided(posterior, precision=DOUBLE):
-    """With a guide from draws that are nothing like the posterior's, which must not matter."""
-    return Posterior(posterior.likelihood, wild_pilot(posterior), precision)
-
-
-def wild_pilot(posterior):
-    points = [posterior.starting_point(n) for n in range(12)]
-    whole = np.array(list(map(posterior.values, points)))
-    whole[:, posterior.bound.indices("sd")] *= 100  # so that no term counts as weak
-    return Pilot(whole, {99: points[5]})
+def centred(posterior, precision=DOUBLE):
+    """With centring from draws that are nothing like the posterior's, which must not matter."""
+    likelihood = posterior.likelihood
+    draws = np.array([posterior.values(posterior.starting_point(n)) for n in range(12)])
+    gradients = likelihood.gradients(draws, likelihood.buffers)[1]
+    draws[:, posterior.bound.indices("sd")] *= 100  # so that no term counts as weak
+    centring = learn_centring(posterior.bound, trade_offs(likelihood), draws, gradients)
+    return Posterior(likelihood, centring, precision)
 
 
 def log_prior(posterior, position):
-    return constrain(posterior.priors, position, np.empty(len(position)))[0]
+    return constrain(posterior.transform, position, np.empty(len(position)))
 
 
 def assert_gradient_matches_differences(posterior, seed=0):

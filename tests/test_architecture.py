@@ -35,7 +35,7 @@ def test_a_room_imports_only_from_those_before_it():
     for place, room in enumerate(ROOMS):
         for path in (SOURCE / room).rglob("*.py"):
             for package, *inner in imports(path):
-                assert package != "nutpie" or room == "inference", path
+                assert package != "nutpie", path
                 if package == "sociallearn":
                     wanted = inner[0] if inner and inner[0] in ROOMS else "api"  # a public name
                     assert ROOMS.index(wanted) <= place, f"{path} imports {wanted}"

@@ -78,16 +78,16 @@ def test_a_mistake_is_one_line(table, tmp_path, monkeypatch, arguments, message)
     assert not list(tmp_path.iterdir())
 
 
-# Says when there are more draws than a pilot makes, so that the test need not guess the time.
+# Says when there are some draws, so that the test need not guess the time.
 ANNOUNCE = """
 from sociallearn.inference.chains import Chains
-wait = Chains.wait
-def announce(self, seconds):
-    if self.available > 100:
-        Chains.wait = wait
+extend = Chains.extend
+def announce(self, run, most):
+    if run.length > 100:
+        Chains.extend = extend
         print("sampling", flush=True)
-    wait(self, seconds)
-Chains.wait = announce
+    return extend(self, run, most)
+Chains.extend = announce
 """
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from studies import (
     assert_gradient_matches_differences,
-    guided,
+    centred,
     log_prior,
     posterior_of,
     random_table,
@@ -14,6 +14,7 @@ from studies import (
 
 import sociallearn as sl
 from sociallearn.data.subset import subset
+from sociallearn.inference.trade_offs import trade_offs
 from sociallearn.regression.population import draw_population, draw_varying
 
 NAMES = [
@@ -116,30 +117,58 @@ TERMS = {
 def test_gradient_for_each_kind_of_term(kind):
     posterior = posterior_of(sl.EWA(**TERMS[kind]), read_table(random_table(1)))
     assert_gradient_matches_differences(posterior)
-    assert_gradient_matches_differences(guided(posterior))
+    assert_gradient_matches_differences(centred(posterior))
 
 
-def test_a_guide_reorders_terms_and_a_chain_goes_on_from_where_its_pilot_ended():
-    plain = posterior_of(sl.EWA(**TERMS["slopes"]), read_table(random_table(1)))
-    posterior = guided(plain)
-    order = posterior.priors.guide.order[plain.bound.indices("sd")].tolist()
-    assert order != sorted(order) == list(range(5))
-    effects = (
-        plain.bound.varying_effects(each.values(each.starting_point(seed)), "individual")
-        for each, seed in ((posterior, 99), (plain, 5))
+@pytest.mark.parametrize("kind", TERMS)
+def test_a_position_is_found_again_from_its_parameter_vector(kind):
+    plain = posterior_of(sl.EWA(**TERMS[kind]), read_table(random_table(1)))
+    position, posterior = plain.starting_point(3), centred(plain)
+    values = plain.values(position)
+    np.testing.assert_allclose(plain.position(values, position), position, atol=1e-10)
+    np.testing.assert_allclose(
+        posterior.values(posterior.position(values, position)), values, atol=1e-10
     )
-    np.testing.assert_allclose(*effects, atol=1e-12)
+
+
+def test_centring_reorders_and_couples_terms():
+    posterior = centred(posterior_of(sl.EWA(**TERMS["slopes"]), read_table(random_table(1))))
+    centring = posterior.transform.centring
+    order = centring.terms["sd"].tolist()
+    assert order != sorted(order) == posterior.bound.indices("sd")
+    assert centring.terms["centred"].any() and centring.coupling.any()
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sex * round + (1 + round | individual)",
+        "0 + sex + (0 + sex | room)",
+        "gp(rank) + (1 | room)",
+    ],
+)
+def test_the_mean_of_a_varying_term_is_found_from_its_values(formula):
+    posterior = posterior_of(sl.EWA(default="1", sensitivity=formula), read_table(random_table(1)))
+    bound, likelihood = posterior.bound, posterior.likelihood
+    ((name, grouping),) = bound.groupings.items()
+    values = posterior.values(posterior.starting_point(1))
+    for row, sd in enumerate(grouping.sds):
+        mean, moved = trade_offs(likelihood).means[sd], values.copy()
+        moved[: len(bound.quantities)] += mean.direction
+        bound.varying_effects(moved, name)[row] -= 1
+        assert mean.weights @ mean.direction == pytest.approx(1)
+        np.testing.assert_allclose(*likelihood.pointwise([values, moved]))
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_guide_leaves_the_prior_as_it_is(seed):
+def test_centring_leaves_the_prior_as_it_is(seed):
     """LKJ(η) is det(R)^(η − 1), whichever term comes first."""
     model = sl.EWA(
         sensitivity="sex + (1 | individual)", priors={"*": "Normal(0, 1)", "sd": "HalfNormal(1)"}
     )
-    posterior = guided(posterior_of(model, read_table(random_table(seed))))
+    posterior = centred(posterior_of(model, read_table(random_table(seed))))
     bound = posterior.bound
-    assert posterior.priors.guide.precision.any()
+    assert posterior.transform.centring.precision.any()
 
     def independent(position):
         values = posterior.values(position)

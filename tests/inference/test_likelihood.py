@@ -5,7 +5,7 @@ import oracle
 import pytest
 from studies import (
     assert_gradient_matches_differences,
-    guided,
+    centred,
     log_prior,
     posterior_of,
     random_table,
@@ -66,7 +66,7 @@ def check_against_oracle(data, rules):
     np.testing.assert_allclose(details[:, -1 - len(data.options) : -1], chances, atol=1e-11)
     assert_gradient_matches_differences(posterior)
     # Each of some hundred trials is rounded to a few parts in ten million.
-    single, double = (guided(posterior, each).log_density()(position) for each in (SINGLE, DOUBLE))
+    single, double = (centred(posterior, each).log_density()(position) for each in (SINGLE, DOUBLE))
     assert 0 < abs(single[0] - double[0]) < 1e-4
     np.testing.assert_allclose(single[1], double[1], rtol=1e-4, atol=1e-4)
 

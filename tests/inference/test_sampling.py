@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -6,10 +7,9 @@ from studies import QUICK, posterior_of, random_table, read_table
 
 import sociallearn as sl
 from sociallearn.inference import sampling
-from sociallearn.inference.chains import Chains
-from sociallearn.inference.diagnostics import judge
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.diagnostics import judge, mixing
 from sociallearn.inference.draws import Draws
-from sociallearn.inference.sampling import Approach, Sampling, run_pilot
 
 
 @pytest.fixture(scope="module")
@@ -112,19 +112,73 @@ def test_payoffs_that_single_precision_cannot_tell_apart_give_the_right_posterio
     assert fits[1].likelihood.rounding_error(fits[1].draws.spaced(24)) > 0.1
 
 
-def test_nutpie_asks_for_the_same_starts_again_so_that_each_chain_resumes_its_pilot(data):
-    likelihood, settings = posterior_of(sl.EWA(), data).likelihood, Sampling(seed=7)
-    approach = run_pilot(Approach().posterior(likelihood), settings)
-    with Chains(approach.posterior(likelihood), 4, None, 10, 10, settings.seed) as chains:
-        chains.finish(10, "fixed")
-    assert len(approach.pilot.ends) == 4 and chains.ends().keys() == approach.pilot.ends.keys()
-
-
 def test_a_run_stops_short_of_filling_the_memory(data, monkeypatch):
-    monkeypatch.setattr(sampling, "most_draws", lambda *_: 400 + 260)
-    model = sl.EWA(default="age * sex + (1 | individual)")
-    fit = model.fit(data, chains=1, progress=False)
-    assert fit.draws.population.shape[1] == 260
-    assert fit.verdict.failed and "Python 3.12" in str(fit.verdict)
+    monkeypatch.setattr(sampling, "_room", lambda *_: 120)
+    fit = sl.EWA().fit(data, chains=1, progress=False)
+    assert fit.draws.population.shape[1] == 120
+    assert fit.verdict.failed and "filled the memory" in str(fit.verdict)
     with pytest.raises(sl.InputError, match="would not fit in memory"):
-        model.fit(data, draws=300)
+        sl.EWA().fit(data, draws=300)
+
+
+@pytest.mark.parametrize(("fault", "index"), [("bulk", 1), ("tail", 0), ("tail", 1)])
+def test_tails_and_sds_meet_the_strict_standard_but_not_in_older_fits(data, fault, index):
+    bound = sl.EWA(social=[], sensitivity=1.0).on(data).bound
+    rng = np.random.default_rng(0)
+    population, varying = np.split(rng.normal(size=(4, 1000, 18)), [2], axis=2)
+    draws = population[..., index]
+    if fault == "bulk":
+        draws[:] = draws[:, ::20].repeat(20, axis=1) + 0.01 * draws
+    else:  # each half of each chain meets its lowest values in one run
+        for half in (*draws[:, :500], *draws[:, 500:]):
+            half[:] = half[np.argsort(half > np.quantile(half, 0.05), kind="stable")]
+    found = Draws(
+        population, {"diverging": np.zeros((4, 1000))}, np.arange(1000), varying, "judged"
+    )
+    assert not judge(bound, found).converged
+    assert judge(bound, replace(found, stopping_rule=1)).converged
+
+
+def test_divergences_bring_shorter_steps(data, monkeypatch, capsys):
+    verdicts = iter([True])
+    monkeypatch.setattr(sampling, "too_divergent", lambda _: next(verdicts, False))
+    fit = sl.EWA(social=[]).fit(data)
+    assert "needs shorter steps" in capsys.readouterr().err
+    assert fit.converged and fit.draws.statistics["acceptance_rate"].mean() > 0.9
+
+
+def test_steps_that_are_far_too_long_are_reported_as_divergences(data, monkeypatch):
+    monkeypatch.setattr(sampling, "_TARGET_ACCEPTANCES", (0.01,))
+    assert "draws diverged" in str(sl.EWA(social=[]).fit(data, **QUICK).verdict)
+
+
+def test_the_posterior_is_the_one_that_nutpie_finds(data):
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        import nutpie
+        from nutpie.compiled_pyfunc import from_pyfunc
+    model = sl.EWA(
+        sensitivity="monotonic(rank) + (1 | room)",
+        learning_rate="gp(rank) + (1 + round | individual)",
+        conformity="1",
+        priors={"varying": "StudentT(6)"},
+    )
+    likelihood = posterior_of(model, data).likelihood
+    posterior, size = Posterior(likelihood), len(likelihood.bound.quantities)
+    oracle = from_pyfunc(
+        likelihood.bound.size,
+        lambda: Posterior(likelihood).log_density(),
+        lambda *_: lambda position: {"values": posterior.values(position.copy())[:size]},
+        [np.dtype(float)],
+        [(size,)],
+        ["values"],
+        make_initial_point_fn=posterior.starting_point,
+    )
+    trace = nutpie.sample(
+        oracle, chains=1, draws=3000, seed=1, target_accept=0.9, progress_bar=False
+    )
+    both = trace.posterior["values"].to_numpy(), model.fit(data, progress=False).draws.population
+    for moment in (1, 2):
+        powers = [(each - both[0].mean(axis=(0, 1))) ** moment for each in both]
+        error = np.sqrt(sum(each.var(axis=(0, 1)) / mixing(each)[0] for each in powers))
+        gap = powers[0].mean(axis=(0, 1)) - powers[1].mean(axis=(0, 1))
+        assert np.nanmax(abs(gap) / error) < 4

@@ -15,6 +15,7 @@ from scipy.special import expit
 
 import sociallearn as sl
 from sociallearn.cli.main import main
+from sociallearn.inference.run import Window
 from sociallearn.inference.sampling import Sampling
 from sociallearn.papers import deffner2020
 from sociallearn.papers.deffner2020 import claims, estimates, models, runs, source, table1
@@ -230,10 +231,9 @@ def test_the_command_writes_everything_and_owns_up_to_failed_fits(folder, tmp_pa
     monkeypatch.setattr(models, "RULES", ("decay", "delta"))  # each rule is compiled apart
     monkeypatch.setattr(models, "SUBGROUP_SESSIONS", 2)
     monkeypatch.setattr(runs, "SESSIONS", 5)
-    monkeypatch.setattr("sociallearn.inference.sampling._WARM_UP", 20)
-    monkeypatch.setattr("sociallearn.inference.sampling._WARM_UP_AFTER_PILOT", 20)
-    monkeypatch.setattr("sociallearn.inference.sampling._PILOT", (10, 10))
-    monkeypatch.setattr("sociallearn.inference.sampling._ACCEPTANCE_RATES", (0.8,))
+    monkeypatch.setattr("sociallearn.inference.sampling._WARM_UP", (Window(6, 8),) * 3)
+    monkeypatch.setattr("sociallearn.inference.sampling._TARGET_ACCEPTANCES", (0.8,))
+    monkeypatch.setattr("sociallearn.inference.chains.MOST_STEPS", 16)
     options = ["--data", folder / "Data.zip", "--out", tmp_path, "--chains", 1, "--max-draws", 30]
     command = ["reproduce", "deffner2020", *map(str, options)]
     result = CliRunner().invoke(main, command, catch_exceptions=False)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from sociallearn.data.doubts import raise_doubts
 from sociallearn.inference.diagnostics import Verdict, judge
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.sampling import Sampling, sample
+from sociallearn.inference.sampling import Sampling, can_resume, sample
 from sociallearn.models.specification import Setting
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.report.rounding import rounded
@@ -34,7 +34,7 @@ from sociallearn.results.quantities import informed_contrast, reported
 from sociallearn.results.trials import trials_table
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
-from sociallearn.support.progress import announcing_compilation
+from sociallearn.support.progress import announcing_compilation, say
 from sociallearn.support.settings import Interval, Settings
 
 if TYPE_CHECKING:
@@ -162,6 +162,25 @@ class Fit:
             individuals[individuals.parameter.isin(varying)],
         )
 
+    def resume(self, max_draws: int | None = None, *, progress: bool = True) -> Fit:
+        """Go on sampling a fit that was interrupted, or that reached a cap below `max_draws`.
+
+        The result is the fit that an unbroken run would have given. This one stays as it is.
+        """
+        cap = {} if max_draws is None else {"max_draws": max_draws}
+        sampling = Sampling.parse(self.sampling.model_dump() | cap)
+        checkpoint = self.draws.checkpoint
+        if self.draws.finished:
+            raise InputError("This fit was neither interrupted nor capped, so it cannot go on.")
+        if checkpoint is None or not can_resume(self.likelihood, sampling, checkpoint):
+            raise InputError("This fit has no checkpoint that it can go on from. Fit it again.")
+        with announcing_compilation(progress):
+            draws = sample(self.likelihood, sampling, progress, checkpoint)
+        fit = replace(self, draws=draws, sampling=sampling)
+        if progress and not fit.converged:
+            say(str(fit.verdict))
+        return fit
+
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
         from sociallearn.api.folder import save
 
@@ -263,6 +282,7 @@ def fit_model(
     interval: float = 0.89,
     progress: bool = True,
     simulated: bool = False,
+    sampler: Callable[[Likelihood, Sampling, bool], Draws] = sample,
     **settings: Any,
 ) -> Fit:
     """`EWA.fit`, for a caller that will show the verdict itself. Our own simulations leave no doubt
@@ -274,6 +294,6 @@ def fit_model(
     with announcing_compilation(progress):
         likelihood = model.likelihood(data)
         to_be_reported(model, data, likelihood)
-        fit = Fit(model, data, sample(likelihood, sampling, progress), sampling, interval)
+        fit = Fit(model, data, sampler(likelihood, sampling, progress), sampling, interval)
     vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
     return fit

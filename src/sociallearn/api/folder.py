@@ -13,6 +13,7 @@ from sociallearn.inference.sampling import Sampling
 from sociallearn.results.folder import FILES, reserve_for_fit
 from sociallearn.results.kept_data import kept_data
 from sociallearn.results.store import StoredFit, write_fit
+from sociallearn.results.unfinished import store_checkpoint, with_checkpoint
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import as_path, write_table
 from sociallearn.support.folders import FolderInUse
@@ -40,6 +41,7 @@ def write_draws(fit: Fit, folder: Path) -> None:
             _write(fit, folder / "fit.nc")
         except (OSError, RuntimeError) as error:  # h5py raises either on a full disk
             raise OSError(f"Cannot write to {folder}: {error}. {_rescue(fit)}") from None
+        store_checkpoint(fit.draws, folder)
         for name in FILES.keys() - {"fit.nc"}:  # new draws never stand beside older tables
             (folder / name).unlink(missing_ok=True)
 
@@ -66,7 +68,7 @@ def load(folder: str | Path) -> Fit:
     model = EWA.restored(stored.about, stored.choices)
     sampling = Sampling.parse(stored.about["sampling"])
     try:
-        draws = stored.draws(model.bound)
+        draws = with_checkpoint(stored.draws(model.bound), path if path.is_dir() else path.parent)
     except KeyError:
         if not _has_own_rule(model):
             raise

@@ -18,7 +18,7 @@ from sociallearn.data.doubts import raise_doubts
 from sociallearn.designs import Design
 from sociallearn.designs.design import already_played
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.sampling import Approach, Sampling
+from sociallearn.inference.sampling import Sampling, compile_sampler
 from sociallearn.regression.bound_model import Quantity
 from sociallearn.simulation.engine import Agents
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
@@ -89,7 +89,7 @@ class DryRun:
     def signature(self) -> str:
         """Changes with the code of a rule. Working it out also compiles once for all workers."""
         posterior = Posterior(self.model.likelihood(self.data))
-        Approach().posterior(posterior.likelihood).log_density()
+        compile_sampler(posterior.likelihood)
         density = posterior.log_density()(posterior.starting_point(0))[0]
         return f"{len(self.quantities)} quantities, log density {density:.8g}"
 

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,18 +28,22 @@ def command(
 ) -> None:
     """Fit a model, sampling until it has converged.
 
+    If it was interrupted or reached the cap, the same command goes on from there.
     The exit status is 3 if the fit was saved but cannot be trusted.
     """
     import sociallearn as sl
-    from sociallearn.results.folder import reserve_for_fit
+    from sociallearn.results.folder import CHECKPOINT, reserve_for_fit
     from sociallearn.support.progress import say
 
-    with reserve_for_fit(out, overwrite) as folder:
+    with reserve_for_fit(out, overwrite or (out / CHECKPOINT).exists()) as folder:
         chosen, choices = sl.EWA.from_study(study, model), sl.read(data, study, shown=shown)
         from sociallearn.api.fit import fit_model  # only now, so that a mistake shows at once
         from sociallearn.api.folder import write_draws, write_results
+        from sociallearn.results.unfinished import sample_into
 
-        fit = fit_model(chosen, choices, **settings)
+        fit = fit_model(
+            chosen, choices, sampler=partial(sample_into, folder, overwrite), **settings
+        )
         write_draws(fit, folder)
         write_results(fit, folder)
     click.echo(fit)

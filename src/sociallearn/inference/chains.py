@@ -1,193 +1,141 @@
-"""Running nutpie's chains in the background, and keeping their draws as they come."""
+"""Advancing all chains side by side, a batch of draws at a time.
 
-import ctypes
+Each chain has its own random numbers, and chains learn from each other only between windows of the
+warm-up. So the draws depend neither on the number of threads nor on the size of the batches.
+"""
+
 import math
-import threading
-import warnings
+import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
-from typing import Any, Self
+from concurrent.futures import Executor
+from dataclasses import replace
 
 import numpy as np
-import psutil
-from joblib import cpu_count
-from numpy.typing import NDArray
 
-from sociallearn.inference.density import LogDensity, Posterior
-from sociallearn.inference.draws import Draws, Ending
-from sociallearn.support.arrays import Floats
+from sociallearn.compiler.lanes import DOUBLE, SINGLE
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.likelihood import Likelihood
+from sociallearn.inference.run import MOST_STEPS, Run, Window
+from sociallearn.inference.sampler.adaptation import Adaptation
+from sociallearn.inference.sampler.hmc import STATISTICS
+from sociallearn.inference.sampler.state import State
+from sociallearn.inference.sampler.transition import Kernels, advance, compile_kernels
+from sociallearn.support.arrays import Floats, Records
+from sociallearn.support.errors import InputError
 
-with warnings.catch_warnings(action="ignore", category=FutureWarning):  # ArviZ 0.23's daily notice
-    import nutpie
-    from nutpie.compiled_pyfunc import from_pyfunc
-
-_MOST_KEPT = 2000  # draws of the varying effects, over all chains
-_STATISTICS = {  # nutpie's names and ArviZ's
-    "diverging": "diverging", "energy": "energy", "logp": "lp",
-    "n_steps": "n_steps", "step_size": "step_size",
-}  # fmt: skip
-
-
-def most_draws(unknowns: int, chains: int) -> float:
-    """That fit in memory. nutpie 0.16.8, the last for Python 3.11, keeps two vectors for each, in
-    buffers that it copies as they grow."""
-    if nutpie.__version__ != "0.16.8":
-        return math.inf
-    return int(psutil.virtual_memory().total / 3 / (16 * unknowns * chains))
-
-
-@dataclass
-class _Record:
-    made: int = 0  # with warm-up
-    position: Floats | None = None  # the latest
-    population: list[Floats] = field(default_factory=list)
-    varying: dict[int, NDArray[np.float32]] = field(default_factory=dict)
+_BATCH_SECONDS = 0.5  # so that an interrupt is answered soon
+_FIRST_STEP_SIZE, _FIRST_WALK = 0.25, 1.5
+_TRIES = 20
 
 
 class Chains:
-    """nutpie cannot extend a run, so all chains start at once, with the cap as their length.
+    def __init__(self, likelihood: Likelihood, count: int, single: bool, pool: Executor) -> None:
+        self.likelihood, self.single_precision, self._pool = likelihood, single, pool
+        precision = SINGLE if single else DOUBLE
+        self._posteriors = [Posterior(likelihood, None, precision) for _ in range(count)]
+        self._adaptation = Adaptation(self._posteriors[0])
+        scored = any(each.within_individuals for each in likelihood.bound.groupings.values())
+        self._scorers = [each.scorer(scored) for each in self._posteriors]
+        self._batch = 2
+        self._kernels: dict[bool, Kernels] = {}  # by whether any term is collapsed
 
-    Whatever is read from the first n draws is then the same however far they have run on.
-    """
-
-    def __init__(
-        self,
-        posterior: Posterior,
-        chains: int,
-        cores: int | None,
-        tune: int,
-        cap: int,
-        seed: int,
-        **settings: Any,
-    ) -> None:
-        self._posterior, self._chains, self._tune = posterior, chains, tune
-        self._records: dict[float, _Record] = {}
-        self._order: list[_Record] = []  # by chain
-        self._seeds: list[int] = []
-        self._stopping = False
-        self._trace: Any = None
-        limited = cores is not None and cores < min(chains, cpu_count())
-        self._turn = threading.Semaphore(cores or 1) if limited else nullcontext()
-        model = from_pyfunc(
-            posterior.bound.size,
-            self._log_density,
-            self._recorder,
-            [np.dtype(float)],
-            [(1,)],
-            ["record"],
-            make_initial_point_fn=self._starting_point,
+    def start(self, seed: int, warm_up: tuple[Window, ...], target_acceptance: float) -> Run:
+        posterior = Posterior(self.likelihood, None, self._posteriors[0].precision)
+        streams = np.random.default_rng(seed).spawn(len(self._posteriors))
+        density = posterior.log_density()
+        positions, gradients = np.empty((2, len(streams), posterior.bound.size))
+        for chain, rng in enumerate(streams):
+            for _ in range(_TRIES):
+                positions[chain] = posterior.starting_point(int(rng.integers(2**63)))
+                log_density, gradients[chain] = density(positions[chain])
+                if math.isfinite(log_density):
+                    break
+            else:
+                raise InputError(
+                    "Some choices are impossible under this model, as when social_weight is fixed "
+                    "at 1 and someone chose an option that they had not seen. Free it, or add a "
+                    "lapse."
+                )
+        return Run(
+            self._adaptation.initial(gradients),
+            State(np.array(list(map(posterior.values, positions))), positions),
+            np.full((len(streams), 1), _FIRST_STEP_SIZE),
+            [rng.bit_generator.state for rng in streams],
+            warm_up,
+            target_acceptance,
+            self.single_precision,
         )
-        self._sampler = nutpie.sample(
-            model, tune=tune, draws=cap, chains=chains, cores=chains, seed=seed,
-            blocking=False, progress_bar=False, return_raw_trace=True, **settings,
-        )  # fmt: skip
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
-    @property
-    def available(self) -> int:
-        """Draws that every chain has made; negative during warm-up."""
-        made = [record.made for record in list(self._records.values())] + [0] * self._chains
-        return sorted(made)[-self._chains] - self._tune
-
-    def wait(self, seconds: float) -> None:
-        """Raises if a chain has failed."""
-        if self._trace is None:
-            with suppress(TimeoutError):
-                self._trace = self._sampler.wait(timeout=seconds).get_arrow_trace()
-
-    def stop(self) -> None:
-        self._stopping = True
-        if self._trace is None:
-            self._trace = self._sampler.abort().get_arrow_trace()
-
-    def finish(self, length: int, ending: Ending) -> Draws:
-        while self._trace is None and self.available <= length:  # aborting may lose the latest draw
-            self.wait(0.005)
-        self.stop()
-        return self._draws(length, ending, self._trace)
-
-    def ends(self) -> dict[int, Floats]:
-        """Of finished chains, under the seeds that nutpie will ask for again in a like run."""
-        positions = (each.position for each in self._order if each.position is not None)
-        return dict(zip(sorted(self._seeds), positions, strict=False))
-
-    def peek(self, length: int) -> Draws:
-        """The first `length` draws, with the sampler's statistics only the first time.
-
-        To get those is to copy nutpie's whole trace, which in 0.16.8 holds two vectors a draw.
-        """
-        trace = None
-        while not (self._order or (trace and _has(trace, self._tune + length))):
-            trace = self._trace or self._sampler.inspect().get_arrow_trace()
-        return self._draws(length, "judged", trace)
-
-    def _draws(self, length: int, ending: Ending, trace: Any) -> Draws:
-        """Also frees the varying effects that no longer run would keep."""
-        statistics = {}
-        if trace:
-            self._order = [self._records[each.column("record")[0].as_py()[0]] for each in trace[0]]
-            drawn = slice(self._tune, self._tune + length)
-            statistics = {
-                name: np.array([np.asarray(batch.column(column))[drawn] for batch in trace[1]])
-                for column, name in _STATISTICS.items()
-            }
-        kept = np.arange(0, length, self._stride(length))
-        for record in self._order:
-            for draw in [draw for draw in list(record.varying) if draw % self._stride(length)]:
-                del record.varying[draw]
-        population = np.array([record.population[:length] for record in self._order])
-        varying = np.array(
-            [[record.varying[draw] for draw in kept.tolist()] for record in self._order]
+    def adapt(self, run: Run, made: Callable[[int], None]) -> tuple[Run, Floats]:
+        """Go through the next window of the warm-up. Also returns its draws."""
+        (window, *later), batches, done = run.warm_up, [], 0
+        gains = 1.5 * (4 + np.arange(window.draws)) ** -0.75
+        while done < window.draws:
+            run, drawn, statistics = self._advance(run, gains[done : done + self._batch])
+            batches.append((*drawn, statistics))
+            done += statistics.shape[1]
+            made(statistics.shape[1])
+        values, heads, statistics = (
+            np.concatenate(each, axis=1) for each in zip(*batches, strict=True)
         )
-        return Draws(population, statistics, kept, varying, ending)
+        tuning, step_sizes = run.tuning, run.step_sizes
+        if later:
+            gradients = np.array(list(self._pool.map(self._gradients, values)))
+            tuning = self._adaptation.learn(tuning, State(values, heads), gradients)
+            walks = np.full((len(values), len(tuning.collapsed.block)), _FIRST_WALK)
+            step_sizes = np.column_stack([walks, step_sizes[:, -1]])
+        else:
+            step_sizes = np.tile(np.exp(np.log(step_sizes).mean(axis=0)), (len(values), 1))
+            settled = statistics["step_size"][:, window.draws // 3 :]
+            step_sizes[:, -1] = np.exp(np.log(settled).mean())
+        return replace(run, tuning=tuning, step_sizes=step_sizes, warm_up=tuple(later)), values
 
-    def _stride(self, draws: int) -> int:
-        return int(2 ** max(0, math.ceil(math.log2(draws * self._chains / _MOST_KEPT))))
+    def extend(self, run: Run, most: int) -> Run:
+        """Add a batch of at `most` so many draws a chain."""
+        run, drawn, statistics = self._advance(run, np.zeros(min(most, self._batch)))
+        return run.extended(drawn.values, statistics, len(self.likelihood.bound.quantities))
 
-    def _starting_point(self, seed: int) -> Floats:
-        self._seeds.append(seed)
-        return self._posterior.starting_point(seed)
+    def _gradients(self, values: Floats) -> Floats:
+        likelihood = self.likelihood
+        found = likelihood.gradients(values, likelihood.fast_buffers(self._posteriors[0].precision))
+        if (failed := ~np.isfinite(found[0] + found[1].sum(axis=1))).any():
+            found[1][failed] = likelihood.gradients(values[failed], likelihood.buffers)[1]
+        return found[1]
 
-    def _log_density(self) -> LogDensity:
-        # Called once by each chain's thread. Unless its Python state is pinned like this, it is
-        # built and torn down around every gradient, which costs as much as a small model does.
-        ctypes.pythonapi.PyGILState_Ensure()
-        log_density = self._posterior.log_density()
+    def _advance(self, run: Run, gains: Floats) -> tuple[Run, State, Records]:
+        bound, tuning, count = self.likelihood.bound, run.tuning, len(self._posteriors)
+        for posterior in self._posteriors:
+            posterior.centre(tuning.centring)
+        densities = [posterior.density for posterior in self._posteriors]
+        if (kind := len(tuning.collapsed.block) > 0) not in self._kernels:
+            self._kernels[kind] = compile_kernels(densities[0], self._scorers[0], tuning)
+        states, step_sizes = State(*map(np.copy, run.states)), run.step_sizes.copy()
+        widths = bound.size, len(bound.quantities)
+        drawn = State(*(np.empty((count, len(gains), width)) for width in widths))
+        statistics = np.zeros((count, len(gains)), STATISTICS)
 
-        def in_turn(position: Floats) -> tuple[float, Floats]:
-            if self._stopping:
-                return -math.inf, position  # ends a long trajectory at once
-            with self._turn:
-                return log_density(position)
+        def one(chain: int) -> dict[str, object]:
+            rng = np.random.default_rng(0)
+            rng.bit_generator.state = run.streams[chain]
+            advance(
+                self._kernels[kind],
+                densities[chain],
+                self._scorers[chain],
+                tuning,
+                State(states.values[chain], states.position[chain]),
+                rng,
+                step_sizes[chain],
+                run.target_acceptance,
+                run.warm_up[0].most_steps if run.warm_up else MOST_STEPS,
+                gains,
+                State(drawn.values[chain], drawn.position[chain]),
+                statistics[chain],
+            )
+            return dict(rng.bit_generator.state)
 
-        return in_turn
-
-    def _recorder(self, *_: int) -> Callable[[Floats], Any]:
-        """nutpie does not say which chain is asking, so its trace holds the name of our record."""
-        record, quantities = _Record(), len(self._posterior.bound.quantities)
-        self._records[float(id(record))] = record
-        read = self._posterior.reader()
-        name = {"record": np.array([id(record)], float)}
-
-        def keep(position: Floats) -> dict[str, Floats]:
-            if (draw := record.made - self._tune) >= 0:
-                values = read(position)
-                record.population.append(values[:quantities].copy())
-                if draw % self._stride(draw + 1) == 0:
-                    record.varying[draw] = values[quantities:].astype(np.float32)
-            record.position = position.copy()
-            record.made += 1
-            return name
-
-        return keep
-
-
-def _has(trace: Any, draws: int) -> bool:
-    """nutpie stores a draw a moment after we have."""
-    return all(batch.num_rows >= draws for batch in trace[1])
+        began = time.perf_counter()
+        streams = list(self._pool.map(one, range(count)))
+        pace = len(gains) / (time.perf_counter() - began + 1e-6)
+        self._batch = min(4 * self._batch, math.ceil(_BATCH_SECONDS * pace))
+        after = replace(run, states=states, step_sizes=step_sizes, streams=[*streams])
+        return after, drawn, statistics

@@ -1,112 +1,210 @@
-"""The log posterior density and its gradient, in one compiled call."""
+"""The log posterior density and its gradient, and each individual's own log-likelihood."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sociallearn.compiler.kernel import Kernel
-from sociallearn.compiler.lanes import DOUBLE, Precision
-from sociallearn.inference.guiding import learn_guide, no_guide
-from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood
-from sociallearn.models.buffers import TrialBuffers
+from sociallearn.compiler.lanes import DOUBLE, LANES, SINGLE, Precision
+from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run
 from sociallearn.regression.transforms.parameter_vector import (
-    Priors,
     constrain,
     pull_back,
-    tabulate,
-    unknowns,
+    transform_of,
+    unconstrain,
 )
+from sociallearn.regression.transforms.transform import Centring, Transform
+from sociallearn.regression.transforms.varying import drop_signs
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.jit import compiled, specialised
+from sociallearn.support.jit import (
+    Address,
+    address_of,
+    call_at,
+    inlined_sums,
+    routine,
+    specialised,
+    without_allocation,
+)
 
 LogDensity = Callable[[Floats], tuple[float, Floats]]
 
 
-class Pilot(NamedTuple):
-    """What a short run leaves for the real one."""
+class Density(NamedTuple):
+    """What one thread needs for `log_density`."""
 
-    whole: Floats  # draws, which guide how varying effects are sampled
-    ends: Mapping[int, Floats]  # where each chain had come to, by the seed that it starts from
+    transform: Transform
+    fast: Workspace
+    fast_kernel: Kernel
+    log_space: Workspace
+    log_space_kernel: Kernel
+    constrain: Address
+    unconstrain: Address
+    pull_back: Address
+    log_likelihood: Address
+    log_density: Address = 0
+
+
+class Scorer(NamedTuple):
+    """What one thread needs for each individual's log-likelihood."""
+
+    work: Workspace
+    kernel: Kernel
+    doubles: Floats  # the workspace's results, flat. Those of the other precision are empty
+    singles: NDArray[np.float32]
+    spans: Ints  # where each run of steps starts in which no lane changes hands, and the last ends
+    owner: Ints  # (spans, LANES): the individual, or -1
+    score: Address = 0  # of (scorer, parameter vector, totals), which it overwrites
 
 
 class Posterior:
-    """In single `precision` only the trials are: sums over them, and all else, stay double."""
+    """For one thread. In single `precision` only the trials are: sums over them, and all else,
+    stay double. Without `centring`, varying effects are non-centred."""
 
     def __init__(
-        self, likelihood: Likelihood, pilot: Pilot | None = None, precision: Precision = DOUBLE
+        self,
+        likelihood: Likelihood,
+        centring: Centring | None = None,
+        precision: Precision = DOUBLE,
     ) -> None:
-        self.likelihood, self.bound = likelihood, likelihood.bound
-        guide = no_guide(self.bound) if pilot is None else learn_guide(likelihood, pilot.whole)
-        self._ends = pilot.ends if pilot else {}
-        self.priors = tabulate(self.bound, guide)
+        self.likelihood, self.bound, self.precision = likelihood, likelihood.bound, precision
+        self.transform = transform_of(self.bound)
+        if centring:
+            self.centre(centring)
         self._fast_buffers = likelihood.fast_buffers(precision)
 
-    def values(self, position: Floats) -> Floats:
-        return unknowns(self.priors, position)
+    def centre(self, centring: Centring) -> None:
+        self.transform = self.transform._replace(centring=centring)
 
-    def reader(self) -> Callable[[Floats], Floats]:
-        """For one thread: from a position to the draw that is kept."""
-        return self.values
+    def values(self, position: Floats) -> Floats:
+        """The parameter vector at a position."""
+        constrain(self.transform, position, np.empty(len(position)))
+        values = self.transform.scratch.values.copy()
+        drop_signs(self.transform.priors.blocks, values)
+        return values
+
+    def position(self, values: Floats, like: Floats) -> Floats:
+        """The reverse, with the steps of monotonic terms taken from the position `like`."""
+        position = like.copy()
+        unconstrain(self.transform, values, position)
+        return position
+
+    def gradient(self, position: Floats, of_likelihood: Floats) -> Floats:
+        """Of the log density, given the log-likelihood's with respect to the parameter vector."""
+        gradient = np.empty(len(position))
+        constrain(self.transform, position, gradient)
+        self.transform.scratch.adjoint[:] += of_likelihood
+        pull_back(self.transform, gradient)
+        return gradient
 
     def starting_point(self, seed: int) -> Floats:
-        """Where the pilot's chain ended, so that chains which found different modes keep them.
-
-        Or else near the middle of the priors, with individuals alike: far out, gradients are steep.
-        """
+        """Near the middle of the priors, with individuals alike: far out, gradients are steep."""
         position = np.random.default_rng(seed).uniform(-0.5, 0.5, self.bound.size)
         sds = self.bound.indices("sd")
         position[sds] = np.exp(position[sds]) / 2
-        if seed in self._ends:
-            position = np.where(np.isnan(self._ends[seed]), position, self._ends[seed])
-        wanted = unknowns(self.priors._replace(guide=no_guide(self.bound)), position)
-        position[self.bound.indices("correlation")] *= seed not in self._ends  # in a new order
-        for places in self._terms_in_order():
-            before = self.values(position)[places]
-            position[places] += 1
-            after = self.values(position)[places]
-            position[places] += (wanted[places] - after) / (after - before)
         return position
 
-    def _terms_in_order(self) -> Iterator[Ints]:
-        """The places of each term's effects, which are linear in its own part of the position."""
-        for name, grouping in self.bound.groupings.items():
-            places = self.bound.varying_effects(np.arange(self.bound.size), name)
-            for block in grouping.blocks:
-                order = self.priors.guide.order[grouping.sds[block.terms[0]] :]
-                yield from places[block.terms][order[: len(block.terms)]]
-
     def log_density(self) -> LogDensity:
-        """A function for one thread. It takes a contiguous array of `bound.size` floats."""
-        fast, log_space = map(self._on_buffers, (self._fast_buffers, self.likelihood.buffers))
+        """A function of a contiguous array of `bound.size` floats."""
+        vector = np.empty(0)
+        compute = partial(specialised(_log_density, self.density, vector, vector), self.density)
 
         def log_density(position: Floats) -> tuple[float, Floats]:
             gradient = np.empty(self.bound.size)  # also keeps `self`, and so its buffers, alive
-            total = fast(position, gradient)
-            return log_space(position, gradient) if math.isnan(total) else total, gradient
+            return compute(position, gradient), gradient
 
         return log_density
 
-    def _on_buffers(self, buffers: TrialBuffers) -> Callable[[Floats, Floats], float]:
-        fixed = self.priors, self.likelihood.workspace(buffers), buffers.trial.gradient
-        return partial(specialised(_log_density, *fixed, np.empty(1), np.empty(1)), *fixed)
+    @property
+    def density(self) -> Density:
+        return self._density._replace(transform=self.transform)
+
+    @cached_property
+    def _density(self) -> Density:
+        likelihood, transform, vector = self.likelihood, self.transform, np.empty(0)
+        fast, log_space = (
+            _typed_alike(likelihood.workspace(each))
+            for each in (self._fast_buffers, likelihood.buffers)
+        )
+        density = Density(
+            transform,
+            fast,
+            self._fast_buffers.trial.gradient,
+            log_space,
+            likelihood.buffers.trial.gradient,
+            address_of(constrain, transform, vector, vector),
+            address_of(unconstrain, transform, vector, vector),
+            address_of(pull_back, transform, vector),
+            address_of(log_likelihood, fast, 0, vector, vector),
+        )
+        return density._replace(log_density=address_of(_log_density, density, vector, vector))
+
+    def scorer(self, needed: bool) -> Scorer:
+        """If it is not `needed`, nothing is compiled, and it must not be called."""
+        likelihood, buffers = self.likelihood, self._fast_buffers
+        work = likelihood.workspace(buffers, int(needed))
+        owner = np.append(likelihood.choices.individual, -1).astype(np.int64)[
+            likelihood.packing.row
+        ]
+        starts = np.flatnonzero(np.diff(owner, axis=0, prepend=-2).any(axis=1))
+        results, single = work.results.reshape(-1), self.precision is SINGLE
+        scorer = Scorer(
+            _typed_alike(work),
+            buffers.trial.score if needed else 0,
+            np.empty(0) if single else results,
+            results.view(np.float32) if single else np.empty(0, np.float32),
+            np.append(starts, len(owner)),
+            owner[starts],
+        )
+        vector = np.empty(0)
+        return scorer._replace(score=address_of(_score, scorer, vector, vector) if needed else 0)
 
 
-@compiled
-def _log_density(
-    priors: Priors,
-    work: Workspace,
-    kernel: Kernel,
-    position: Floats,
-    gradient: Floats,
-) -> float:
-    """NaN if the density or its gradient could not be computed."""
-    total, values, adjoint, notes = constrain(priors, position, gradient)
-    total += log_likelihood(work, kernel, values, adjoint)
-    pull_back(priors, position, values, adjoint, notes, gradient)
-    finite = True
-    for n in range(len(gradient)):
-        finite &= abs(gradient[n]) < math.inf
-    return total if finite else math.nan
+def _typed_alike(work: Workspace) -> Workspace:
+    """So that one compilation serves both precisions. Kernels find the results by address."""
+    return work._replace(results=np.empty((0, 0, 0)))
+
+
+@without_allocation
+def _log_density(density: Density, position: Floats, gradient: Floats) -> float:
+    """NaN if the density or its gradient could not be computed, even with logs."""
+    transform, scratch = density.transform, density.transform.scratch
+    work, kernel = density.fast, density.fast_kernel
+    for _ in range(2):
+        total: float = call_at(density.constrain, (transform, position, gradient))
+        total += call_at(density.log_likelihood, (work, kernel, scratch.values, scratch.adjoint))
+        total += call_at(density.pull_back, (transform, gradient))
+        if not math.isnan(total):
+            break
+        work, kernel = density.log_space, density.log_space_kernel
+    return total
+
+
+@routine
+def _score(scorer: Scorer, values: Floats, totals: Floats) -> float:
+    """An individual's total is not finite if the probability of any of their trials underflows."""
+    run(scorer.work, scorer.kernel, values)
+    sums = np.empty(LANES)
+    for n in range(len(totals)):
+        totals[n] = 0.0
+    for span in range(len(scorer.owner)):
+        for lane in range(LANES):
+            sums[lane] = 0.0
+        first, end = scorer.spans[span] * LANES, scorer.spans[span + 1] * LANES
+        _add_steps(sums, scorer.doubles[first:end])
+        _add_steps(sums, scorer.singles[first:end])
+        for lane in range(LANES):
+            if scorer.owner[span, lane] >= 0:
+                totals[scorer.owner[span, lane]] += sums[lane]
+    return 0.0
+
+
+@inlined_sums
+def _add_steps(sums: Floats, results: NDArray[np.floating]) -> None:
+    for step in range(len(results) // LANES):
+        row = results[step * LANES :]
+        for lane in range(len(sums)):
+            sums[lane] += row[lane]

@@ -9,26 +9,53 @@ import numpy as np
 from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
-from sociallearn.inference.draws import Draws
+from sociallearn.inference.draws import STOPPING_RULE, Draws
 from sociallearn.regression.bound_model import BoundModel, Quantity
 from sociallearn.support.arrays import Floats, Ints
 
 
 class Standard(NamedTuple):
-    r_hat: float
-    ess: float
+    r_hat: float  # at most
+    ess: float  # at least
 
 
-EFFECTS, OTHERS = Standard(1.01, 400), Standard(1.05, 100)
+class StoppingRule(NamedTuple):
+    """The `main` kinds of quantity meet the `STRICT` standard, and all others the `LOOSE` one."""
+
+    main: tuple[str, ...]
+    tails: bool  # whether the tails' effective sample size counts, beside the bulk's
+    promise: str
+
+
+STRICT, LOOSE = Standard(1.01, 400), Standard(1.05, 100)
+# A stored fit is judged by the rule that it was sampled under.
+RULES = {
+    1: StoppingRule(
+        ("effect",),
+        False,
+        "Every population effect has R-hat ≤ {0.r_hat} and an effective sample size ≥ {0.ess}; "
+        "every SD and other population quantity has R-hat ≤ {1.r_hat} and ≥ {1.ess}.",
+    ),
+    2: StoppingRule(
+        ("effect", "sd"),
+        True,
+        "Every population effect and SD has R-hat ≤ {0.r_hat} and effective sample sizes ≥ "
+        "{0.ess} in the bulk and in the tails; every other population quantity has R-hat ≤ "
+        "{1.r_hat} and ≥ {1.ess}.",
+    ),
+}
+_TAILS = (0.05, 0.95)
 _FEW_DIVERGENCES, _FEW_PER_DRAW = 5, 0.002
 _STUCK_RUN, _STUCK_SHARE = 50, 0.1
 _FEWEST_DRAWS = 100  # a chain, to judge individuals by
-MEMORY_ADVICE = "Use Python 3.12 or newer, whose sampler needs far less, or fewer chains."
-_SIMPLER = "Raise the cap (max_draws in Python, --max-draws in a command), or simplify the model."
+_SIMPLER = (
+    "Simplify the model, or go on to a higher cap: run the same command with a higher --max-draws, "
+    "or call fit.resume(max_draws=...) in Python."
+)
 _ENDINGS = {
     "fixed": ("", "Leave out the number of draws to sample until they do."),
     "cap": (" before the cap on draws", _SIMPLER),
-    "memory": (" before their draws would have filled the memory", MEMORY_ADVICE),
+    "memory": (" before their draws would have filled the memory", "Simplify the model."),
 }
 
 
@@ -47,31 +74,39 @@ def mixing(draws: Floats) -> tuple[Floats, Floats]:
     return ess, r_hat
 
 
-def shortfall(
-    quantities: Sequence[Quantity], ess: Floats, r_hat: Floats, others: Standard = OTHERS
-) -> Floats:
-    """Roughly how many times more draws each needs: at most 1 if it meets its standard."""
-    limit, wanted = np.array(
-        [EFFECTS if each.kind == "effect" else others for each in quantities]
-    ).T
-    needed: Floats = np.maximum(wanted / ess, (r_hat - 1) / (limit - 1))
-    return np.nan_to_num(needed, nan=0.0)
+def tail_ess(draws: Floats) -> Floats:
+    """The lesser ESS of the 5% and 95% quantiles, as `mixing` takes and gives them."""
+    ess, moves = np.full(draws.shape[2], np.nan), np.ptp(draws, axis=(0, 1)) > 0
+    if draws.shape[1] >= 8 and moves.any():
+        ess[moves] = array_stats.ess(draws[..., moves], 0, 1, method="tail", prob=_TAILS)
+    return ess
 
 
-def more_draws(bound: BoundModel, population: Floats) -> tuple[float, float]:
-    """The worst shortfall, and the worst if SDs were held to the effects' standard."""
+class Shortfall(NamedTuple):
+    ess: Floats
+    r_hat: Floats
+    needed: Floats  # roughly how many times more draws: at most 1 where the standard is met
 
-    def worst(*kinds: str) -> tuple[float, float]:
-        if not (indices := bound.indices(*kinds)):
-            return 0.0, 0.0
-        found = [bound.quantities[n] for n in indices], *mixing(population[..., indices])
-        return shortfall(*found).max(), shortfall(*found, others=EFFECTS).max()
 
-    needed, wanted = worst("effect", "sd")
-    # Checking holds the chains up, so the many minor quantities wait until the main ones pass.
-    if needed <= 1:
-        needed = worst("gp", "correlation", "progress", "offset")[0]
-    return needed, wanted
+def shortfall(quantities: Sequence[Quantity], draws: Floats, rule: StoppingRule) -> Shortfall:
+    ess, r_hat = mixing(draws)
+    if rule.tails:
+        ess = np.fmin(ess, tail_ess(draws))
+    limit, wanted = np.array([STRICT if each.kind in rule.main else LOOSE for each in quantities]).T
+    needed = np.maximum(wanted / ess, (r_hat - 1) / (limit - 1))
+    return Shortfall(ess, r_hat, np.nan_to_num(needed, nan=0.0))
+
+
+def more_draws(bound: BoundModel, population: Floats) -> float:
+    """The worst shortfall. Checking holds the chains up, so the many minor quantities wait until
+    the main ones pass."""
+    rule, needed = RULES[STOPPING_RULE], 0.0
+    main = bound.indices(*rule.main)
+    for indices in (main, np.setdiff1d(range(len(bound.quantities)), main).tolist()):
+        if indices and needed <= 1:
+            quantities = [bound.quantities[index] for index in indices]
+            needed = shortfall(quantities, population[..., indices], rule).needed.max()
+    return needed
 
 
 def too_divergent(diverging: NDArray[Any]) -> bool:
@@ -115,12 +150,16 @@ class Verdict:
 
 
 def judge(bound: BoundModel, draws: Draws) -> Verdict:
-    quantities, (ess, r_hat) = bound.quantities, mixing(draws.population)
+    quantities, rule = bound.quantities, RULES[draws.stopping_rule]
+    ess, r_hat, needed = shortfall(quantities, draws.population, rule)
     chains, length, _ = draws.population.shape
     size, diverging = f"{chains} chains of {length:,} draws", draws.statistics["diverging"]
     faults = []
     if draws.ending == "interrupted":
-        faults.append(f"This fit is incomplete: it was interrupted after {size}. Run it again.")
+        faults.append(
+            f"This fit is incomplete: it was interrupted after {size}. "
+            "Run the same command again, or call fit.resume() in Python, to go on."
+        )
     if len(stuck := stuck_chains(draws.population)):
         faults.append(
             f"Chain {', '.join(str(each + 1) for each in stuck)} got stuck. Try narrower priors, "
@@ -132,7 +171,6 @@ def judge(bound: BoundModel, draws: Draws) -> Verdict:
             "biased. Try narrower priors, or fewer varying effects."
         )
     failed = bool(faults) or draws.ending in ("cap", "memory")
-    needed = shortfall(quantities, ess, r_hat)
     if needed.max() > 1 or np.isnan(ess).all():
         worst = int(needed.argmax())
         cause, remedy = _ENDINGS.get(draws.ending, ("", _SIMPLER))
@@ -152,9 +190,5 @@ def judge(bound: BoundModel, draws: Draws) -> Verdict:
             )
     if faults:
         return Verdict(False, failed, ["Do not trust these results yet.", *faults])
-    good = (
-        f"Converged with {size} and {diverging.sum()} divergences. Every population effect has "
-        f"R-hat ≤ {EFFECTS.r_hat} and an effective sample size ≥ {EFFECTS.ess:.0f}; every SD and "
-        f"other population quantity has R-hat ≤ {OTHERS.r_hat} and ≥ {OTHERS.ess:.0f}."
-    )
-    return Verdict(True, False, [good])
+    good = f"Converged with {size} and {diverging.sum()} divergences."
+    return Verdict(True, False, [f"{good} {rule.promise.format(STRICT, LOOSE)}"])

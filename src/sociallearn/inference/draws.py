@@ -12,6 +12,8 @@ from sociallearn.support.arrays import Floats, Ints
 
 # "judged": it stopped once the diagnostics had passed, or could not pass.
 Ending = Literal["judged", "cap", "memory", "fixed", "interrupted"]
+Checkpoint = Mapping[str, NDArray[Any]]
+STOPPING_RULE = 2  # today's, among `diagnostics.RULES`
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,13 @@ class Draws:
     kept: Ints  # the evenly spaced draws for which varying effects were stored
     varying: NDArray[np.float32]  # (chains, kept, effects)
     ending: Ending
+    stopping_rule: int = STOPPING_RULE
+    checkpoint: Checkpoint | None = None  # if the run was interrupted or reached its cap
+
+    @property
+    def finished(self) -> bool:
+        """Whether the run had nothing left to do."""
+        return self.ending in ("judged", "fixed")
 
     @property
     def pooled(self) -> Floats:
@@ -29,7 +38,7 @@ class Draws:
 
     @cached_property
     def whole(self) -> Floats:
-        """(all kept draws, unknowns)"""
+        """(all kept draws, parameter vector)"""
         joined = np.concatenate([self.population[:, self.kept], self.varying], axis=2)
         return joined.reshape(-1, joined.shape[2])
 

@@ -88,7 +88,8 @@ class Likelihood:
         stretches = self.packing.stretches
         table, values, adjoint = make_table(self.cells, buffers.trial.widths.precision)
         states, history = self._scratch(buffers)
-        written = lanes_of(buffers.steps, results, dtype=buffers.numbers.dtype)
+        dtype = buffers.numbers.dtype if results else float  # one compiled type where it can be
+        written = lanes_of(buffers.steps, results, dtype=dtype)
         addresses = buffers.addresses(
             table=values, table_gradient=adjoint, results=written, history=history
         )

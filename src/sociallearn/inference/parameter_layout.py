@@ -13,7 +13,7 @@ import pandas as pd
 from sociallearn.compiler.lanes import LANES
 from sociallearn.inference.packing import EMPTY, Packing
 from sociallearn.regression.bound_model import BoundModel, Loading
-from sociallearn.support.arrays import Floats, Ints, Records
+from sociallearn.support.arrays import Floats, Ints, Records, record_type, records
 
 IDENTITY, LOG, LOGIT = range(3)
 _LINK_CODES = {"identity": IDENTITY, "log": LOG, "logit": LOGIT}
@@ -22,10 +22,8 @@ _LINK_CODES = {"identity": IDENTITY, "log": LOG, "logit": LOGIT}
 # Consecutive entries that are each the linked sum of so many weighted terms. The first term's
 # places in `element` and `weight` begin at `first`, and each later term's `stride` further on. The
 # `shared` terms, which come first, read one element of the parameter vector for every entry.
-_SUMS = np.dtype(
-    [(name, np.int64) for name in ("start", "end", "link", "first", "stride", "terms", "shared")]
-)
-_SPAN = np.dtype([("start", np.int64), ("end", np.int64)])
+_SUMS = record_type("start end link first stride terms shared")
+_SPAN = record_type("start end")
 
 
 class ParameterLayout(NamedTuple):
@@ -127,7 +125,7 @@ def lay_out(
     parts |= {name: [np.full(len(row), cell)] for cell, name in enumerate(fixed, start=size)}
     start = np.repeat([0.0] * size + list(fixed.values()), LANES)
     layout = ParameterLayout(
-        np.array([tuple(each.values()) for each in sums], _SUMS),
+        records(sums, _SUMS),
         np.concatenate(indices),
         np.concatenate(weights),
         np.concatenate(blends),

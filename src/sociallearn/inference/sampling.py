@@ -1,36 +1,44 @@
 """Sampling until the diagnostics pass."""
 
 import math
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from pydantic import Field
 
-from sociallearn.compiler.lanes import DOUBLE, SINGLE, Precision
-from sociallearn.inference.chains import Chains, most_draws
-from sociallearn.inference.density import Pilot, Posterior
+from sociallearn.inference.chains import Chains
+from sociallearn.inference.checkpoint import Identity, from_checkpoint, to_checkpoint
 from sociallearn.inference.diagnostics import (
     more_draws,
     split_levels,
     stuck_chains,
     too_divergent,
 )
-from sociallearn.inference.draws import Draws, Ending
+from sociallearn.inference.draws import Checkpoint, Draws, Ending
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.understudies import Understudied
+from sociallearn.inference.run import MOST_KEPT, Window
+from sociallearn.inference.sampler.hmc import STATISTICS
+from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.memory import available_memory
 from sociallearn.support.progress import progress_bar, say
 from sociallearn.support.settings import Settings
 
-_WARM_UP, _WARM_UP_AFTER_PILOT = 400, 150
-_FIRST_CHECK, _FEWEST_FOR_CHECK = 1000, 250  # draws over all chains, and in each
-_ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each is tried if the one before diverges
-_MOST_SPLIT = 16
-_PILOT = 60, 30  # draws of warm-up, and after it
-_GUIDE_DRAWS = 120
+# Trajectories are cut short while the settings are still poor.
+_WARM_UP = tuple(
+    Window(*each) for each in ((8, 8), (8, 8), (12, 16), (16, 16), (28, 32), (56, 64), (24, 256))
+)
+_WINDOWS_AGAIN = 2  # the last ones, which are repeated to find shorter steps
+_FIRST_CHECK, _FEWEST_FOR_CHECK = 400, 100  # draws over all chains, and in each
+_TARGET_ACCEPTANCES = (0.8, 0.95, 0.99)  # each is tried if the one before diverges
 _ROUNDING_DRAWS, _MOST_ROUNDING = 24, 0.005  # a tenth of the Monte Carlo error at an ESS of 400
+_CHECKPOINT_SECONDS = 20  # at least; more where writing one is slow
+_COPIES, _COPIES_OF_VARYING = 16, 6  # of the draws, while they are summarised, plotted and saved
 
 
 class Sampling(Settings):
@@ -41,140 +49,170 @@ class Sampling(Settings):
     max_draws: int = Field(10_000, ge=8, le=10**6)
 
 
-@dataclass(frozen=True, eq=False)
-class Approach:
-    caution: int = 0  # which acceptance rate
-    split: tuple[int, ...] = ()  # the individuals with understudies
-    precision: Precision = SINGLE
-    pilot: Pilot | None = None
-    reason: str = ""
-
-    def after(self, draws: Draws) -> "Approach":
-        """Guided by these draws, but from fresh starts, since an old one may have been at fault."""
-        return replace(self, pilot=Pilot(draws.spaced(_GUIDE_DRAWS), {}))
-
-    def posterior(self, likelihood: Likelihood) -> Posterior:
-        if self.split:
-            return Understudied(likelihood, np.array(self.split), self.pilot, self.precision)
-        return Posterior(likelihood, self.pilot, self.precision)
-
-
 def sample(
-    likelihood: Likelihood, settings: Sampling, progress: bool, approach: Approach | None = None
+    likelihood: Likelihood,
+    settings: Sampling,
+    progress: bool,
+    resume: Checkpoint | None = None,
+    keep: Callable[[Checkpoint], None] | None = None,
 ) -> Draws:
-    """An interrupt after warm-up returns the draws so far, marked as such."""
-    if (settings.draws or _FEWEST_FOR_CHECK) > _room(likelihood, settings):
-        raise InputError(
-            "So many draws of this model would not fit in memory. Ask for fewer draws or chains."
-        )
-    posterior = Approach().posterior(likelihood)
-    density = posterior.log_density()
-    if not any(np.isfinite(density(posterior.starting_point(n))[0]) for n in range(20)):
-        raise InputError(
-            "Some choices are impossible under this model, as when social_weight is fixed at 1 "
-            "and someone chose an option that they had not seen. Free it, or add a lapse."
-        )
-    with progress_bar("Starting", progress) as update:
-        outcome: Approach | Draws = approach or run_pilot(posterior, settings)
-        while isinstance(outcome, Approach):
-            if progress and outcome.reason:
-                say(f"{outcome.reason} Starting again, to allow for that.")
-            outcome = _attempt(likelihood, settings, outcome, update)
-    return outcome
+    """An interrupt after warm-up returns the draws so far, marked as such.
 
-
-def run_pilot(posterior: Posterior, settings: Sampling) -> Approach:
-    """From a run too short to trust, which only has to show the posterior's rough shape."""
-    tune, length = _PILOT
-    with Chains(
-        posterior, settings.chains, settings.cores, tune, length, settings.seed, maxdepth=5
-    ) as chains:
-        while chains.available < length:
-            chains.wait(0.005)
-        draws = chains.finish(length, "fixed")
-    precision = DOUBLE if _too_rough(posterior.likelihood, draws) else SINGLE
-    return Approach(precision=precision, pilot=Pilot(draws.spaced(_GUIDE_DRAWS), chains.ends()))
-
-
-def _attempt(
-    likelihood: Likelihood, settings: Sampling, approach: Approach, update: Callable[..., None]
-) -> Draws | Approach:
-    """The draws, or a better approach."""
-    asked, bound = settings.draws or settings.max_draws, likelihood.bound
-    cap = int(min(asked, _room(likelihood, settings)))
-    tune = _WARM_UP_AFTER_PILOT if approach.pilot and approach.pilot.ends else _WARM_UP
-    goal = settings.draws or min(cap, max(_FEWEST_FOR_CHECK, _FIRST_CHECK // settings.chains))
-    with Chains(
-        approach.posterior(likelihood),
-        settings.chains,
-        settings.cores,
-        tune,
-        cap,
-        settings.seed,
-        target_accept=_ACCEPTANCE_RATES[approach.caution],
-    ) as chains:
+    The run goes on from `resume`, which `can_resume` must accept. `keep` is handed a checkpoint now
+    and then, and at an interrupt.
+    """
+    threads = min(settings.cores or settings.chains, settings.chains)
+    identity = cache(partial(_identity, likelihood, settings))
+    assert resume is None or identity().matches(resume)
+    with progress_bar("Starting", progress) as update, ThreadPoolExecutor(threads) as pool:
+        tell = say if progress else lambda _: None
+        sampler = _Sampler(likelihood, settings, pool, update, tell, resume)
         try:
-            patience = 0
-            while True:
-                while (made := chains.available) < goal:
-                    doing = "Warming up" if made < 0 else f"Sampling: {made:,} draws a chain"
-                    update(completed=tune + made, total=tune + goal, description=doing)
-                    chains.wait(0.02)
-                if settings.draws:
-                    draws = chains.finish(goal, "fixed")
-                    return _more_precise(approach, likelihood, draws) or draws
-                draws = chains.peek(goal)
-                if better := _revised(approach, likelihood, draws):
-                    return better
-                needed, wanted = more_draws(bound, draws.population)
-                if needed <= 1:  # then SDs may have as long again to reach the effects' standard
-                    patience = patience or min(cap, 2 * goal)
-                    needed = wanted if goal < patience else needed
-                passed = needed <= 1 and not split_levels(bound, draws)
-                judged = passed or len(stuck_chains(draws.population)) > 0
-                if judged or goal == cap:
-                    limit: Ending = "cap" if cap == asked else "memory"
-                    draws = chains.finish(goal, "judged" if judged else limit)
-                    return _revised(approach, likelihood, draws) or draws
-                goal = min(cap, math.ceil(goal * np.clip(needed, 1.15, 2)))
+            due = time.monotonic() + _CHECKPOINT_SECONDS
+            while not (draws := sampler.go_on()):
+                if keep and (began := time.monotonic()) > due:
+                    keep(to_checkpoint(sampler.run, identity()))
+                    due = began + max(_CHECKPOINT_SECONDS, 50 * (time.monotonic() - began))
         except KeyboardInterrupt:
-            made = chains.available - 1  # so that finishing need not wait for another
-            if made < 1:
+            if not sampler.run.length:
+                if keep:
+                    keep(to_checkpoint(sampler.run, identity()))
+                    tell("Stopped during the warm-up. The same command goes on from here.")
                 raise
-            return chains.finish(made, "interrupted")
+            draws = sampler.run.draws("interrupted")
+    if draws.finished:
+        return draws
+    return replace(draws, checkpoint=to_checkpoint(sampler.run, identity()))
 
 
-def _room(likelihood: Likelihood, settings: Sampling) -> float:
-    a_draw = 8 * settings.chains * (len(likelihood.bound.quantities) + 6)
-    summarised = available_memory() // (16 * a_draw)  # tables and figures make many copies
-    return min(summarised, most_draws(likelihood.bound.size, settings.chains) - _WARM_UP)
+def can_resume(likelihood: Likelihood, settings: Sampling, checkpoint: Checkpoint) -> bool:
+    """The cap and the number of cores may differ, but nothing else."""
+    return _identity(likelihood, settings).matches(checkpoint)
 
 
-def _too_rough(likelihood: Likelihood, draws: Draws) -> bool:
-    return not likelihood.rounding_error(draws.spaced(_ROUNDING_DRAWS)) < _MOST_ROUNDING
+def compile_sampler(likelihood: Likelihood) -> None:
+    """So that several workers need not each do it."""
+    with ThreadPoolExecutor(1) as pool:
+        chains = Chains(likelihood, 1, True, pool)
+        with suppress(InputError):  # a fit will say so
+            chains.adapt(chains.start(0, (Window(1, 1),), _TARGET_ACCEPTANCES[0]), lambda _: None)
 
 
-def _more_precise(approach: Approach, likelihood: Likelihood, draws: Draws) -> Approach | None:
-    if approach.precision is SINGLE and _too_rough(likelihood, draws):
-        return replace(approach, precision=DOUBLE, reason="These data need double precision.")
-    return None
+def _identity(likelihood: Likelihood, settings: Sampling) -> Identity:
+    return Identity(likelihood, settings.model_dump(exclude={"cores", "max_draws"}))
 
 
-def _revised(approach: Approach, likelihood: Likelihood, draws: Draws) -> Approach | None:
-    # Statistics come with the first check and the last.
-    if draws.statistics and (better := _more_precise(approach, likelihood, draws)):
-        return better
-    diverged = draws.statistics and too_divergent(draws.statistics["diverging"])
-    if diverged or len(stuck_chains(draws.population)):
-        if approach.caution + 1 == len(_ACCEPTANCE_RATES):
-            return None
-        reason = "This posterior needs shorter steps."
-        return replace(approach, caution=approach.caution + 1, reason=reason).after(draws)
-    present = np.unique(likelihood.levels.get("individual", []))
-    split = np.intersect1d(split_levels(likelihood.bound, draws).get("individual", []), present)
-    new = np.setdiff1d(split, approach.split).astype(int).tolist()
-    # If many disagree, the cause is the population's, and more draws are the cure.
-    if new and len(approach.split) + len(new) <= min(_MOST_SPLIT, len(present) // 4):
-        reason = f"The chains disagree about {len(new)} of the individuals."
-        return replace(approach, split=(*approach.split, *new), reason=reason).after(draws)
-    return None
+class _Sampler:
+    def __init__(
+        self,
+        likelihood: Likelihood,
+        settings: Sampling,
+        pool: Executor,
+        update: Callable[..., None],
+        tell: Callable[[str], None],
+        resume: Checkpoint | None,
+    ) -> None:
+        self._likelihood, self._settings, self._pool = likelihood, settings, pool
+        self._update, self._tell = update, tell
+        self._asked = settings.draws or settings.max_draws
+        self._cap = min(self._asked, _room(likelihood, settings))
+        if self._cap < min(self._asked, settings.draws or _FEWEST_FOR_CHECK):
+            raise InputError(
+                "So many draws of this model would not fit in memory. Ask for fewer draws or "
+                "chains."
+            )
+        if resume is None:
+            self._start(single_precision=True)
+        else:
+            self.run = from_checkpoint(resume)
+            self._chains = Chains(likelihood, settings.chains, self.run.single_precision, pool)
+            place = f"{self.run.length:,} draws a chain" if self.run.length else "the warm-up"
+            tell(f"Going on from {place}.")
+
+    def go_on(self) -> Draws | None:
+        """Do the next piece of work, and return the draws if it was the last."""
+        run, settings = self.run, self._settings
+        first_check = max(_FEWEST_FOR_CHECK, _FIRST_CHECK // settings.chains)
+        goal = min(self._cap, settings.draws or run.next_check or first_check)
+        if run.warm_up:
+            self._warm_up()
+        elif run.length < goal:
+            doing = f"Sampling: {run.length:,} draws a chain"
+            self._update(completed=run.length, total=goal, description=doing)
+            self.run = self._chains.extend(run, goal - run.length)
+        else:
+            return self._check(run.next_check or first_check)
+        return None
+
+    def _start(self, single_precision: bool) -> None:
+        settings = self._settings
+        self._chains = Chains(self._likelihood, settings.chains, single_precision, self._pool)
+        self.run = self._chains.start(settings.seed, self._windows(), _TARGET_ACCEPTANCES[0])
+
+    def _windows(self) -> tuple[Window, ...]:
+        """Chains pool what they learn, so fewer of them need longer."""
+        longer = math.sqrt(max(1, 4 / self._settings.chains))
+        return tuple(each._replace(draws=round(each.draws * longer)) for each in _WARM_UP)
+
+    def _warm_up(self) -> None:
+        total = sum(window.draws for window in self._windows())
+        left = sum(window.draws for window in self.run.warm_up)
+        self._update(completed=total - left, total=total, description="Warming up")
+        run, values = self._chains.adapt(self.run, lambda made: self._update(advance=made))
+        if len(run.warm_up) != _WINDOWS_AGAIN or self._precise_enough(values):
+            self.run = run
+
+    def _check(self, planned: int) -> Draws | None:
+        run, bound = self.run, self._likelihood.bound
+        draws = run.draws("fixed")
+        ending: Ending | None = None
+        if self._settings.draws:
+            ending = "fixed"
+        else:
+            stuck = len(stuck_chains(draws.population)) > 0
+            if (stuck or too_divergent(draws.statistics["diverging"])) and self._shorten_steps():
+                return None
+            needed = more_draws(bound, draws.population)
+            if stuck or (needed <= 1 and not split_levels(bound, draws)):
+                ending = "judged"
+            elif run.length >= self._cap:
+                ending = "cap" if self._cap == self._asked else "memory"
+            if run.length >= planned:
+                longer = math.ceil(run.length * np.clip(needed, 1.1, 2))
+                self.run = replace(run, next_check=longer)
+        if ending and self._precise_enough(draws.spaced(_ROUNDING_DRAWS)[None]):
+            return replace(draws, ending=ending)
+        return None
+
+    def _shorten_steps(self) -> bool:
+        """Whether they could be. The chains keep their places and what they have learnt."""
+        higher = [each for each in _TARGET_ACCEPTANCES if each > self.run.target_acceptance]
+        if higher:
+            self._tell("This posterior needs shorter steps. Starting again, to allow for that.")
+            windows = self._windows()[-_WINDOWS_AGAIN:]
+            self.run = replace(
+                self.run.without_draws(), target_acceptance=higher[0], warm_up=windows
+            )
+        return bool(higher)
+
+    def _precise_enough(self, values: Floats) -> bool:
+        """Judged by (chains, draws, size). If not, the run starts again in double precision."""
+        values = values.reshape(-1, values.shape[2])
+        spaced = values[np.linspace(0, len(values) - 1, _ROUNDING_DRAWS).astype(int)]
+        if (
+            self.run.single_precision
+            and not self._likelihood.rounding_error(spaced) < _MOST_ROUNDING
+        ):
+            self._tell("These data need double precision. Starting again, to allow for that.")
+            self._start(single_precision=False)
+            return False
+        return True
+
+
+def _room(likelihood: Likelihood, settings: Sampling) -> int:
+    """How many draws a chain fit in memory."""
+    bound = likelihood.bound
+    kept = min(MOST_KEPT, settings.chains * (settings.draws or MOST_KEPT))
+    varying = _COPIES_OF_VARYING * 4 * kept * (bound.size - len(bound.quantities))
+    a_draw = _COPIES * settings.chains * (8 * len(bound.quantities) + STATISTICS.itemsize)
+    return (available_memory() - varying) // a_draw

@@ -17,14 +17,14 @@ CITATIONS = {
     "spatially variable environments. R. Soc. Open Sci. 7:200734. doi:10.1098/rsos.200734",
     "gildea2025": "Gildea, Santos, Sanabria & Sasaki (2025). An associative account of collective "
     "learning. R. Soc. Open Sci. 12:241907. doi:10.1098/rsos.241907",
-    "nuts": "Hoffman & Gelman (2014). The No-U-Turn sampler: adaptively setting path lengths in "
-    "Hamiltonian Monte Carlo. We use its implementation in nutpie.",
+    "hmc": "Duane, Kennedy, Pendleton & Roweth (1987). Hybrid Monte Carlo. Phys. Lett. B 195(2). "
+    "Between its steps, each individual's effects also make Metropolis-Hastings jumps.",
     "r_hat": "Vehtari et al. (2021). Rank-normalization, folding, and localization: an improved "
     "R-hat for assessing convergence of MCMC. Bayesian Anal. 16(2). doi:10.1214/20-BA1221",
     "loo": "Vehtari et al. (2017). Practical Bayesian model evaluation using leave-one-out "
     "cross-validation and WAIC. Stat. Comput. 27(5). doi:10.1007/s11222-016-9696-4",
 }
-FITTING = ("deffner2020", "nuts", "r_hat")
+FITTING = ("deffner2020", "hmc", "r_hat")
 
 
 class Page:

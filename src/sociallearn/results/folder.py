@@ -8,6 +8,7 @@ from pathlib import Path
 from sociallearn.support.folders import check_replaceable, holds, reserved
 
 # Each with the words by which it is told from a user's own file of that name.
+CHECKPOINT = ".sociallearn-checkpoint.npz"
 FILES = {
     "fit.nc": "sociallearn_format",
     "summary.csv": "parameter,term,",

@@ -43,6 +43,7 @@ def write_fit(
         "sociallearn_format": FORMAT,
         "sociallearn_version": version("sociallearn"),
         "ending": draws.ending,
+        "stopping_rule": draws.stopping_rule,
         "about": json.dumps(about),
     }
     groups = {
@@ -114,4 +115,5 @@ class StoredFit:
             varying["draw"].to_numpy(),
             np.concatenate(effects, axis=2),
             self._tree.attrs["ending"],
+            int(self._tree.attrs.get("stopping_rule", 1)),
         )

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Address = int
 
 _ANY_ORDER = {"reassoc", "contract", "nsz"}
 
@@ -34,6 +37,44 @@ def inlined(function: Function) -> Function:
 def inlined_sums(function: Function) -> Function:
     """`inlined` and `compiled_sums`. With no way in from Python, it also compiles much sooner."""
     return _jit(function, fastmath=_ANY_ORDER, _nrt=False, no_cpython_wrapper=True)
+
+
+def without_allocation(function: Function) -> Function:
+    """`inlined_sums` with a way in from Python, for a function that returns a number."""
+    return _jit(function, fastmath=_ANY_ORDER, _nrt=False)
+
+
+def routine(function: Function) -> Function:
+    """`compiled_sums` for `call_at` alone. With no way in from Python, it compiles much sooner."""
+    return _jit(function, fastmath=_ANY_ORDER, _nrt=True, no_cpython_wrapper=True)
+
+
+def address_of(function: Callable[..., float], *example: Any) -> Address:
+    """Compile a function for arguments like `example`, and say where `call_at` will find it."""
+    dispatcher, kinds = cast(Any, function), tuple(map(numba.typeof, example))
+    dispatcher.compile(kinds)
+    result = dispatcher.overloads[kinds]
+    assert result.signature.return_type == numba.float64
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+def _call_at(typing: Any, address: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        convention, kinds = context.call_conv, tuple(arguments)
+        kind = convention.get_function_type(numba.float64, kinds)
+        function = builder.inttoptr(given[0], kind.as_pointer())
+        values = cgutils.unpack_tuple(builder, given[1])
+        status, result = convention.call_function(builder, function, numba.float64, kinds, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return numba.float64(numba.int64, arguments), generate
+
+
+# In compiled code: call_at(address, (arguments like the example)) gives the function's float. Numba
+# would otherwise copy a function into each of its callers, and into theirs, and optimise it anew.
+call_at = intrinsic(_call_at)
 
 
 def specialised(function: Function, *example: Any) -> Function:

@@ -5,29 +5,27 @@ trade off and mix slowly; non-centred, offsets with much data make the sampler d
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from sociallearn.compiler.lanes import vector_exp
-from sociallearn.support.arrays import Floats
-from sociallearn.support.jit import compiled_sums
+from sociallearn.support.arrays import Floats, record_type
+from sociallearn.support.jit import routine
+
+PROCESS = record_type("first levels settings distances")
 
 
-@compiled_sums
-def process_prior(
-    row: Floats,
-    distances: Floats,
-    values: Floats,
-    adjoint: Floats,
-) -> float:
-    """Adds its gradient with respect to the unknowns to `adjoint`."""
-    first, size, settings = int(row[0]), int(row[1]), int(row[2])
+@routine
+def process_prior(process: Any, distances: Floats, values: Floats, adjoint: Floats) -> float:
+    """Adds its gradient with respect to the parameter vector to `adjoint`."""
+    first, size, settings = process.first, process.levels, process.settings
     eta2, rho2, s2 = (
         math.exp(values[settings]),
         math.exp(values[settings + 1]),
         math.exp(values[settings + 2]),
     )
-    squared, offsets = distances[int(row[3]) :], values[first:]
+    squared, offsets = distances[process.distances :], values[first:]
     smooth, flat = np.empty(size * size), np.empty(size * size)
     for n in range(size * size):
         smooth[n] = flat[n] = eta2 * vector_exp(-rho2 * squared[n])
@@ -55,7 +53,7 @@ def process_prior(
     return float(total)
 
 
-@compiled_sums
+@routine
 def _invert(matrix: Floats) -> float:
     """Invert a covariance in place by the sweep operator, and return its log determinant.
 

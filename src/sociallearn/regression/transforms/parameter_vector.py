@@ -1,188 +1,181 @@
-"""From an unconstrained position to the unknowns and their log prior, and the gradient back.
+"""From an unconstrained position to the parameter vector and its log prior, and the gradient back.
 
-Position and unknowns have the same layout. `constrain` starts the gradient, and returns the log
-prior with its Jacobian (up to a constant), the unknowns, their adjoint, and notes for the way back.
-The adjoint gathers the gradient with respect to the unknowns; `pull_back` adds what it implies for
-the position, and uses it up.
+Position and parameter vector have the same layout. `constrain` starts the gradient, leaves the
+vector in `scratch.values`, and returns the log prior with its Jacobian, up to a constant. The
+likelihood adds its gradient to `scratch.adjoint`, and `pull_back` adds what that implies for the
+position.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.transforms.gaussian_process import process_prior
+from sociallearn.regression.transforms.tables import non_centred, tabulate
+from sociallearn.regression.transforms.transform import (
+    EXPONENTIAL,
+    FLAT,
+    STUDENT,
+    Scratch,
+    Stages,
+    Transform,
+)
 from sociallearn.regression.transforms.varying import (
-    ANCHOR,
-    NOTES,
-    Guide,
     add_to,
-    constrain_block,
+    constrain_correlations,
+    constrain_effects,
     dot,
-    drop_signs,
     pull_back_block,
+    unconstrain_correlations,
 )
 from sociallearn.support.arrays import Floats
-from sociallearn.support.jit import compiled
-
-_NORMAL, _STUDENT, _EXPONENTIAL, _FLAT = range(4)
-_FORMS = {"normal": _NORMAL, "student": _STUDENT, "exponential": _EXPONENTIAL}
+from sociallearn.support.jit import address_of, call_at, inlined_sums, without_allocation
 
 
-class Priors(NamedTuple):
-    """Each field is a table with a row for each thing of its kind."""
-
-    scalars: Floats  # index, form, location, scale, degrees of freedom
-    shifts: Floats  # in order: an unknown, the unknown taken off it, and how many times
-    blocks: Floats  # first SD, terms, first correlation, first effect, levels, LKJ eta, df or 0
-    monotonic_terms: Floats  # first, steps, concentration
-    processes: Floats  # first offset, levels, first setting, first distance
-    distances: Floats  # squared, between the levels of each process in turn
-    guide: Guide
-
-
-def tabulate(bound: BoundModel, guide: Guide) -> Priors:
-    def table(rows: list, width: int) -> Floats:  # type: ignore[type-arg]
-        return np.array(rows, float).reshape(-1, width)
-
-    scalars = [
-        (index, _FORMS[prior.standard[0]], prior.location, prior.scale, prior.standard[1])
-        for index, prior in bound.priors.items()
-    ]
-    # An offset's prior is its process's, and it is shifted before the intercept is.
-    offsets = [
-        (each.levels.first + n, each)
-        for each in bound.processes
-        for n in range(len(each.levels.values))
-    ]
-    scalars += [(index, _FLAT, each.origin, each.scale, 0) for index, each in offsets]
-    shifts = [(index, each.intercept, 1) for index, each in offsets if each.intercept is not None]
-    blocks = [
-        (
-            grouping.sds[block.terms[0]],
-            len(block.terms),
-            block.first_correlation,
-            bound.varying_slices[name].start + block.terms[0] * len(grouping.labels),
-            len(grouping.labels),
-            block.correlation.arguments.get("eta", 1.0),
-            grouping.distribution.arguments.get("df", 0.0),
-        )
-        for name, grouping in bound.groupings.items()
-        for block in grouping.blocks
-    ]
-    monotonic_terms = [
-        (each.levels.first, len(each.levels.values) - 1, each.prior.arguments["concentration"])
-        for each in bound.monotonic_terms
-    ]
-    squares = [
-        np.subtract.outer(each.levels.values, each.levels.values).ravel() ** 2
-        for each in bound.processes
-    ]
-    processes = [
-        (each.levels.first, len(each.levels.values), each.settings, sum(map(len, squares[:place])))
-        for place, each in enumerate(bound.processes)
-    ]
-    return Priors(
-        table(scalars, 5),
-        table(shifts + bound.centring, 3),
-        table(blocks, 7),
-        table(monotonic_terms, 3),
-        table(processes, 4),
-        np.concatenate([[], *squares]),
-        guide,
+def transform_of(bound: BoundModel) -> Transform:
+    """With non-centred varying effects."""
+    priors, centring = tabulate(bound), non_centred(bound)
+    rows = np.zeros((3, len(centring.terms), priors.blocks["terms"].max(initial=0)))
+    vectors = np.zeros((len(Scratch._fields) - len(rows), bound.size))
+    transform = Transform(priors, centring, Scratch(*vectors, *rows), Stages())
+    vector = vectors[0]
+    stages = Stages(
+        address_of(_constrain_population, transform, vector, vector),
+        address_of(_constrain_varying, transform, vector, vector, vector),
     )
+    for process in priors.processes[:1]:
+        stages = stages._replace(process=address_of(process_prior, process, vector, vector, vector))
+    return transform._replace(stages=stages)
 
 
-@compiled
-def constrain(
-    priors: Priors, position: Floats, gradient: Floats
-) -> tuple[float, Floats, Floats, Floats]:
-    values, adjoint = np.empty(len(position)), np.zeros(len(position))
-    notes, total = np.empty((NOTES, len(position))), 0.0
-    for row in priors.scalars:
-        total += _constrain_scalar(row, position, values, gradient)
-    for row in priors.shifts:
-        values[int(row[0])] -= row[2] * values[int(row[1])]
-    notes[ANCHOR].fill(0.0)
-    for first, levels, effect, weight in priors.guide.anchors:
-        add_to(notes[ANCHOR, first:][:levels], values[effect], priors.guide.weights[weight:])
-    for row in priors.blocks:
-        total += constrain_block(row, priors.guide, position, values, gradient, notes)
-    for row in priors.monotonic_terms:
-        total += _constrain_progress(row, position, values, gradient)
-    for row in priors.processes:
-        total += process_prior(row, priors.distances, values, adjoint)
-    return total, values, adjoint, notes
+@without_allocation
+def constrain(transform: Transform, position: Floats, gradient: Floats) -> float:
+    priors, scratch, stages = transform.priors, transform.scratch, transform.stages
+    total: float = call_at(stages.population, (transform, position, gradient))
+    total += call_at(stages.varying, (transform, position, gradient, position[:0]))
+    for n in range(len(position)):
+        scratch.adjoint[n] = 0.0
+    for process in priors.processes:
+        total += call_at(
+            stages.process, (process, priors.distances, scratch.values, scratch.adjoint)
+        )
+    return total
 
 
-@compiled
-def unknowns(priors: Priors, position: Floats) -> Floats:
-    values = constrain(priors, position, np.empty(len(position)))[1]
-    for row in priors.blocks:
-        drop_signs(row, values)
-    return values
+@without_allocation
+def unconstrain(transform: Transform, values: Floats, position: Floats) -> float:
+    """Set `position` to what gives `values`, and fill the scratch as `constrain` would. The steps
+    of monotonic terms, whose common scale `values` do not hold, stay as they are."""
+    priors, scratch = transform.priors, transform.scratch
+    for scalar in priors.scalars:
+        position[scalar.element] = values[scalar.element]
+    for n in range(len(priors.shifts) - 1, -1, -1):
+        shift = priors.shifts[n]
+        position[shift.element] += shift.times * position[shift.other]
+    for scalar in priors.scalars:
+        position[scalar.element] = (position[scalar.element] - scalar.location) / scalar.scale
+    for block in priors.blocks:
+        terms = transform.centring.terms
+        unconstrain_correlations(block, terms, scratch.cholesky, values, position)
+    unused = scratch.by_total
+    total: float = call_at(transform.stages.population, (transform, position, unused))
+    total += call_at(transform.stages.varying, (transform, position, unused, values))
+    return total
 
 
-@compiled
-def pull_back(
-    priors: Priors,
-    position: Floats,
-    values: Floats,
-    adjoint: Floats,
-    notes: Floats,
-    gradient: Floats,
-) -> None:
-    for row in priors.monotonic_terms:
-        _pull_back_progress(row, values, adjoint, gradient)
-    for row in priors.blocks:
-        pull_back_block(row, priors.guide, position, values, adjoint, gradient, notes)
-    for first, levels, effect, weight in priors.guide.anchors:
-        adjoint[effect] += dot(notes[ANCHOR, first:][:levels], priors.guide.weights[weight:])
-    for row in priors.shifts[::-1]:
-        adjoint[int(row[1])] -= row[2] * adjoint[int(row[0])]
-    for row in priors.scalars:
-        index = int(row[0])
-        gradient[index] += adjoint[index] * row[3]
+@without_allocation
+def pull_back(transform: Transform, gradient: Floats) -> float:
+    """Uses the scratch up. Returns 0, or NaN if any of the gradient is not finite."""
+    priors, centring, scratch = transform.priors, transform.centring, transform.scratch
+    adjoint = scratch.adjoint
+    for term in priors.monotonic_terms:
+        _pull_back_progress(term, scratch.values, adjoint, gradient)
+    for n in range(len(gradient)):
+        scratch.by_total[n] = 0.0
+    for n in range(len(priors.blocks) - 1, -1, -1):
+        pull_back_block(priors.blocks[n], centring, scratch, gradient)
+    for anchor in centring.anchors:
+        by_anchor = scratch.by_total[anchor.first : anchor.first + anchor.levels]
+        adjoint[anchor.effect] += dot(by_anchor, centring.weights[anchor.first_weight :])
+    for n in range(len(priors.shifts) - 1, -1, -1):
+        shift = priors.shifts[n]
+        adjoint[shift.other] -= shift.times * adjoint[shift.element]
+    for scalar in priors.scalars:
+        gradient[scalar.element] += adjoint[scalar.element] * scalar.scale
+    return 0.0 if dot(gradient, gradient) < math.inf else math.nan
 
 
-@compiled
-def _constrain_scalar(row: Floats, position: Floats, values: Floats, gradient: Floats) -> float:
-    index, form, df = int(row[0]), row[1], row[4]
-    free = position[index]
-    values[index] = row[2] + row[3] * free
-    if form == _FLAT:
-        gradient[index] = 0.0
+@inlined_sums
+def _constrain_population(transform: Transform, position: Floats, gradient: Floats) -> float:
+    """All but the varying effects. The prior of Gaussian processes' offsets is left out."""
+    priors, values, total = transform.priors, transform.scratch.values, 0.0
+    for scalar in priors.scalars:
+        total += _constrain_scalar(scalar, position, values, gradient)
+    for shift in priors.shifts:
+        values[shift.element] -= shift.times * values[shift.other]
+    for term in priors.monotonic_terms:
+        total += _constrain_progress(term, position, values, gradient)
+    for block in priors.blocks:
+        total += constrain_correlations(
+            block, transform.centring.terms, transform.scratch, position, gradient
+        )
+    return total
+
+
+@inlined_sums
+def _constrain_varying(
+    transform: Transform, position: Floats, gradient: Floats, given: Floats
+) -> float:
+    """The varying effects, under the population that is in the scratch."""
+    centring, scratch, total = transform.centring, transform.scratch, 0.0
+    for n in range(len(position)):
+        scratch.total[n], scratch.level_prior[n] = 0.0, 0.0
+    for anchor in centring.anchors:
+        anchors = scratch.total[anchor.first : anchor.first + anchor.levels]
+        add_to(anchors, scratch.values[anchor.effect], centring.weights[anchor.first_weight :])
+    for block in transform.priors.blocks:
+        total += constrain_effects(block, centring, scratch, position, gradient, given)
+    return total
+
+
+@inlined_sums
+def _constrain_scalar(scalar: Any, position: Floats, values: Floats, gradient: Floats) -> float:
+    element, df = scalar.element, scalar.df
+    free = position[element]
+    values[element] = scalar.location + scalar.scale * free
+    if scalar.form == FLAT:
+        gradient[element] = 0.0
         return 0.0
-    if form == _EXPONENTIAL:
-        gradient[index] = -math.copysign(1.0, free)
+    if scalar.form == EXPONENTIAL:
+        gradient[element] = -math.copysign(1.0, free)
         return float(-abs(free))
-    if form == _STUDENT:
-        gradient[index] = -(df + 1) * free / (df + free * free)
+    if scalar.form == STUDENT:
+        gradient[element] = -(df + 1) * free / (df + free * free)
         return float(-0.5 * (df + 1) * math.log1p(free * free / df))
-    gradient[index] = -free
+    gradient[element] = -free
     return float(-0.5 * free * free)
 
 
-@compiled
-def _constrain_progress(row: Floats, position: Floats, values: Floats, gradient: Floats) -> float:
+@inlined_sums
+def _constrain_progress(term: Any, position: Floats, values: Floats, gradient: Floats) -> float:
     """Dirichlet steps as normalised gamma variables, whose priors are independent."""
-    first, end, concentration = int(row[0]), int(row[0] + row[1]), row[2]
     total, reached = 0.0, 0.0
-    for index in range(first, end):
+    for index in range(term.first, term.first + term.steps):
         step = math.exp(position[index])
-        total += concentration * position[index] - step
-        gradient[index] = concentration - step
+        total += term.concentration * position[index] - step
+        gradient[index] = term.concentration - step
         reached += step
         values[index] = reached
-    for index in range(first, end):
+    for index in range(term.first, term.first + term.steps):
         values[index] /= reached
     return total
 
 
-@compiled
-def _pull_back_progress(row: Floats, values: Floats, adjoint: Floats, gradient: Floats) -> None:
-    first, end = int(row[0]), int(row[0] + row[1])
+@inlined_sums
+def _pull_back_progress(term: Any, values: Floats, adjoint: Floats, gradient: Floats) -> None:
+    first, end = term.first, term.first + term.steps
     average, later = 0.0, 0.0
     for index in range(first, end):
         average += adjoint[index] * values[index]

@@ -1,4 +1,4 @@
-"""One block of correlated varying effects: effects = diag(SD)·L·z, with standard normal z.
+"""Blocks of correlated varying effects: effects = diag(SD)·L·z, with standard normal z.
 
 L is the Cholesky factor of the correlations, built from the tanh of partial correlations. Under
 LKJ(η) those in column c are independent Beta(b, b) on (−1, 1), with b = η + (terms − 2 − c)/2.
@@ -7,148 +7,176 @@ An SD is sampled with a sign, under its prior mirrored about 0. Flipping that si
 z and correlations changes neither the effects nor the prior, so the posterior is the same. But an
 SD that may be near 0 mixes about twice as fast as its logarithm, which has a long tail.
 
-What is sampled is z less its mean, over its SD, as they would be if the likelihood were the
-guide's normal one. That is non-centred where a level says little and centred where it says much.
-It is a change of variables with its Jacobian, so a poor guide costs only time.
+What is sampled is z less its mean, over its SD, as they would be if the likelihood were the normal
+one that `Centring` describes. That is non-centred where a level says little and centred where it
+says much. It is a change of variables with its Jacobian, so poor centring costs only time.
 """
 
 import math
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any
 
 from sociallearn.compiler.lanes import vector_log
-from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.jit import compiled_sums
-
-# The rows of the notes that the way forwards leaves for the way back, laid out as the unknowns.
-ANCHOR, _Z, _LEAN, _WIDTH = range(NOTES := 4)
+from sociallearn.regression.transforms.transform import Centring, Scratch
+from sociallearn.support.arrays import Floats, Records
+from sociallearn.support.jit import compiled, inlined_sums
 
 
-class Guide(NamedTuple):
-    """Each level's log-likelihood is taken to be pull·x − precision·x²/2, with x = effect + anchor.
-
-    An anchor is the sum of the population effects that the data cannot tell from the effect.
-    """
-
-    order: Ints  # from each block's first SD on: its terms, in the order of L's rows
-    precision: Floats  # laid out as the unknowns
-    pull: Floats
-    anchors: Ints  # each row: first effect, levels, a population effect, first weight
-    weights: Floats
-
-
-@compiled_sums
-def constrain_block(
-    row: Floats, guide: Guide, position: Floats, values: Floats, gradient: Floats, notes: Floats
+@inlined_sums
+def constrain_correlations(
+    block: Any, terms: Records, scratch: Scratch, position: Floats, gradient: Floats
 ) -> float:
-    first_sd, terms, first_pair, first, levels = _places(row)
-    factor, order = _factor(position[first_pair:], terms), guide.order[first_sd:]
-    total, pair = 0.0, first_pair
-    for term in range(terms):
-        start, sd = first + order[term] * levels, values[first_sd + order[term]]
-        effects = values[start:][:levels]
-        effects.fill(0.0)
-        for other in range(term):
-            add_to(effects, sd * factor[term, other], notes[_Z, first + order[other] * levels :])
-            partial, power = factor[other, term], row[5] + (terms - 2 - other) / 2
+    """Make L and the correlations, and return their log prior."""
+    total, pair, cholesky = 0.0, block.first_pair, scratch.cholesky
+    for row in range(block.terms):
+        term, left = block.first_term + row, 1.0
+        for column in range(row):
+            partial = 1 - 2 / (1 + math.exp(2 * position[pair]))
+            scratch.partial[term, column], scratch.left[term, column] = partial, left
+            cholesky[term, column] = partial * left
+            left *= math.sqrt(1 - partial * partial)
+            power = block.eta + (block.terms - 2 - column) / 2
             total += power * math.log(1 - partial * partial)
             gradient[pair] = -2 * power * partial
             pair += 1
-            later, earlier = max(order[term], order[other]), min(order[term], order[other])
-            correlation = 0.0
-            for column in range(other + 1):
-                correlation += factor[term, column] * factor[other, column]
-            values[first_pair + later * (later - 1) // 2 + earlier] = correlation
-        total += _follow_guide(guide, start, sd * factor[term, term], position, effects, notes)
-    end = first + terms * levels
-    return total + _spherical(notes[_Z, first:end], gradient[first:end], terms, row[6])
+            other, correlation = block.first_term + column, 0.0
+            for n in range(column + 1):
+                correlation += cholesky[term, n] * cholesky[other, n]
+            scratch.values[_pair(block, terms[term].sd, terms[other].sd)] = correlation
+        cholesky[term, row] = left
+    return total
 
 
-@compiled_sums
-def pull_back_block(
-    row: Floats,
-    guide: Guide,
-    position: Floats,
-    values: Floats,
-    adjoint: Floats,
-    gradient: Floats,
-    notes: Floats,
+@inlined_sums
+def unconstrain_correlations(
+    block: Any, terms: Records, cholesky: Floats, values: Floats, position: Floats
 ) -> None:
-    """Leaves the adjoints of the anchors in their place in the notes."""
-    first_sd, terms, first_pair, first, levels = _places(row)
-    factor, order = _factor(position[first_pair:], terms), guide.order[first_sd:]
-    for term in range(terms - 1, -1, -1):
-        start, sd = first + order[term] * levels, values[first_sd + order[term]]
-        pulled, scale = adjoint[start:][:levels], sd * factor[term, term]
-        overlap = _retrace_guide(guide, start, scale, pulled, gradient, notes)
-        by_sd, later = overlap * factor[term, term], overlap * scale  # over the rest of L's row
-        for other in range(term - 1, -1, -1):
-            source, loading = first + order[other] * levels, sd * factor[term, other]
-            overlap = dot(pulled, notes[_Z, source:])
-            add_to(gradient[source:][:levels], loading, pulled)
-            partial, left = factor[other, term], factor[terms + term, other]
-            gradient[first_pair + term * (term - 1) // 2 + other] += (
+    pair = block.first_pair
+    for row in range(block.terms):
+        term, left = block.first_term + row, 1.0
+        for column in range(row):
+            other = block.first_term + column
+            rest = values[_pair(block, terms[term].sd, terms[other].sd)]
+            for n in range(column):
+                rest -= cholesky[term, n] * cholesky[other, n]
+            cholesky[term, column] = rest / cholesky[other, column]
+            partial = cholesky[term, column] / left
+            position[pair] = math.atanh(partial)
+            left *= math.sqrt(1 - partial * partial)
+            pair += 1
+        cholesky[term, row] = left
+
+
+@inlined_sums
+def constrain_effects(
+    block: Any,
+    centring: Centring,
+    scratch: Scratch,
+    position: Floats,
+    gradient: Floats,
+    given: Floats,
+) -> float:
+    """Returns the log prior with its Jacobian. If a parameter vector is `given`, the position is
+    first set to what will yield its effects. `scratch.total` must hold the anchors."""
+    terms, levels, total = centring.terms, block.levels, 0.0
+    for row in range(block.terms):
+        place = block.first_term + row
+        term = terms[place]
+        first, sd = term.first, scratch.values[term.sd]
+        effects, free, z = (
+            scratch.values[first : first + levels],
+            position[first:],
+            scratch.z[first:],
+        )
+        lean, width = scratch.lean[first : first + levels], scratch.width[first:]
+        own_total = scratch.total[first : first + levels]
+        for n in range(levels):
+            effects[n], lean[n], width[n] = 0.0, 0.0, 1.0
+        for column in range(row):
+            source = terms[block.first_term + column].first
+            add_to(effects, sd * scratch.cholesky[place, column], scratch.z[source:])
+        scale = sd * scratch.cholesky[place, row]
+        if term.centred:
+            precision, pull = centring.precision[first:], centring.pull[first:]
+            for n in range(levels):
+                lean[n] = pull[n] - precision[n] * (own_total[n] + effects[n])
+            for back in range(term.earlier):
+                coupling = centring.coupling[term.first_coupling + back * levels :]
+                _subtract_product(lean, coupling, scratch.total[terms[place - 1 - back].first :])
+            for n in range(levels):
+                variance = 1 / (1 + scale * scale * precision[n])
+                width[n] = math.sqrt(variance)
+                lean[n] *= variance
+            total += _log_product(width[:levels])
+        for n in range(levels if len(given) else 0):
+            free[n] = ((given[first + n] - effects[n]) / scale - scale * lean[n]) / width[n]
+        for n in range(levels):
+            z[n] = scale * lean[n] + width[n] * free[n]
+        add_to(effects, scale, z)
+        add_to(own_total, 1.0, effects)
+    return total + _spherical(block, terms, scratch, gradient)
+
+
+@inlined_sums
+def pull_back_block(block: Any, centring: Centring, scratch: Scratch, gradient: Floats) -> None:
+    """Later blocks go first. This leaves the adjoints of the anchors in `scratch.by_total`."""
+    terms, levels, cholesky = centring.terms, block.levels, scratch.cholesky
+    for row in range(block.terms - 1, -1, -1):
+        place = block.first_term + row
+        term = terms[place]
+        first, sd = term.first, scratch.values[term.sd]
+        pulled, by_z = scratch.adjoint[first : first + levels], gradient[first : first + levels]
+        by_total, scale = scratch.by_total[first : first + levels], sd * cholesky[place, row]
+        add_to(pulled, 1.0, by_total)
+        add_to(by_z, scale, pulled)
+        overlap = dot(pulled, scratch.z[first:])  # the adjoint of `scale`
+        if term.centred:
+            precision, z = centring.precision[first:], scratch.z[first:]
+            lean, width = scratch.lean[first : first + levels], scratch.width[first:]
+            for n in range(levels):
+                shrink = scale * precision[n] * width[n] * width[n]
+                overlap += by_z[n] * (lean[n] - shrink * (scale * lean[n] + z[n])) - shrink
+            for n in range(levels):
+                by_z[n] *= width[n]
+                lean[n] = scale * width[n] * by_z[n]  # now the adjoint of the pull
+            _subtract_product(pulled, precision, lean)
+            _subtract_product(by_total, precision, lean)
+            for back in range(term.earlier):
+                source = terms[place - 1 - back].first
+                coupling = centring.coupling[term.first_coupling + back * levels :]
+                _subtract_product(scratch.by_total[source : source + levels], coupling, lean)
+        by_sd, later = overlap * cholesky[place, row], overlap * scale  # over the rest of L's row
+        for column in range(row - 1, -1, -1):
+            source, loading = terms[block.first_term + column].first, sd * cholesky[place, column]
+            overlap = dot(pulled, scratch.z[source:])
+            add_to(gradient[source : source + levels], loading, pulled)
+            partial, left = scratch.partial[place, column], scratch.left[place, column]
+            gradient[block.first_pair + row * (row - 1) // 2 + column] += (
                 sd * overlap * left * (1 - partial * partial) - partial * later
             )
-            by_sd += overlap * factor[term, other]
+            by_sd += overlap * cholesky[place, column]
             later += overlap * loading
-        adjoint[first_sd + order[term]] += by_sd
+        scratch.adjoint[term.sd] += by_sd
 
 
-@compiled_sums
-def _follow_guide(
-    guide: Guide, start: int, scale: float, position: Floats, effects: Floats, notes: Floats
-) -> float:
-    """Add one term's own scale·z to what it has from earlier terms; return the log Jacobian."""
-    precision, pull, free = guide.precision[start:], guide.pull[start:], position[start:]
-    anchor, z = notes[ANCHOR, start:], notes[_Z, start:]
-    lean, width = notes[_LEAN, start:], notes[_WIDTH, start:]
-    total = 0.0
-    width[: len(effects)].fill(1.0)
-    guided = dot(precision[: len(effects)], width) > 0  # or else roots and logs can be saved
-    for n in range(len(effects) * guided):
-        width[n] = 1 / math.sqrt(1 + scale * scale * precision[n])
-        total += vector_log(width[n])
-    for n in range(len(effects)):
-        lean[n] = (pull[n] - precision[n] * (anchor[n] + effects[n])) * width[n] * width[n]
-    for n in range(len(effects)):
-        z[n] = scale * lean[n] + width[n] * free[n]
-    add_to(effects, scale, z)
-    return total
+@compiled
+def drop_signs(blocks: Records, values: Floats) -> None:
+    """Make the SDs positive, leaving the covariances as they are."""
+    for block in blocks:
+        for sd in range(block.first_sd, block.first_sd + block.terms):
+            if values[sd] < 0:
+                values[sd] = -values[sd]
+                for other in range(block.first_sd, block.first_sd + block.terms):
+                    if other != sd:
+                        values[_pair(block, sd, other)] *= -1
 
 
-@compiled_sums
-def _retrace_guide(
-    guide: Guide, start: int, scale: float, pulled: Floats, gradient: Floats, notes: Floats
-) -> float:
-    """Turns the gradient for z into that for the position, and `pulled` into the adjoint of what
-    the term has from earlier ones. Returns the adjoint of `scale`."""
-    precision, by_z, by_anchor = (
-        guide.precision[start:],
-        gradient[start:][: len(pulled)],
-        notes[ANCHOR, start:],
-    )
-    z, lean, width = notes[_Z, start:], notes[_LEAN, start:], notes[_WIDTH, start:]
-    add_to(by_z, scale, pulled)
-    total = 0.0
-    for n in range(len(pulled)):
-        shrink = scale * precision[n] * width[n] * width[n]
-        total += pulled[n] * z[n] + by_z[n] * (lean[n] - shrink * (scale * lean[n] + z[n])) - shrink
-        by_anchor[n] = -shrink * by_z[n]
-    for n in range(len(pulled)):
-        by_z[n] *= width[n]
-    add_to(pulled, 1.0, by_anchor)
-    return total
-
-
-@compiled_sums
+@inlined_sums
 def add_to(total: Floats, times: float, each: Floats) -> None:
     for n in range(len(total)):
         total[n] += times * each[n]
 
 
-@compiled_sums
+@inlined_sums
 def dot(these: Floats, those: Floats) -> float:
     total = 0.0
     for n in range(len(these)):
@@ -156,55 +184,50 @@ def dot(these: Floats, those: Floats) -> float:
     return total
 
 
-@compiled_sums
-def drop_signs(row: Floats, values: Floats) -> None:
-    first_sd, terms, pair, _, _ = _places(row)
-    for term in range(terms):
-        for other in range(term):
-            if values[first_sd + term] * values[first_sd + other] < 0:
-                values[pair] = -values[pair]
-            pair += 1
-    for term in range(terms):
-        values[first_sd + term] = abs(values[first_sd + term])
+@inlined_sums
+def _subtract_product(total: Floats, these: Floats, those: Floats) -> None:
+    for n in range(len(total)):
+        total[n] -= these[n] * those[n]
 
 
-@compiled_sums
-def _places(row: Floats) -> tuple[int, int, int, int, int]:
-    return int(row[0]), int(row[1]), int(row[2]), int(row[3]), int(row[4])
+@inlined_sums
+def _log_product(widths: Floats) -> float:
+    """Sixteen factors share a log. A width so small that this underflows is past any data."""
+    total = 0.0
+    for first in range(0, len(widths), 16):
+        product = 1.0
+        for n in range(first, min(first + 16, len(widths))):
+            product *= widths[n]
+        total += math.log(product)
+    return total
 
 
-@compiled_sums
-def _factor(free: Floats, terms: int) -> Floats:
-    """L, with the partial correlations above its diagonal. Below it, a second square holds the
-    length that was left of each row of L before each entry."""
-    factor = np.empty((2 * terms, terms))
-    pair = 0
-    for term in range(terms):
-        left = 1.0
-        for other in range(term):
-            partial = 1 - 2 / (1 + math.exp(2 * free[pair]))
-            factor[other, term], factor[term, other] = partial, partial * left
-            factor[terms + term, other] = left
-            left *= math.sqrt(1 - partial * partial)
-            pair += 1
-        factor[term, term] = left
-    return factor
+@inlined_sums
+def _pair(block: Any, one_sd: int, other_sd: int) -> int:
+    """Where the correlation of two terms lies in the parameter vector."""
+    row, column = max(one_sd, other_sd) - block.first_sd, min(one_sd, other_sd) - block.first_sd
+    return block.first_pair + row * (row - 1) // 2 + column  # type: ignore[no-any-return]
 
 
-@compiled_sums
-def _spherical(z: Floats, gradient: Floats, terms: int, df: float) -> float:
+@inlined_sums
+def _spherical(block: Any, terms: Records, scratch: Scratch, gradient: Floats) -> float:
     """The standard normal prior, or for df > 0 the multivariate Student t, of each level's z."""
-    total, levels = 0.0, len(z) // terms
-    if df == 0:
-        for n in range(len(z)):
-            total -= 0.5 * z[n] * z[n]
-            gradient[n] = -z[n]
-        return total
-    for level in range(levels):
-        spread = df
-        for term in range(terms):
-            spread += z[term * levels + level] * z[term * levels + level]
-        total -= 0.5 * (df + terms) * math.log(spread)
-        for term in range(terms):
-            gradient[term * levels + level] = -(df + terms) * z[term * levels + level] / spread
+    levels, df, own = block.levels, block.df, terms[block.first_term :][: block.terms]
+    prior, total = scratch.level_prior[own[0].first :][:levels], 0.0
+    for n in range(levels):
+        prior[n] = 0.0
+    for term in own:
+        z = scratch.z[term.first :]
+        _subtract_product(prior, z, z)
+    for term in own:
+        z, by_z = scratch.z[term.first :], gradient[term.first :]
+        for n in range(levels):
+            by_z[n] = -z[n]
+        for n in range(levels if df else 0):
+            by_z[n] *= (df + block.terms) / (df - prior[n])
+    for n in range(levels if df else 0):
+        prior[n] = -(df + block.terms) * vector_log(df - prior[n])
+    for n in range(levels):
+        prior[n] *= 0.5
+        total += prior[n]
     return total
