@@ -57,7 +57,7 @@ def _unexplained(
     bound: BoundModel, draws: Floats, precision: Floats, spread: Floats
 ) -> dict[int, float]:
     """By the place of each term's SD, the share of its variance that a level's choices leave, on
-    average over the levels whose choices depend on it at all, as their gradients' `spread` shows."""
+    average over the levels whose choices depend on it at all, as the gradients' `spread` shows."""
     shares: dict[int, float] = {}
     for name, grouping in bound.groupings.items():
         variance = (draws[:, grouping.sds] ** 2).mean(axis=0)
