@@ -29,6 +29,35 @@ CASES = {
         },
         TYPICAL | {"stickiness": 0.8, "new_region_forgetting": 0.7, "shaping": 0.5},
     ),
+    "payoffs and partners": (
+        sl.designs.farming(shows=["payoff", "who"]),
+        {
+            "learning": "two-rates",
+            "social": ["copy-best", "partner-trust", "partner-agreement", "others-payoffs"],
+            "option_biases": ["rice"],
+            "lapse": True,
+        },
+        {"social_weight": 0.5, "trust_weight": 0.5, "agreement_weight": 0.4, "trust_rate": 0.4}
+        | {"trust_bias": 0.5, "agreement_rate": 0.3, "agreement_bias": 4, "vicarious_rate": 0.3}
+        | {"sensitivity": 0.4, "gain_rate": 0.6, "loss_rate": 0.3, "bias_rice": 0.7, "lapse": 0.1},
+    ),
+    "imitation": (
+        sl.designs.reversal(40, 40, group_size=4, reliability=[0.7, 0.3]),
+        {
+            "learning": "symmetric",
+            "social": [
+                "learnt-imitation-smooth",
+                "decision-biasing",
+                "social-bonus",
+                "conformity",
+                "copy-when-uncertain",
+                "copy-when-dissatisfied",
+            ],
+        },
+        TYPICAL
+        | {"sensitivity": 2, "imitation_learning_rate": 0.05, "biasing_rate": 0.2}
+        | {"social_bonus": -0.8, "uncertainty_slope": 1, "dissatisfaction_slope": 1},
+    ),
     "alone": (
         sl.designs.farming_solo(),
         {"social": []},
@@ -177,6 +206,13 @@ def test_a_live_player_copies_and_learns():
                 "model": {"social": ["conformity", "rank"]},
             },
             "attend to rank",
+        ),
+        (
+            {
+                "typical": TYPICAL | {"vicarious_rate": 0.2},
+                "model": {"social": ["conformity", "others-payoffs"]},
+            },
+            r'needs the payoffs of others.*shows = \["payoff"\]',
         ),
         ({"typcal": TYPICAL}, "Did you mean 'typical'"),
     ],

@@ -69,17 +69,16 @@ def resolve(
         return CCMAgents(source.parameters)
     trials = _one_session(schedule, columns)
     if isinstance(source, Mapping):
-        return stated_agents(source, *trials, where)
+        return stated_agents(source, schedule.options, *trials, where)
     payoff, experience = map(
         spread, (draw_payoffs(schedule.some(slice(20)), rng), schedule.experience)
     )
     units = {"payoff": payoff}
     for kind in ("attribute", "cue"):
         units |= {f"{kind} payoff": payoff, f"{kind} experience": experience}
-    bound = bind_to_design(source.specification, *trials, units)
-    return EWAAgents(
-        [Population(source.specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))]
-    )
+    specification = source.specification.meeting(schedule.options, sees_others=True)
+    bound = bind_to_design(specification, *trials, units)
+    return EWAAgents([Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))])
 
 
 def is_saved_fit(source: Source) -> bool:
@@ -108,7 +107,7 @@ def data_keys_of(fit: Fit) -> dict[str, Any]:
 def _cues(fit: Fit) -> dict[str, tuple[str, str]]:
     """What each cue of the model is a summary of. One that is ready-made has only its own name."""
     keys, found = fit.data.description["data"], {}
-    for name in fit.model.specification.model.option_cues:
+    for name in fit.model.specification.model.cues:
         cue = keys["cues"][name]
         field = cue.get("from", f"the cue {name}")
         found[name] = "payoff" if field == keys.get("payoff") else field, cue.get("summary", "mean")

@@ -11,17 +11,14 @@ from sociallearn.inference.likelihood import Likelihood
 from sociallearn.models.binding import bind_format_1, bind_to_choices
 from sociallearn.models.description import describe_model
 from sociallearn.models.named import named_tables
-from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
 from sociallearn.regression.bound_model import BoundModel
-from sociallearn.support.errors import InputError, spelt, unknown
+from sociallearn.support.errors import InputError, spelt
 from sociallearn.support.progress import say
 from sociallearn.support.settings import read_toml
 
 if TYPE_CHECKING:
     from sociallearn.api.fit import Fit
-
-_TABLES = ("formulas", "links", "priors", "contrasts")
 
 
 class EWA:
@@ -32,18 +29,7 @@ class EWA:
     """
 
     def __init__(self, **keywords: Any) -> None:
-        tables = {name: keywords.pop(name) for name in _TABLES if name in keywords}
-        if not isinstance(keywords.get("stickiness", False), bool):  # both a switch and a parameter
-            tables["formulas"] = tables.get("formulas", {}) | {"stickiness": keywords["stickiness"]}
-            keywords["stickiness"] = True
-        rules = Rules.parse(
-            {key: keywords.pop(key) for key in Rules.model_fields if key in keywords}
-        )
-        valid = ["default", *(parameter.name for parameter in rules.parameters)]
-        for key in sorted(set(keywords) - set(valid)):
-            raise unknown("parameter or setting", key, [*valid, *Rules.model_fields, *_TABLES])
-        formulas = tables.get("formulas", {}) | keywords
-        self.specification = Specification.parse(tables | {"model": rules, "formulas": formulas})
+        self.specification = Specification.from_keywords(keywords)
         self._bound: BoundModel | None = None
         self._description, self._binding = "", 2
 
@@ -76,10 +62,8 @@ class EWA:
         """This model with its default priors worked out for `data`; printing it lists them."""
         if not isinstance(data, Choices):
             raise InputError("A model needs data from sl.read(), not a bare table or a path.")
-        tables = self.tables()
-        if data.counts is None:  # data without demonstrators make the default model asocial
-            tables["model"] = {"social": []} | tables.get("model", {})
-        model = EWA.from_tables(tables)
+        model = EWA()
+        model.specification = self.specification.meeting(data.options, data.counts is not None)
         model._bound = bind_to_choices(model.specification, data)
         return model
 

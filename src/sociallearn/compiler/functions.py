@@ -159,5 +159,5 @@ FUNCTIONS.update(
     bitwise_and=FUNCTIONS["logical_and"],
     bitwise_or=FUNCTIONS["logical_or"],
     matmul=np.dot,
-    stack=lambda values: as_values(np.array([np.asarray(each) for each in values], object)),
+    stack=as_values,
 )

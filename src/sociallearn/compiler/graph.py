@@ -50,7 +50,10 @@ class Value(_Traced, NDArrayOperatorsMixin):
         )
 
     def __float__(self) -> NoReturn:
-        raise InputError("A rule's values are not Python numbers. Write np.exp, not math.exp.")
+        raise InputError(
+            "A rule's values are not Python numbers. Write np.exp, not math.exp, and put them in "
+            "an array with np.stack."
+        )
 
     def __index__(self) -> NoReturn:
         raise InputError("A rule cannot index by a value. Write a @ chosen for a's chosen entry.")

@@ -35,7 +35,8 @@ def pool(choices: Choices, terms: Sequence[LogLinear], features: Floats) -> dict
         if each.attributes and (seen := choices.demonstrations):
             row = np.repeat(np.arange(len(choices)), np.diff(seen.start))
             stacked = np.column_stack([seen.attributes[name] for name in each.attributes])
-            option = seen.choice
+            kept = slice(None) if choices.offered is None else choices.offered[row, seen.choice]
+            row, option, stacked = row[kept], seen.choice[kept], stacked[kept]
         else:
             own, features = np.split(features, [each.features.size], axis=1)
             own = own.reshape(len(choices), *each.features.shape)

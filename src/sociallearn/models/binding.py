@@ -75,6 +75,7 @@ def _regressions(
             specification.link(each),
             formulas.get(each.name, specification.formula(each)),
             units.get(each.unit or "", 1.0) ** each.power,
+            each.centre,
         )
         for each in specification.model.parameters
     }

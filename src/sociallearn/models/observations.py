@@ -5,10 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.choices import MISSED, PAYOFF, WHO, Choices
 from sociallearn.models import registry
 from sociallearn.models.rules import Rules
-from sociallearn.models.schema import PAYOFF, WHO, Schema
+from sociallearn.models.schema import SMALL_PAYOFF, Schema
 from sociallearn.models.social.demonstrators import Demonstrators
 from sociallearn.regression.columns import spread
 from sociallearn.support.arrays import Floats
@@ -34,6 +34,9 @@ def schema_of(data: Choices, rules: Rules) -> Schema:
         cues=tuple(data.cues),
         partners=int(demonstration_input(data, WHO).max(initial=0)) + 1 if needs_who else 0,
         payoff_scale=data.payoff_scale,
+        has_small_payoffs=bool(np.abs(data.payoff).sum() <= SMALL_PAYOFF * data.paid.sum()),
+        limits_offer=data.offered is not None,
+        shows_forgone=data.payoffs is not None,
         withholds_payoffs=data.feedback is not None,
         remedy=_REMEDY,
     )
@@ -71,7 +74,12 @@ def row_input(data: Choices, rules: Rules, covariates: pd.DataFrame, name: str) 
         case "column":
             return _column(data, rules, covariates[which], which)
         case "anyone":
-            return np.asarray(np.asarray(data.counts).any(axis=1))
+            offered = True if data.offered is None else data.offered
+            return np.asarray((np.asarray(data.counts) * offered).any(axis=1))
+        case "shown":
+            return np.asarray(~np.isnan(np.asarray(data.payoffs)))
+        case "payoffs":
+            return np.asarray(np.nan_to_num(np.asarray(data.payoffs)))
         case "weight":
             return np.ones(len(data))
     return np.asarray(getattr(data, name))

@@ -22,6 +22,7 @@ class Rule:
     parameters: tuple[Parameter, ...] = ()
     equations: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # of one's own row; they are read as parameters are
+    options: tuple[str, ...] = ()  # their labels, which are set before it runs
     settings: tuple[str, ...] = ()  # the keys of [model] that its constructor takes
 
     def objection(

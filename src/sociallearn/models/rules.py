@@ -1,17 +1,23 @@
 """The [model] table: which rules a model combines, and so which parameters it has."""
 
 from dataclasses import replace
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
+from sociallearn.data.spec import Labels
 from sociallearn.models import registry
-from sociallearn.models.learning import forgetting
+from sociallearn.models.learning import by_option, forgetting
+from sociallearn.models.learning.option_biases import OptionBiases
 from sociallearn.models.learning.stickiness import Stickiness
 from sociallearn.models.rule import SOCIAL_WEIGHT, LearningRule, Rule, SocialRule
 from sociallearn.models.social.demonstrators import Demonstrators
 from sociallearn.regression.parameters import Parameter
 from sociallearn.support.settings import Settings
+
+# Each is a key of [model] too, where `true` or a formula makes it a parameter.
+LAPSE = Parameter("lapse", ("logit",), centre=-3.0)
+INITIAL_ATTRACTIONS = Parameter("initial_attractions", unit="attraction")
 
 
 class Rules(Settings):
@@ -19,12 +25,18 @@ class Rules(Settings):
     stickiness: bool = False
     forget_at: tuple[str, ...] = ()
     first_payoff_updates_all: bool = False
-    initial_attractions: float | tuple[str, ...] | dict[str, str] = 0.0
+    initial_attractions: StrictBool | float | tuple[str, ...] | dict[str, str] = 0.0
     social: tuple[str, ...] = ("conformity",)  # a name that is no rule's is an attribute
     option_cues: tuple[str, ...] = ()
     count_offset: float = Field(default=0.0, ge=0)
     social_from_trial: int = Field(default=1, ge=1)
-    lapse: float = Field(default=0.0, ge=0, lt=1)
+    best_by: str | None = None
+    lapse: StrictBool | Annotated[float, Field(ge=0, lt=1)] = 0.0  # True makes it a parameter
+    option_biases: StrictBool | Labels = (
+        False  # True: every option but the first, once they are known
+    )
+    free_initial: Labels = ()
+    free_payoffs: Labels = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -46,7 +58,9 @@ class Rules(Settings):
     @property
     def learners(self) -> list[LearningRule]:
         """The learning rule, then whatever adds to its logits."""
-        return [registry.learning_rule(self.learning)(), *[Stickiness()] * self.stickiness]
+        biased = () if isinstance(self.option_biases, bool) else self.option_biases
+        extras = [*[Stickiness()] * self.stickiness, *[OptionBiases(biased)] * bool(biased)]
+        return [registry.learning_rule(self.learning)(), *extras]
 
     @property
     def social_rules(self) -> list[SocialRule]:
@@ -75,7 +89,11 @@ class Rules(Settings):
     def initial_columns(self) -> list[str]:
         initial = self.initial_attractions
         named = initial.values() if isinstance(initial, dict) else initial
-        return [] if isinstance(named, float) else list(named)
+        return [] if isinstance(named, bool | float) else list(named)
+
+    @property
+    def cues(self) -> list[str]:
+        return list(dict.fromkeys([*self.option_cues, *filter(None, [self.best_by])]))
 
     @property
     def columns(self) -> list[str]:
@@ -87,21 +105,35 @@ class Rules(Settings):
     def parameters(self) -> tuple[Parameter, ...]:
         """Rules that list the very same parameter share it."""
         stated = [each for rule in self.every for each in rule.parameters]
+        stated += [
+            *map(forgetting.parameter, self.forget_at),
+            *[INITIAL_ATTRACTIONS] * (self.initial_attractions is True),
+            *by_option.parameters_for(by_option.INITIAL, self.free_initial),
+            *by_option.parameters_for(by_option.WORTH, self.free_payoffs),
+            *[LAPSE] * (self.lapse is True),
+        ]
         shares = [rule.share_parameter for rule in self.social_rules if rule.copies][1:]
         first = [SOCIAL_WEIGHT] * (SOCIAL_WEIGHT in stated)
         unit = self.learners[0].attraction_unit
         return tuple(
             replace(each, unit=unit) if each.unit == "attraction" else each
-            for each in dict.fromkeys(
-                [*first, *shares, *stated, *map(forgetting.parameter, self.forget_at)]
-            )
+            for each in dict.fromkeys([*first, *shares, *stated])
         )
 
     @property
     def equations(self) -> list[str]:
         lines = self._choice_equations() + [line for rule in self.every for line in rule.equations]
         lines += map(forgetting.equation, self.forget_at)
-        lines.append(f"A starts at {self.initial_attractions}")
+        initial = (
+            "initial_attractions" if self.initial_attractions is True else self.initial_attractions
+        )
+        lines.append(
+            f"A starts at {initial or 0.0}"
+            + ", plus initial_k for option k" * bool(self.free_initial)
+        )
+        lines += ["one's own payoff from option k is multiplied by payoff_k"] * bool(
+            self.free_payoffs
+        )
         lines += ["the first payoff moves every option"] * self.first_payoff_updates_all
         if self.social_from_trial > 1:
             lines.append(f"others are ignored before one's trial {self.social_from_trial}")
@@ -118,4 +150,5 @@ class Rules(Settings):
         for rule in copying[1:]:
             share = rule.share_parameter.name
             lines.append(f"social[k] ← (1 − {share})·social[k] + {share}·{rule.name}[k]")
-        return lines + [f"P[k] ← {1 - self.lapse:g}·P[k] + {self.lapse:g}/K"] * bool(self.lapse)
+        lapse = "lapse" if self.lapse is True else f"{self.lapse:g}"
+        return lines + [f"P[k] ← (1 − {lapse})·P[k] + {lapse}/K"] * bool(self.lapse)

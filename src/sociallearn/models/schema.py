@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-# Every demonstration has a choice and a place in the order. These may be known too, beside any
-# attribute of the demonstrator.
-PAYOFF, WHO, REPEATED = "payoff", "who", "repeated"
 MOST_PARTNERS = 64
+SMALL_PAYOFF = 2  # the largest mean size of payoffs that are of about ±1
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Schema:
     summed_cues: tuple[tuple[str, str, str], ...] = ()
     partners: int = 0  # the most that anyone sees in a block
     payoff_scale: float = 1.0
-    largest_payoff: float = 1.0  # or 1, if that is more
+    has_small_payoffs: bool = True  # once scaled, they are of about ±1
     limits_offer: bool = False  # some options are not always on offer
     shows_forgone: bool = False  # payoffs are shown for options that were not chosen
     withholds_payoffs: bool = False  # some choices have no feedback

@@ -8,8 +8,9 @@ import numpy as np
 from sociallearn.compiler.fold import fold
 from sociallearn.compiler.functions import maximum, select, where
 from sociallearn.compiler.graph import Value, as_values, in_order, made_from, record
+from sociallearn.data.choices import PAYOFF, REPEATED, WHO
 from sociallearn.models.distributions import Distribution, Numbers, OneDemonstrator, Pooled, Softmax
-from sociallearn.models.schema import MOST_PARTNERS, PAYOFF, REPEATED, WHO, Schema
+from sociallearn.models.schema import MOST_PARTNERS, Schema
 from sociallearn.support.errors import InputError, unknown
 
 

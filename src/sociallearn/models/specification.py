@@ -1,6 +1,6 @@
 """A model as the user states it: rules, formulas, links and priors, before it meets data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import field_validator, model_validator
@@ -13,6 +13,8 @@ from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings
 
 DEFAULT_FORMULA = "1 + (1 | individual)"
+_TABLES = ("formulas", "links", "priors", "contrasts")
+_SWITCHES = ("stickiness", "lapse", "initial_attractions")
 Setting = dict[str, float | str]  # a value for some covariates
 
 
@@ -27,6 +29,29 @@ def flatten(table: Any) -> Any:
     return flat
 
 
+def _with_switches(tables: Mapping[str, Any]) -> dict[str, Any]:
+    """A formula for one of these turns its key on, whichever of the two tables it is given in."""
+    model, formulas = tables.get("model", {}), tables.get("formulas", {})
+    if not (isinstance(model, Mapping) and isinstance(formulas, Mapping)):
+        return dict(tables)
+    model, formulas = dict(model), dict(formulas)
+    for name in _SWITCHES:
+        given = model.get(name, False)
+        if isinstance(given, str) or (name == "stickiness" and not isinstance(given, bool)):
+            model[name], formulas[name] = True, given
+    if unset := [name for name in _SWITCHES if name in formulas and name not in model]:
+        taken = [each.name for each in Rules.parse(model).parameters]  # by a user's own rule
+        model |= {name: True for name in unset if name not in taken}
+    return {
+        **tables,
+        **{
+            key: each
+            for key, each in (("model", model), ("formulas", formulas))
+            if each or key in tables
+        },
+    }
+
+
 class Specification(Settings):
     model: Rules = Rules()
     formulas: dict[str, str | float] = {}  # noqa: RUF012 (pydantic copies defaults)
@@ -36,12 +61,41 @@ class Specification(Settings):
 
     _flatten = field_validator("priors", mode="before")(flatten)
 
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """Keys of [model], the other tables by name, and a formula or value for any parameter."""
+        tables = {name: keywords[name] for name in _TABLES if name in keywords}
+        model = {key: value for key, value in keywords.items() if key in Rules.model_fields}
+        formulas = {key: value for key, value in keywords.items() if key not in {*model, *tables}}
+        tables = _with_switches(
+            tables | {"model": model, "formulas": tables.get("formulas", {}) | formulas}
+        )
+        valid = ["default", *(each.name for each in Rules.parse(tables["model"]).parameters)]
+        for key in sorted(set(formulas) - set(valid)):
+            if not (model.get("option_biases") is True and key.startswith("bias_")):
+                raise unknown("parameter or setting", key, [*valid, *Rules.model_fields, *_TABLES])
+        return cls.parse(tables)
+
+    def meeting(self, options: Sequence[str], sees_others: bool) -> Self:
+        """With what depends on the task filled in. Where nobody is seen, the default is asocial."""
+        tables = self.model_dump(mode="json", exclude_unset=True)
+        model = ({} if sees_others else {"social": []}) | tables.get("model", {})
+        if self.model.option_biases is True:
+            model["option_biases"] = list(options[1:])
+        return self.parse(tables | {"model": model})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _switch_on(cls, tables: Any) -> Any:
+        return _with_switches(tables) if isinstance(tables, Mapping) else tables
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         names = [parameter.name for parameter in self.model.parameters]
         for table, keys in (("formulas", set(self.formulas) - {"default"}), ("links", self.links)):
             for key in sorted(set(keys) - set(names)):
-                raise unknown("parameter", key, names, table)
+                if not (self.model.option_biases is True and key.startswith("bias_")):
+                    raise unknown("parameter", key, names, table)
         for parameter in self.model.parameters:
             if self.link(parameter) not in parameter.links:
                 allowed = " or ".join(parameter.links)

@@ -3,7 +3,7 @@
 It composes the rules through their protocols, and knows none of them by name.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,11 +11,12 @@ import numpy as np
 from sociallearn.compiler.functions import log_sum_exp, select
 from sociallearn.compiler.graph import LOG_ZERO, Value, as_value, as_values, record
 from sociallearn.models.distributions import Distribution, Proportional, Softmax
-from sociallearn.models.learning import forgetting
+from sociallearn.models.learning import by_option, forgetting
 from sociallearn.models.rule import Numbers, Rule, SocialRule, State
 from sociallearn.models.rules import Rules
 from sociallearn.models.schema import Schema
-from sociallearn.models.seen import Seen, code, lacking, number
+from sociallearn.models.seen import Seen, code, lacking, number, several
+from sociallearn.regression.parameters import Parameter
 from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError, unknown
 
@@ -28,6 +29,8 @@ class Step:
     def __init__(self, rules: Rules, schema: Schema, pools: Mapping[int, int] | None) -> None:
         self._rules, self._schema, self.seen = rules, schema, Seen(schema, pools)
         (self._learner, *self._extras), self._social = rules.learners, rules.social_rules
+        for rule in [self._learner, *self._extras, *self._social]:
+            rule.options = schema.options
         self._refuse_nonsense()
         self.inputs = {
             parameter.name: record("parameter", detail=place)
@@ -74,7 +77,9 @@ class Step:
         return as_value(select(code("scored"), select(total < LOG_ZERO / 2, -np.inf, total), 0.0))
 
     def _refuse_nonsense(self) -> None:
-        for rule in self._rules.every:
+        if self._schema.shows_forgone and self._rules.first_payoff_updates_all:
+            raise InputError("first_payoff_updates_all needs one payoff a trial, not `payoffs`.")
+        for rule in [*self._social, self._learner, *self._extras]:
             with _blaming(rule):
                 if objection := rule.objection(self._learner, self._social, self._schema):
                     raise InputError(objection)
@@ -105,14 +110,18 @@ class Step:
 
     def _initial_attractions(self) -> Numbers:
         initial, options = self._rules.initial_attractions, self._schema.options
-        if isinstance(initial, float):
-            return as_values(np.full(len(options), initial))
+        free = self._by_option(by_option.INITIAL, self._rules.free_initial, 0.0)
+        if isinstance(initial, bool | float):
+            return free + (self.inputs["initial_attractions"] if initial is True else initial)
         named = initial if isinstance(initial, dict) else dict(zip(options, initial, strict=False))
         if set(named) != set(options) or len(initial) != len(named):
             raise InputError(
                 f"initial_attractions needs a column for each of {', '.join(options)}."
             )
-        return as_values([self.inputs[named[each]] for each in options])
+        return free + as_values([self.inputs[named[each]] for each in options])
+
+    def _by_option(self, kind: Parameter, listed: Sequence[str], otherwise: float) -> Numbers:
+        return by_option.values_of(kind, listed, self._schema.options, self.inputs, otherwise)
 
     def _after(
         self, method: str, state: State, *arguments: Any, given: State | None = None
@@ -165,8 +174,9 @@ class Step:
     def _mixture(self) -> Mixture:
         parts: Mixture = [(1 - self.social_weight, self.own)]
         parts += [(self.social_weight * weight, part) for weight, part in self.social]
-        if not (lapse := self._rules.lapse):
+        if not self._rules.lapse:
             return parts
+        lapse = self.inputs["lapse"] if self._rules.lapse is True else self._rules.lapse
         return [
             *(((1 - lapse) * weight, part) for weight, part in parts),
             (lapse, Proportional(self.seen.offered)),
@@ -174,6 +184,8 @@ class Step:
 
     def _learn(self, state: State) -> State:
         chosen, payoff = self.choice == np.arange(self.seen.options), number("payoff")
+        worth = self._by_option(by_option.WORTH, self._rules.free_payoffs, 1.0)
+        payoff = payoff * (chosen @ worth if self._rules.free_payoffs else 1.0)
         outcome = {"own": self.state["own"]} | self._call(
             self._learner, "quantities", state, chosen, payoff
         )
@@ -181,6 +193,9 @@ class Step:
         for name, value in self._call(self._learner, "quantities", state, chosen, payoff).items():
             self.quantities[name] = select(self.seen.has_payoff & (self.choice > -1), value, np.nan)
         shown, payoffs, is_paid = chosen, payoff, self.seen.has_payoff
+        if self._schema.shows_forgone:
+            shown = several(code, "shown", self.seen.options)
+            payoffs, is_paid = several(number, "payoffs", self.seen.options) * worth, shown.max()
         if self._rules.first_payoff_updates_all:
             shown = select(state["ever paid"], chosen, 1.0)
             state = state | {"ever paid": state["ever paid"] | is_paid}

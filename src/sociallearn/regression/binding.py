@@ -3,9 +3,12 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
+from scipy.sparse.csgraph import connected_components
 
 from sociallearn.regression import columns as design
 from sociallearn.regression.bound_model import (
@@ -38,6 +41,7 @@ class Regression(NamedTuple):
     link: str
     formula: Formula | float
     unit: float = 1.0  # the size of the parameter on its standard scale
+    centre: float = 0.0  # of its default prior, on that scale
 
 
 def bind(
@@ -45,10 +49,13 @@ def bind(
     priors: Mapping[str, str],
     covariates: Covariates,
     individual: Ints | None,
-    centre_varying: bool = True,
+    reshapes_varying: bool = True,
 ) -> BoundModel:
-    """`individual` says whose each row is. Without it, the groupings' names must tell."""
-    binder = _Binder(covariates, PriorBook(priors), individual, centre_varying)
+    """`individual` says whose each row is. Without it, the groupings' names must tell.
+
+    Unless it `reshapes_varying`, varying terms are neither centred nor split by condition.
+    """
+    binder = _Binder(covariates, PriorBook(priors), individual, reshapes_varying)
     parameters = {}
     for name, regression in regressions.items():
         with blaming(f"In the formula for {name}"):
@@ -77,18 +84,18 @@ class _Binder:
     covariates: Covariates
     book: PriorBook
     individual: Ints | None
-    centre_varying: bool
+    reshapes_varying: bool
     quantities: list[Quantity] = field(default_factory=list)
     priors: dict[int, Prior] = field(default_factory=dict)
     centring: list[tuple[int, int, float]] = field(default_factory=list)
     varying: dict[Term, list[_Bar]] = field(default_factory=dict)
 
     def parameter(self, name: str, regression: Regression) -> ParameterModel:
-        link, formula, unit = regression
+        link, formula, unit, centre = regression
         if not isinstance(formula, Formula):
             return ParameterModel("identity", [], [], fixed=formula)
         # A change of units shifts a log and stretches anything else.
-        origin, scale = (math.log(unit), 1.0) if link == "log" else (0.0, unit)
+        origin, scale = (math.log(unit) + centre, 1.0) if link == "log" else (centre * unit, unit)
         ends = ("first", "last") if formula.monotonic else ("",)
         predictors = [self._predictor(name, formula, end, origin, scale) for end in ends]
         monotonic = None
@@ -151,7 +158,7 @@ class _Binder:
 
         mixing, scales, _ = as_written(columns, self.covariates)
         stated = not all(each.is_default for each in [*priors(scales), self._correlation(grouping)])
-        if self.centre_varying and varying.block is not None and not stated and len(columns) > 1:
+        if self.reshapes_varying and varying.block is not None and not stated and len(columns) > 1:
             design.refuse_aliases(columns, self.covariates.rows)
             mixing, scales = _centred(columns, self.covariates)
         uncentring = np.linalg.inv(mixing).astype(float)
@@ -209,40 +216,50 @@ class _Binder:
         return levels
 
     def grouping(self, factors: Term) -> Grouping:
-        name, first = ":".join(factors), len(self.quantities)
-        prior, keys = self._correlation(name), [bar.block for bar in self.varying[factors]]
-        bars = sorted(
-            self.varying[factors], key=lambda bar: (bar.block is None, keys.index(bar.block))
-        )
-        size = sum(len(bar.names) for bar in bars)
-        uncentring, members = np.zeros((size, size)), dict[Hashable, list[int]]()
-        for bar in bars:
-            start = len(self.quantities) - first
-            uncentring[start:, start:][: len(bar.names), : len(bar.names)] = bar.uncentring
-            for row, term in enumerate(bar.names, start):
-                quantity = Quantity("sd", bar.parameter, term, name)
-                if quantity.uncentred in [each.uncentred for each in self.quantities[first:]]:
-                    raise InputError(
-                        f"In the formula for {bar.parameter}: {quantity.uncentred.term} varies by "
-                        f"{name} twice."
-                    )
-                self._add(quantity, bar.priors[row - start])
-                bar.predictor.varying.append((bar.columns[row - start], name, row))
-                alone = bar.block is None or prior.family == "none"
-                members.setdefault(("alone", row) if alone else bar.block, []).append(row)
-        blocks = [
-            self._block(range(rows[0], rows[-1] + 1), first, prior) for rows in members.values()
-        ]
+        name, first, bars = ":".join(factors), len(self.quantities), self.varying[factors]
         level, labels = design.group_levels(factors, self.covariates.rows)
+        terms = [(bar, place) for bar in bars for place in range(len(bar.names))]
+        prior = self._correlation(name)
+        members = (
+            self._correlated(terms, level)
+            if prior.family != "none"
+            else [[n] for n in range(len(terms))]
+        )
+        order = [term for block in members for term in block]
+        for row, (bar, place) in enumerate(terms[term] for term in order):
+            quantity = Quantity("sd", bar.parameter, bar.names[place], name)
+            if quantity.uncentred in [each.uncentred for each in self.quantities[first:]]:
+                raise InputError(
+                    f"In the formula for {bar.parameter}: {quantity.uncentred.term} varies by "
+                    f"{name} twice."
+                )
+            self._add(quantity, bar.priors[place])
+            bar.predictor.varying.append((bar.columns[place], name, row))
+        ends = np.cumsum([0, *map(len, members)]).tolist()
+        uncentring = block_diag(*(bar.uncentring for bar in bars))[np.ix_(order, order)]
+        blocks = [self._block(range(*each), first, prior) for each in pairwise(ends)]
         return Grouping(
             factors,
             list(dict.fromkeys(labels)),
-            range(first, first + size),
+            range(first, first + len(order)),
             blocks,
             self.book.find(["varying", name], default("Normal")),
             uncentring,
             *self._nesting(factors, level),
         )
+
+    def _correlated(self, terms: list[tuple[_Bar, int]], level: Ints) -> list[list[int]]:
+        """The terms of each block. Those that no level shares, such as the conditions of a
+        between-individual design, have no correlation to estimate."""
+        keys = [bar.block for bar, _ in terms]
+        linked = np.array([[one is not None and one == other for other in keys] for one in keys])
+        if self.reshapes_varying:
+            linked &= design.share_a_level(
+                [bar.columns[n] for bar, n in terms], self.covariates.rows, level
+            )
+        component = connected_components(linked, directed=False)[1]
+        blocks = [np.flatnonzero(component == each).tolist() for each in dict.fromkeys(component)]
+        return sorted(blocks, key=lambda block: keys[block[0]] is None)
 
     def _block(self, rows: range, first_sd: int, prior: Prior) -> Block:
         block, sds = Block(rows, len(self.quantities), prior), self.quantities[first_sd + rows[0] :]

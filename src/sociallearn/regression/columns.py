@@ -10,7 +10,7 @@ import pandas as pd
 
 from sociallearn.regression.covariates import Covariates, label
 from sociallearn.regression.formula import Term
-from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
 
 MOST_COLUMNS = 200
@@ -83,6 +83,15 @@ def group_levels(grouping: Term, rows: pd.DataFrame) -> tuple[Ints, list[str]]:
     firsts = np.unique(codes, return_index=True)[1]
     cells = zip(*(values.take(firsts).tolist() for values in factors), strict=True)
     return codes, [":".join(map(label, cell)) for cell in cells]
+
+
+def share_a_level(
+    columns: Sequence[Column | CentredColumn], rows: pd.DataFrame, level: Ints
+) -> Bools:
+    """For each pair of columns, whether some level of a grouping has rows on which each is not
+    0."""
+    acts = np.array([np.bincount(level, each.values(rows) != 0) > 0 for each in columns], float)
+    return np.asarray(acts @ acts.T > 0)
 
 
 def expand(terms: Sequence[Term], covariates: Covariates) -> list[Column]:

@@ -27,10 +27,12 @@ class Parameter:
     """`links` are those that keep it valid; the first is the default.
 
     It is measured in `unit`^`power`, which default priors allow for: a bonus added to payoffs has
-    unit "payoff" and power 1, and a factor that multiplies them has power -1.
+    unit "payoff" and power 1, and a factor that multiplies them has power -1. `centre` is the mean
+    of the default prior, on the standard scale.
     """
 
     name: str
     links: tuple[str, ...] = ("identity",)
     unit: str | None = None
     power: int = 1
+    centre: float = 0.0

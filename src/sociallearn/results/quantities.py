@@ -7,7 +7,7 @@ import pandas as pd
 
 from sociallearn.models.specification import Setting
 from sociallearn.regression.bound_model import BoundModel, Quantity
-from sociallearn.regression.columns import design_matrix
+from sociallearn.regression.columns import design_matrix, share_a_level
 from sociallearn.regression.covariates import label
 from sociallearn.regression.parameters import LINKS
 from sociallearn.results.predictions import Cells, Predictions
@@ -138,6 +138,7 @@ def _uninformed(predictions: Predictions) -> Iterator[Quantity]:
     bound, informed, rows = predictions.bound, predictions.informed, predictions.covariates.rows
     if informed is None:
         return
+    yield from _unshared_correlations(bound)
     idle = set()
     for name, submodel in bound.parameters.items():
         for predictor in submodel.predictors:
@@ -151,3 +152,20 @@ def _uninformed(predictions: Predictions) -> Iterator[Quantity]:
         terms = {(*pair, each.grouping) for pair in (each[1:3], each[4:6])}
         if terms & idle or not informed[each.parameter].any():
             yield each
+
+
+def _unshared_correlations(bound: BoundModel) -> Iterator[Quantity]:
+    """Two conditions stay in one block if both are correlated with a term that everyone has."""
+    predictors = [each for submodel in bound.parameters.values() for each in submodel.predictors]
+    for name, grouping in bound.groupings.items():
+        columns = {
+            row: column for each in predictors for column, by, row in each.varying if by == name
+        }
+        rows = bound.covariates.rows
+        shared = share_a_level(
+            [columns[row] for row in sorted(columns)], rows, grouping.level_of(rows)
+        )
+        for block in grouping.blocks:
+            pairs = shared[np.ix_(block.terms, block.terms)][np.tril_indices(len(block.terms), -1)]
+            for place in np.flatnonzero(~pairs):
+                yield bound.quantities[block.first_correlation + place].uncentred

@@ -8,12 +8,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from sociallearn.data.choices import WHO
 from sociallearn.data.expressions import Previous
 from sociallearn.designs.schedule import SHOWABLE, Schedule
 from sociallearn.inference.parameter_layout import distinct
 from sociallearn.models.registry import attributes_needed, social_rules
 from sociallearn.models.rules import Rules
-from sociallearn.models.schema import WHO, Schema
+from sociallearn.models.schema import SMALL_PAYOFF, Schema
 from sociallearn.models.specification import Specification
 from sociallearn.models.trial import Trial, trial_for
 from sociallearn.regression.bound_model import BoundModel, Loading
@@ -184,7 +185,7 @@ class EWAAgents:
     def trial(self, schedule: Schedule) -> Trial:
         """The step, for what this schedule lets its players see."""
         rules, fields = self.rules, ("choice", "experience", *schedule.shows)
-        cues = [(name, *self.cues.get(name, (name, "mean"))) for name in rules.option_cues]
+        cues = [(name, *self.cues.get(name, (name, "mean"))) for name in rules.cues]
         for name in [*attributes_needed(rules.social), *(source for _, source, _ in cues)]:
             if name not in (*fields, *SHOWABLE):
                 raise InputError(
@@ -199,6 +200,9 @@ class EWAAgents:
             summed_cues=tuple(cues),
             partners=int(partner_numbers(schedule).max(initial=0)) + 1 if tells_apart else 0,
             payoff_scale=self.payoff_scale,
+            has_small_payoffs=bool(
+                np.abs(schedule.mean * self.payoff_scale).mean() <= SMALL_PAYOFF
+            ),
             remedy='This design does not show that. Give it shows = ["{}"].',
         )
         return trial_for(rules, schema)

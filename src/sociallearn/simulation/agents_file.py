@@ -1,6 +1,6 @@
 """The agents file: a population, or a mixture of types, stated value by value."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -41,7 +41,11 @@ class _AgentsFile(_Tables):
 
 
 def stated_agents(
-    tables: Mapping[str, Any], trials: pd.DataFrame, previous: Previous, where: str
+    tables: Mapping[str, Any],
+    options: Sequence[str],
+    trials: pd.DataFrame,
+    previous: Previous,
+    where: str,
 ) -> EWAAgents:
     """`trials` holds a design's covariates for one session."""
     file = _AgentsFile.parse(tables, where)
@@ -57,7 +61,7 @@ def stated_agents(
                 "formulas": file.formulas | own.formulas,
                 "links": file.links | own.links,
             }
-            specification = Specification.parse(stated)
+            specification = Specification.parse(stated).meeting(options, sees_others=True)
             bound = bind_to_design(specification, trials, previous, None)
             values = _values(bound, _merged(file, own))
         except InputError as error:

@@ -10,9 +10,9 @@ import pandas as pd
 
 from sociallearn.compiler.kernel import Kernel, call
 from sociallearn.compiler.lanes import LANES
+from sociallearn.data.choices import PAYOFF, WHO
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.buffers import TrialBuffers, lanes_of
-from sociallearn.models.schema import PAYOFF, WHO
 from sociallearn.models.trial import UNUSED, Trial
 from sociallearn.simulation.engine import Columns, Play, Task
 from sociallearn.simulation.table import NO_CHOICE

@@ -46,15 +46,27 @@ class BestOption(LearningRule):
         self, state: State, chosen: Numbers, payoff: Numbers, parameters: Parameters
     ) -> State:
         gap, doubt = parameters["payoff_gap"], parameters["doubt"]
-        trials = state["visits"].sum()
-        # n times the prediction error, which stays finite when nothing is known yet.
-        error = trials * (payoff - gap * chosen) - (state["sum"] - gap * state["visits"])
-        spread = 2 * parameters["payoff_noise"] ** 2 * (trials + 1e-12) * (trials + 1)
-        belief = softmax(state["attractions"] - error**2 / spread)
-        surplus = payoff - (state["sum"] + payoff) / (trials + 1)
+        logs, total, visits = state["attractions"], state["sum"], state["visits"]
+        recent = (1 - parameters["recency_decay"]) * state["recent"]
+        for option, paid, counts in _observations(chosen, payoff):
+            trials = visits.sum()
+            # n times the prediction error, which stays finite when nothing is known yet.
+            error = trials * (paid - gap * option) - (total - gap * visits)
+            spread = 2 * parameters["payoff_noise"] ** 2 * (trials + 1e-12) * (trials + 1)
+            logs = logs - counts * error**2 / spread
+            total, visits = total + counts * paid, visits + option
+            recent = recent + option * (paid - total / (trials + 1))
+        belief = (1 - doubt) * softmax(logs) + doubt / len(logs)
         return {
-            "attractions": np.log((1 - doubt) * belief + doubt / len(belief) + 1e-300),
-            "sum": state["sum"] + payoff,
-            "visits": state["visits"] + chosen,
-            "recent": (1 - parameters["recency_decay"]) * state["recent"] + chosen * surplus,
+            "attractions": np.log(belief + 1e-300),
+            "sum": total,
+            "visits": visits,
+            "recent": recent,
         }
+
+
+def _observations(chosen: Numbers, payoff: Numbers) -> list[tuple[Numbers, Numbers, Numbers]]:
+    """Each payoff by itself: a mark on its option, its size, and whether it was shown."""
+    if not np.ndim(payoff):
+        return [(chosen, payoff, 1)]
+    return [(mark * chosen, payoff[k], chosen[k]) for k, mark in enumerate(np.eye(len(chosen)))]

@@ -1,5 +1,8 @@
 """Learning whether an option pays more than one has come to expect."""
 
+import numpy as np
+
+from sociallearn.compiler.functions import maximum
 from sociallearn.models.rule import (
     LEARNING_RATE,
     SENSITIVITY,
@@ -29,17 +32,21 @@ class Relative(LearningRule):
     def learn(
         self, state: State, chosen: Numbers, payoff: Numbers, parameters: Parameters
     ) -> State:
-        total, weight, error = _compared(state, payoff, parameters)
+        total, weight, error = _compared(state, chosen, payoff, parameters)
         attractions = state["attractions"] + chosen * (parameters["learning_rate"] * error)
         return {"attractions": attractions, "sum": total, "weight": weight}
 
     def quantities(
         self, state: State, chosen: Numbers, payoff: Numbers, parameters: Parameters
     ) -> State:
-        return {"prediction_error": chosen @ _compared(state, payoff, parameters)[2]}
+        return {"prediction_error": chosen @ _compared(state, chosen, payoff, parameters)[2]}
 
 
-def _compared(state: State, payoff: Numbers, parameters: Parameters) -> tuple[Numbers, ...]:
+def _compared(
+    state: State, chosen: Numbers, payoff: Numbers, parameters: Parameters
+) -> tuple[Numbers, ...]:
     kept = 1 - parameters["reference_rate"]
-    total, weight = kept * state["sum"] + payoff, kept * state["weight"] + 1
+    paid, count = (chosen @ payoff, chosen.sum()) if np.ndim(payoff) else (payoff, 1)
+    total, weight = kept * state["sum"] + paid, kept * state["weight"] + count
+    weight = maximum(weight, 1) if np.ndim(payoff) else weight  # nothing may have been shown
     return total, weight, payoff - total / weight - state["attractions"]
