@@ -11,6 +11,7 @@ from sociallearn.data.cells import to_labels
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
+from sociallearn.data.trials import changes
 from sociallearn.data.wording import counted, listed, quoted
 
 _WORDS = re.compile(
@@ -139,7 +140,8 @@ def not_all_offered(reading: Reading) -> Iterator[Doubt]:
     """Two columns that always name two different options, of which the choice is always one."""
     spec, choices = reading.spec, reading.choices
     rows, size = np.flatnonzero(choices.choice[:_SAMPLE] != MISSED), len(choices.options)
-    if spec.offered or size < 3 or (2 / size) ** len(rows) > 0.01:
+    runs = changes(choices.choice[rows]).sum() if len(rows) else 0  # a repeat is no new evidence
+    if spec.offered or size < 3 or (2 / size) ** runs > 0.01:
         return
     named = {}
     for name, cells in choices.table.iloc[rows].items():
@@ -147,6 +149,8 @@ def not_all_offered(reading: Reading) -> Iterator[Doubt]:
             codes = pd.Index(choices.options).get_indexer(to_labels(cells).astype(str))
             if codes.min() >= 0 and (codes != choices.choice[rows]).any():
                 named[str(name)] = codes
+    follows = ~changes(choices.individual[rows])  # offers change from trial to trial
+    named = {name: codes for name, codes in named.items() if (changes(codes) & follows).any()}
     for a, b in combinations(list(named)[:20], 2):
         among = (named[a] == choices.choice[rows]) | (named[b] == choices.choice[rows])
         if among.all() and (named[a] != named[b]).all():
