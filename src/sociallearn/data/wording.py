@@ -26,7 +26,7 @@ def counted(count: int | np.integer, noun: str) -> str:
 
 
 def span(values: np.ndarray) -> str:
-    return " to ".join(dict.fromkeys(f"{end:.6g}" for end in (values.min(), values.max())))
+    return " to ".join(dict.fromkeys(f"{end:z.6g}" for end in (values.min(), values.max())))
 
 
 def toml(value: Any) -> str:
