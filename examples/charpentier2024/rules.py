@@ -67,9 +67,8 @@ class Observational(SocialRule):
 
     def probabilities(self, state, seen, parameters):
         opened = parameters["boxPartner"] == np.array([1, 2])
-        chance = logistic(parameters["b_obs"] * (2 * (state["orange"] @ opened) - 1))
-        chance = where(parameters["trialNbBl"] == 1, 0.5, chance)
-        return np.stack([1 - chance, chance])
+        lean = parameters["b_obs"] * (2 * (state["orange"] @ opened) - 1)
+        return logistic(where(parameters["trialNbBl"] == 1, 0, lean) * np.array([-1, 1]))
 
 
 @register
