@@ -261,4 +261,5 @@ def test_conditions_that_no_individual_shares_have_no_correlation():
         return [bound.quantities[n][2::3] for n in bound.indices("correlation")]
 
     assert pairs(default="0 + sex + (0 + sex | individual)") == [("sex[f]",) * 2, ("sex[m]",) * 2]
+    assert pairs(default="sex + (1 + sex | individual)") == pairs(default="(0 + sex | individual)")
     assert len(pairs(default="(0 + factor(game) | individual)")) == 6  # within individuals

@@ -28,11 +28,14 @@ def bind_to_choices(specification: Specification, data: Choices) -> BoundModel:
     rules, formulas = specification.model, _formulas(specification)
     trial = trial_for(rules, schema_of(data, rules))
     covariates = _freeze_choices(specification, data)
+    late, checked = after_choice(covariates, data), set[str]()
     for name, formula in formulas.items():
+        factors = [each for each in formula.factors if each not in checked]
+        checked.update(factors)
         with blaming(f"In the formula for {name}"):
-            _refuse_gaps(formula.factors, covariates, data)
-            _refuse_constants(formula.factors, covariates)
-    refuse_hindsight(trial, formulas, covariates, data)
+            _refuse_gaps(factors, covariates, late, data)
+            _refuse_constants(factors, covariates)
+    refuse_hindsight(trial, formulas, covariates, late)
     formulas = _one_name_for_individuals(formulas, covariates, data)
     regressions = _regressions(specification, formulas, units(data, rules))
     return bind(regressions, specification.priors, covariates, data.individual)
@@ -101,9 +104,11 @@ def _freeze(
     return covariates
 
 
-def _refuse_gaps(factors: Iterable[str], covariates: Covariates, data: Choices) -> None:
+def _refuse_gaps(
+    factors: Iterable[str], covariates: Covariates, late: Mapping[str, str], data: Choices
+) -> None:
     """Only what cannot have a value may lack one: lag() on a first trial, or a missed payoff."""
-    missed, late = ~data.paid, after_choice(covariates, data)
+    missed = ~data.paid
     unreadable = data.description.get("unreadable", {})
     for factor in factors:
         excused = missed & bool(late.keys() & set(covariates.same_trial([factor])))

@@ -49,10 +49,10 @@ def register(rule: Kind) -> Kind:
 
 
 def learning_rule(name: str) -> type[LearningRule]:
-    rules = {key: each for key, each in _all().items() if issubclass(each, LearningRule)}
-    if name not in rules:
-        raise InputError(f"{unknown('learning rule', name, rules)} {loading_advice()}")
-    return rules[name]
+    if issubclass(rule := _all().get(name, Rule), LearningRule):
+        return rule
+    known = [key for key, each in _all().items() if issubclass(each, LearningRule)]
+    raise InputError(f"{unknown('learning rule', name, known)} {loading_advice()}")
 
 
 def social_rules() -> dict[str, type[SocialRule]]:

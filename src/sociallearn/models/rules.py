@@ -40,8 +40,8 @@ class Rules(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        names = [parameter.name for parameter in self.parameters]
-        for name in (name for name in names if names.count(name) > 1 or name in self.columns):
+        names, columns = [parameter.name for parameter in self.parameters], self.columns
+        for name in (name for name in names if names.count(name) > 1 or name in columns):
             raise ValueError(f"{name} is the name of two parameters or columns. Rename one.")
         if self.first_payoff_updates_all and not self.learners[0].can_update_all:
             raise ValueError(

@@ -78,6 +78,8 @@ class Specification(Settings):
 
     def meeting(self, options: Sequence[str], sees_others: bool) -> Self:
         """With what depends on the task filled in. Where nobody is seen, the default is asocial."""
+        if sees_others and self.model.option_biases is not True:
+            return self
         tables = self.model_dump(mode="json", exclude_unset=True)
         model = ({} if sees_others else {"social": []}) | tables.get("model", {})
         if self.model.option_biases is True:

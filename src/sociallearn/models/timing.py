@@ -22,6 +22,7 @@ def after_choice(covariates: Covariates, data: Choices) -> dict[str, str]:
     """
     keys, made = data.description.get("data", {}), data.paid
     found = {keys[role]: role for role in ("choice", "payoff") if keys.get(role)}
+    found |= dict.fromkeys(keys.get("payoffs", {}).values(), "payoff")
     for name, variable in covariates.variables.items():
         if variable.definition or name in found or made.sum() < _FEWEST_ROWS:
             continue
@@ -34,11 +35,10 @@ def after_choice(covariates: Covariates, data: Choices) -> dict[str, str]:
 
 
 def refuse_hindsight(
-    trial: Trial, formulas: Mapping[str, Formula], covariates: Covariates, data: Choices
+    trial: Trial, formulas: Mapping[str, Formula], covariates: Covariates, late: Mapping[str, str]
 ) -> None:
     """Only a parameter that acts after the choice, as a learning rate does, may use its outcome."""
     rules = trial.rules
-    late = after_choice(covariates, data)
     uses = [
         (f"In the formula for {name}", name, x)
         for name, each in formulas.items()

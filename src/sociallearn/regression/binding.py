@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -113,7 +113,7 @@ class _Binder:
         design.refuse_aliases(columns, self.covariates.rows)
         predictor = Predictor(self._effects(parameter, columns, end, origin, scale), [], [])
         for varying in formula.varying:
-            bar = self._bar(parameter, varying, end, scale, predictor)
+            bar = self._bar(parameter, self._by_condition(varying), end, scale, predictor)
             self.varying.setdefault(varying.grouping, []).append(bar)
         partner = predictor.effects[0][1] if INTERCEPT in formula.terms else None
         for x in formula.gp:
@@ -137,6 +137,20 @@ class _Binder:
             if self.priors[first + place].is_default:
                 self.centring.append((first + place, first + later, standard.mixing[place, later]))
         return [(column, first + place) for place, column in enumerate(columns)]
+
+    def _by_condition(self, varying: Varying) -> Varying:
+        """No level has both an intercept and a difference between conditions if it is in only one
+        of them. The data then show an SD for each condition, so that is how the terms are coded."""
+        rows, variables = self.covariates.rows, self.covariates.variables
+        categories = [
+            each[0] for each in varying.terms if len(each) == 1 and variables[each[0]].levels
+        ]
+        if not (categories and self.reshapes_varying and self.individual is not None):
+            return varying
+        level = design.group_levels(varying.grouping, rows)[0]
+        if not nesting(level, rows[categories[0]].cat.codes.to_numpy())[0]:
+            return varying
+        return replace(varying, terms=tuple(each for each in varying.terms if each != INTERCEPT))
 
     def _bar(
         self, parameter: str, varying: Varying, end: str, scale: float, predictor: Predictor

@@ -25,8 +25,12 @@ class Part(NamedTuple):
 
     def values(self, rows: pd.DataFrame) -> Floats:
         values = rows[self.factor]
-        numbers = values if self.level is None else values == self.level
-        return np.where(values.isna(), self.mean, numbers.to_numpy(float))
+        if self.level is None:
+            numbers = values.to_numpy(float)
+            return np.where(np.isnan(numbers), self.mean, numbers)
+        return np.asarray(
+            np.append(values.cat.categories == self.level, self.mean)[values.array.codes]
+        )
 
 
 @dataclass(frozen=True)

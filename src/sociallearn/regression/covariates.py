@@ -42,6 +42,8 @@ class Covariates:
         definitions: Mapping[str, str],
     ) -> "Covariates":
         """With these factors frozen too. `definitions` are those of the table's derived columns."""
+        if not (factors := [each for each in factors if each not in self.variables]):
+            return self
         variables, rows = dict(self.variables), dict(self.rows.items())
 
         def add(name: str) -> None:
@@ -85,7 +87,9 @@ class Covariates:
 
         What is made from other variables follows them. A category that is not set is left missing.
         """
-        factors, typical = list(factors), settings.copy()
+        if not (factors := list(factors)):
+            return settings[[]]
+        typical = settings.copy()
         for name in self.free(factors, settings):
             typical[name] = self.variables[name].mean
         return self.on(typical, None, factors)

@@ -33,8 +33,7 @@ class Standardised(NamedTuple):
 
 
 def standardise(columns: Sequence[Column], covariates: Covariates) -> Standardised:
-    coordinates = _coordinates(columns, covariates)
-    q, r = np.linalg.qr(coordinates)
+    q, r = np.linalg.qr(_coordinates(columns, covariates))
     r[np.abs(r) < _NEGLIGIBLE * np.linalg.norm(r, axis=0)] = 0
     diagonal, level = r.diagonal(), np.where(np.abs(q[0]) < _NEGLIGIBLE, 0, q[0])
     with np.errstate(divide="ignore", invalid="ignore"):  # aliases are refused elsewhere
