@@ -12,7 +12,7 @@ import time
 from scipy.stats import binom
 
 import sociallearn as sl
-from sociallearn.api.recovery import recover
+from sociallearn.api.power import recover
 
 INTERVAL, BAND = 0.89, 0.99
 DESIGN = sl.designs.farming(rounds=40, phase_rounds=20)

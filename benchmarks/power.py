@@ -12,9 +12,8 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from sociallearn.api import fit
-from sociallearn.api.power import power
-from sociallearn.api.recovery import recover
+from sociallearn.api.power import power, recover
+from sociallearn.results import fit
 
 
 def overhead(replicates):
@@ -31,7 +30,7 @@ def overhead(replicates):
     with (
         tempfile.TemporaryDirectory() as folder,
         patch.object(fit, "sample", timed_sample),
-        patch("sociallearn.api.recovery.Recovery.write"),  # once a run, not once a replicate
+        patch("sociallearn.report.study_pages.write_recovery"),  # once a run, not once a replicate
     ):
         start = time.perf_counter()
         recover("farming", replicates=replicates, workers=1, out=Path(folder), progress=False)

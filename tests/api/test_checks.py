@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import sociallearn as sl
-from sociallearn.api.checks import add_checks, predictive_checks
-from sociallearn.api.what_if import what_if
+from sociallearn.api.checks import predictive_checks, what_if
+from sociallearn.report.fit_page import add_checks
 from sociallearn.report.page import Page
 from sociallearn.studies import behaviour
 from sociallearn.studies.recognition import recognise

@@ -13,9 +13,10 @@ import xarray as xr
 from click.testing import CliRunner
 
 import sociallearn as sl
-from sociallearn.api import folder as saving
 from sociallearn.cli.main import main
-from sociallearn.models import learning
+from sociallearn.models import registry
+from sociallearn.report import fit_folder
+from sociallearn.results import saving
 from sociallearn.results.folder import FILES, reserve_for_fit
 from sociallearn.rules import LEARNING_RATE, SENSITIVITY, LearningRule, Parameter, register
 
@@ -51,7 +52,7 @@ def saved(fit, tmp_path_factory):
 
 @pytest.fixture
 def no_report(monkeypatch):
-    monkeypatch.setattr(saving, "write_results", lambda *_: None)
+    monkeypatch.setattr(fit_folder, "write_results", lambda *_: None)
 
 
 def contents(folder):
@@ -214,7 +215,7 @@ def test_an_edited_rule_is_refused_and_a_reworded_one_is_not(table, tmp_path, no
             with pytest.raises(sl.InputError, match="'mine' has changed"):
                 sl.load(tmp_path)
     finally:
-        del learning._added["mine"]
+        del registry._added["mine"]
 
 
 @pytest.mark.parametrize("name", ["format1", "format1_formulas"])

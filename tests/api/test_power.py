@@ -11,10 +11,9 @@ from scipy.special import expit, logit
 from scipy.stats import norm
 
 import sociallearn as sl
-from sociallearn.api import replicate
-from sociallearn.api.power import power
-from sociallearn.api.recovery import recover, recover_models
+from sociallearn.api.power import power, recover, recover_models
 from sociallearn.cli.main import main
+from sociallearn.studies import scenario as replicate
 from sociallearn.studies.performance import Claim, accuracy, chance, tails
 
 DESIGN = sl.designs.farming(rounds=30)

@@ -126,7 +126,7 @@ def test_advice_is_spelt_for_where_it_is_given(tmp_path):
 
 
 def test_too_many_replicates_are_refused_before_anything_is_simulated(monkeypatch):
-    monkeypatch.setattr("sociallearn.api.replicate.play_design", None)
+    monkeypatch.setattr("sociallearn.studies.scenario.play_design", None)
     many = {"replicates": 60_000}
     for call in (
         lambda: sl.power("farming", test="conformity > 1", vary={"sessions": [1, 2]}, **many),

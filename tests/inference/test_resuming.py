@@ -53,7 +53,7 @@ def test_a_capped_fit_goes_on_to_the_draws_of_an_unbroken_run(data, tmp_path, mo
 
 @pytest.fixture
 def command(tmp_path, monkeypatch):
-    monkeypatch.setattr("sociallearn.api.folder.write_results", lambda *_: None)  # for speed
+    monkeypatch.setattr("sociallearn.report.fit_folder.write_results", lambda *_: None)  # for speed
     table = sl.simulate(sl.designs.farming(rounds=20, phase_rounds=10), seed=1)
     table.to_csv(tmp_path / "data.csv", index=False)
 

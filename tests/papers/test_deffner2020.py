@@ -84,7 +84,7 @@ def server(folder, tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def blank_fit_reports(monkeypatch):
     """They are tested elsewhere, and take longer than these fits."""
-    monkeypatch.setattr("sociallearn.api.fit_report.fit_page", lambda fit: Page("A fit", []))
+    monkeypatch.setattr("sociallearn.report.fit_page.fit_page", lambda fit: Page("A fit", []))
 
 
 def test_the_download_is_verified_and_kept(folder, data, tmp_path, monkeypatch):

@@ -5,8 +5,10 @@ from scipy.special import expit, logit
 from studies import QUICK, random_table, read_table
 
 import sociallearn as sl
-from sociallearn.api.agents import design_columns, live_player, resolve
+from sociallearn.api.arguments import as_agents
 from sociallearn.inference.likelihood import Likelihood
+from sociallearn.simulation.sources import live_player, resolve
+from sociallearn.simulation.table import design_columns
 
 TYPICAL = {"social_weight": 0.4, "conformity": 2.0, "sensitivity": 0.2, "learning_rate": 0.5}
 SMALL = sl.designs.farming(rounds=24, phase_rounds=6)
@@ -108,7 +110,7 @@ def drawn(source, sessions, design=SMALL, same_individuals=False):
     rng = np.random.default_rng(1)
     schedule = design.schedule(sessions, rng)
     columns = design_columns(schedule)
-    agents = resolve(source, schedule, columns, rng, same_individuals)
+    agents = resolve(as_agents(source), schedule, columns, rng, same_individuals)
     found = agents.draw_parameters(columns, schedule.shape, rng)
     names = (parameter.name for parameter in agents.rules.parameters)
     return dict(zip(names, found.values, strict=True)), columns, found.traits

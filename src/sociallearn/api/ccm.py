@@ -1,31 +1,29 @@
 """`sl.CCM`: agents that learn associatively, with each other's choices as cues."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from inspect import signature
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from sociallearn import designs
-from sociallearn.api.sweep import Sweep, label
 from sociallearn.designs import Design, Schedule
 from sociallearn.models.ccm.parameters import Parameters
 from sociallearn.simulation.ccm import CCMTeam
 from sociallearn.simulation.ccm_curves import summarise
 from sociallearn.simulation.engine import Seed, play_schedule
 from sociallearn.simulation.table import Played
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.studies.sweep import SweepTable, run_sweep
 from sociallearn.support.progress import progress_bar
 from sociallearn.support.settings import Settings
+from sociallearn.support.signatures import keywords_of, spell_checked, stated
 
 if TYPE_CHECKING:
     from sociallearn.report.style import Figure
 
+_Each = float | Sequence[float]
 _Positive = Annotated[int, Field(ge=1)]
 
 
@@ -37,7 +35,7 @@ class _Run(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class CCMCurves:
     """Means over runs, each with its Monte Carlo standard error in a column ending in `_se`."""
 
     table: pd.DataFrame  # a row for each window of trials, counted from the start of its phase
@@ -49,6 +47,19 @@ class Curves:
         return curves_figure(self.table, ends_early="censored" in self.phases)
 
 
+class Sweep(SweepTable):
+    """`table` has a row for each combination of the `varied` keys and each phase."""
+
+    def plot(self, x: str, y: str, value: str = "share_correct") -> "Figure":
+        from sociallearn.report.heat_map import heat_maps
+
+        self._check_axes(x, y, value)
+        table = self.table.dropna(subset=value)
+        rest = [key for key in self.varied if key not in (x, y)]
+        title = f"{value} minus that at {self.baseline}" if self.baseline else value
+        return heat_maps(table, x, y, value, rest, "phase", title, signed=bool(self.baseline))
+
+
 class CCM:
     """The Conspecific Cue Model of Gildea et al. (2025), reconstructed from its figure captions.
 
@@ -57,13 +68,29 @@ class CCM:
     `response`, `fixed_dummies`, `random_dummies` and `reward_threshold`.
     """
 
-    def __init__(self, /, **parameters: Any) -> None:
-        self.parameters = Parameters.parse(parameters, "CCM")
+    @spell_checked
+    def __init__(
+        self,
+        *,
+        nonsocial_rate: _Each = 0.001,
+        social_rate: _Each = 0.001,
+        nonsocial_rate_unrewarded: _Each | None = None,
+        social_rate_unrewarded: _Each | None = None,
+        asymptote: _Each = 1.0,
+        exploration: _Each = 0.05,
+        scale: _Each = 0.2,
+        response: str = "saturating",
+        fixed_dummies: int = 0,
+        random_dummies: int = 0,
+        reward_threshold: float | None = None,
+    ) -> None:
+        self.parameters = Parameters.parse(stated(locals(), Parameters), "CCM")
 
     def __repr__(self) -> str:
         given = self.parameters.model_dump(exclude_none=True)
         return f"CCM({', '.join(f'{name}={value!r}' for name, value in given.items())})"
 
+    @keywords_of(Parameters)
     def replace(self, **changes: Any) -> "CCM":
         return CCM(**self.parameters.model_dump() | changes)
 
@@ -79,7 +106,7 @@ class CCM:
         window: int = 1,
         seed: int | None = None,
         threads: int | None = None,
-    ) -> Curves:
+    ) -> CCMCurves:
         """Share correct, decision time and strengths, averaged over windows of trials."""
         run = _Run.parse({"runs": runs, "window": window, "seed": seed, "threads": threads})
         with progress_bar("Simulating") as update:
@@ -87,7 +114,7 @@ class CCM:
                 self.parameters, designs.load(design), run.runs, run.window, run.seed, run.threads,
                 advance=lambda done: update(completed=done, total=run.runs),
             )  # fmt: skip
-        return Curves(*tables)
+        return CCMCurves(*tables)
 
     def sweep(
         self,
@@ -104,40 +131,5 @@ class CCM:
         as `sl.designs.reversal`, they may also be its arguments.
         """
         run = _Run.parse({"runs": runs, "seed": seed, "threads": threads})
-        cells = _grid(vary)
-        jobs = [self._cell(design, cell) for cell in cells]  # any refusal comes before any work
-        streams = np.random.SeedSequence(run.seed).spawn(len(cells))
-        rows: list[pd.DataFrame] = []
-        with progress_bar("Sweeping") as update:
-            for cell, (agents, task), stream in zip(cells, jobs, streams, strict=True):
-                update(completed=len(rows), total=len(cells))
-                _, phases = summarise(agents, task, run.runs, task.rounds, stream, run.threads)
-                labels = {key: label(value) for key, value in cell.items()}
-                rows.append(pd.DataFrame(labels, index=phases.index).join(phases))
-        return Sweep(pd.concat(rows, ignore_index=True), tuple(vary))
-
-    def _cell(
-        self, design: str | Path | Design | Callable[..., Design], cell: Mapping[str, Any]
-    ) -> tuple[Parameters, Design]:
-        own = {key: value for key, value in cell.items() if key in Parameters.model_fields}
-        rest = {key: value for key, value in cell.items() if key not in own}
-        make = design if callable(design) else designs.load(design).replace
-        valid = [*Parameters.model_fields, *Design.model_fields, *signature(make).parameters]
-        for key in rest:
-            if key not in valid:
-                raise unknown("key", key, valid, "vary")
-        parameters, task = self.replace(**own).parameters, make(**rest)
-        parameters.traits(task.schedule(1, np.random.default_rng(0)))
-        return parameters, task
-
-
-def _grid(vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
-    if not isinstance(vary, Mapping) or not vary:
-        raise InputError("vary: give keys and their values, as in {'social_rate': [0, 0.01]}.")
-    levels = []
-    for key, given in vary.items():
-        values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else []
-        if not values or len({label(value) for value in values}) < len(values):
-            raise InputError(f"vary: {key} needs a list of distinct values, not {given!r}.")
-        levels.append(values)
-    return [dict(zip(vary, values, strict=True)) for values in product(*levels)]
+        table = run_sweep(self.parameters, design, vary, run.runs, run.seed, run.threads)
+        return Sweep(table, tuple(vary))

@@ -1,68 +1,39 @@
-"""Predictive checks: the data beside what the fitted model would have done."""
+"""What a fit's agents would do: in the study itself, and in other designs."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-import pandas as pd
-from pydantic import Field
-
-from sociallearn import designs
+from sociallearn.api.arguments import AnyAgents, as_agents
 from sociallearn.api.fit import Fit
-from sociallearn.api.folder import load
-from sociallearn.api.scenarios import Players
-from sociallearn.api.simulate import play_design
 from sociallearn.designs import Design
-from sociallearn.simulation.agents import EWAAgents
-from sociallearn.studies import behaviour
-from sociallearn.studies.behaviour import Curves
-from sociallearn.studies.recognition import recognise
-from sociallearn.support.arrays import Floats
-from sociallearn.support.errors import InputError, wrong_kind
-from sociallearn.support.settings import Interval, Settings
+from sociallearn.results.saving import load_fit
+from sociallearn.studies.checks import CheckTables, check_fit
+from sociallearn.studies.what_if import WhatIfTables, play_alternatives
+from sociallearn.support.errors import wrong_kind
 
 if TYPE_CHECKING:
-    from sociallearn.report.page import Page
     from sociallearn.report.style import Figure
 
-ONE_STEP, WHOLE_GROUPS = "one step ahead", "whole groups"
-# A report simulates as many studies as these rows × options allow, within these bounds.
-_REPORT_CELLS, _REPORT_STUDIES = 4_800_000, (20, 100)
 
-
-class Simulating(Settings):
-    studies: int = Field(ge=20, le=100_000)
-    seed: int = Field(ge=0)
-    interval: Interval = 0.89
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Checks:
-    """`table` has, for each point of each curve, the data and the model's mean and interval."""
-
-    table: pd.DataFrame
-    design: Design | None  # that whole groups were simulated on
-    notes: list[str]
-
-    @property
-    def misses(self) -> pd.DataFrame:
-        """For each curve, how many of the data's points lie outside the model's interval."""
-        table = self.table
-        outside = ~table.data.between(table.low - 1e-9, table.high + 1e-9)
-        groups = table.assign(outside=outside).groupby(["check", "measure", "over"], sort=False)
-        return groups.outside.agg(points="size", outside="sum").reset_index()
+class Checks(CheckTables):
+    """`table` has the data and the model at each point of each curve, and `misses` sums it up."""
 
     def plot(self) -> Figure:
         from sociallearn.report.behaviour import behaviour_figure  # Matplotlib is slow to import
 
         return behaviour_figure(self.table, "check")
 
-    def __repr__(self) -> str:
-        return "\n".join([self.misses.to_string(index=False), "", *self.notes])
+
+class WhatIf(WhatIfTables):
+    """`table` has each design's overall figures, and `curves` their course over time."""
+
+    def plot(self) -> Figure:
+        from sociallearn.report.behaviour import behaviour_figure
+
+        return behaviour_figure(self.curves, "design")
 
 
 def predictive_checks(
@@ -73,114 +44,22 @@ def predictive_checks(
     same_individuals: bool = False,
     seed: int = 1,
 ) -> Checks:
-    """Learning, switching and following in the data, and in `studies` simulated data sets.
-
-    One step ahead is always checked. Whole groups are simulated afresh on `design`, or on the
-    named design that the data show themselves to come from.
-    """
-    Simulating.parse({"studies": studies, "seed": seed})
     if not isinstance(fit, Fit | str | Path):
         raise wrong_kind("fit", "a Fit or its folder", fit)
-    checker = _Checker(fit if isinstance(fit, Fit) else load(fit), studies, seed)
-    tables, notes = [checker.one_step()], checker.notes()
-    used = None
-    if design is not None:
-        used = designs.load(design)
-        tables.append(checker.whole_groups(used, same_individuals))
-        notes.append(_groups_note("the design that was given", same_individuals))
-    elif found := recognise(checker.fit.data):
-        try:
-            tables.append(checker.whole_groups(found[1], same_individuals))
-            used = found[1]
-            notes.append(_groups_note(describe_recognised(*found), same_individuals))
-        except InputError as error:
-            notes.append(f"Whole groups could not be simulated. {error}")
-    else:
-        notes.append(
-            "Whole groups were not simulated, since the data do not show their design. Give it to "
-            "sociallearn.predictive_checks(fit, design)."
-        )
-    return Checks(pd.concat(tables, ignore_index=True), used, notes)
+    fitted = fit if isinstance(fit, Fit) else load_fit(fit)
+    return Checks(**vars(check_fit(fitted, design, studies, same_individuals, seed)))
 
 
-def add_checks(page: Page, fit: Fit) -> None:
-    studies = np.clip(_REPORT_CELLS // (len(fit.data) * len(fit.data.options)), *_REPORT_STUDIES)
-    checks = predictive_checks(fit, studies=int(studies), seed=fit.sampling.seed)
-    page.heading("Predictive checks")
-    page.figure(checks.plot(), checks.notes[0])
-    for note in checks.notes[1:]:
-        page.text(note)
-
-
-def describe_recognised(name: str, design: Design) -> str:
-    text = f"the {name} design ({design.rounds:,} rounds"
-    if design.group_size > 1:
-        text += (
-            f", groups of {design.group_size}, {design.look_at_choice:.0%} of others' choices "
-            f"looked at and the experience behind {design.look_at_experience:.0%} of those"
-        )
-    return f"{text}), whose schedule and payoffs the data match"
-
-
-def _groups_note(design: str, same_individuals: bool) -> str:
-    who = "the fitted individuals" if same_individuals else "new individuals from the population"
-    return f"Whole groups: {who} played from the first trial, seeing only each other, on {design}."
-
-
-class _Checker:
-    def __init__(self, fit: Fit, studies: int, seed: int) -> None:
-        self.fit, self._studies, self._seed = fit, studies, seed
-        situations, self._stand_in = behaviour.situations_of(fit.data)
-        self._edges = behaviour.time_bins(situations)
-        self._curves = Curves(situations, self._edges)
-        self._rng = np.random.default_rng(seed)
-
-    def notes(self) -> list[str]:
-        notes = [
-            f"Points are the data. Lines and bands are the mean and central "
-            f"{self.fit.interval * 100:g}% of {self._studies:,} data sets simulated from the fit.",
-            "One step ahead: each choice is predicted from all that the individual had really "
-            "chosen, earned and seen before it.",
-        ]
-        if not self.fit.converged:
-            notes.append("The fit did not converge, so these checks cannot be relied on.")
-        if self._stand_in is not None:
-            notes.append(
-                f"The data have no `optimal` column, so the best option is taken to be "
-                f"{self._stand_in}, which paid most on average."
-            )
-        return notes
-
-    def one_step(self) -> pd.DataFrame:
-        draws = self.fit.draws.spaced(self._studies)
-        choices = behaviour.one_step_choices(self.fit.likelihood, draws, self._rng)
-        return self._table(ONE_STEP, [self._curves.shares(each) for each in choices])
-
-    def whole_groups(self, design: Design, same_individuals: bool) -> pd.DataFrame:
-        data = self.fit.data
-        if len(design.options) != len(data.options):
-            raise InputError(
-                f"design: options: it has {len(design.options)}, the data {len(data.options)}."
-            )
-        if self._stand_in not in (None, *design.options):
-            raise InputError(
-                f"design: options: give them the data's labels, as {self._stand_in!r}."
-            )
-        players = Players(self.fit, self._seed, same_individuals)
-        agents, sessions = players.on(design), math.ceil(len(data.individuals) / design.members)
-        assert isinstance(agents, EWAAgents)
-        agents = replace(agents, converged=True)  # the notes say so, rather than the terminal
-        shares = []
-        for seed in self._rng.integers(2**63, size=self._studies).tolist():
-            table = play_design(design, agents, sessions, seed=seed, one_population=True)
-            situations, choice = behaviour.simulated_situations(table, design.members)
-            if self._stand_in is not None:
-                best = np.full(len(choice), design.options.index(self._stand_in))
-                situations = replace(situations, best=best)
-            shares.append(Curves(situations, self._edges).shares(choice))
-        return self._table(WHOLE_GROUPS, shares)
-
-    def _table(self, check: str, shares: list[Floats]) -> pd.DataFrame:
-        table = self._curves.points.assign(data=self._curves.shares(self.fit.data.choice))
-        table.insert(0, "check", check)
-        return table.join(behaviour.band(np.array(shares), self.fit.interval)).dropna()
+def what_if(
+    agents: AnyAgents,
+    alternatives: Mapping[str, str | Path | Design],
+    original: str | Path | Design | None = None,
+    *,
+    sessions: int = 25,
+    studies: int = 100,
+    interval: float = 0.89,
+    seed: int = 1,
+) -> WhatIf:
+    source = as_agents(agents)
+    found = play_alternatives(source, alternatives, original, sessions, studies, interval, seed)
+    return WhatIf(**vars(found))

@@ -2,110 +2,129 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sociallearn.data.choices import Choices
-from sociallearn.inference.likelihood import Likelihood
-from sociallearn.models.binding import bind_format_1, bind_to_choices
 from sociallearn.models.description import describe_model
-from sociallearn.models.named import named_tables
-from sociallearn.models.specification import Specification
-from sociallearn.regression.bound_model import BoundModel
-from sociallearn.support.errors import InputError, spelt
+from sociallearn.models.rules import Rules
+from sociallearn.models.specification import Setting, Specification
+from sociallearn.models.study_file import stated_model
+from sociallearn.results.applied_model import AppliedModel
+from sociallearn.support.errors import InputError, on_command_line
+from sociallearn.support.files import as_path
 from sociallearn.support.progress import say
-from sociallearn.support.settings import read_toml
+from sociallearn.support.signatures import UNSET, spell_checked, stated
 
 if TYPE_CHECKING:
     from sociallearn.api.fit import Fit
+    from sociallearn.results.fit import FittedModel
 
 
 class EWA:
-    """Keywords are the keys of a study file's [model] table; a formula or a fixed value for any
-    parameter, or `default` for all others; and `links`, `priors` and `contrasts` as dicts.
+    def __init__(
+        self,
+        *,
+        learning: str = UNSET,
+        social: Sequence[str] = UNSET,
+        stickiness: bool | float | str = UNSET,
+        forget_at: Sequence[str] = UNSET,
+        first_payoff_updates_all: bool = UNSET,
+        initial_attractions: float | str | Sequence[str] | Mapping[str, str] = UNSET,
+        option_cues: Sequence[str] = UNSET,
+        count_offset: float = UNSET,
+        social_from_trial: int = UNSET,
+        best_by: str | None = UNSET,
+        lapse: float | str = UNSET,
+        option_biases: bool | Sequence[Any] = UNSET,
+        free_initial: Sequence[Any] = UNSET,
+        free_payoffs: Sequence[Any] = UNSET,
+        default: str | float = UNSET,
+        formulas: Mapping[str, str | float] = UNSET,
+        links: Mapping[str, str] = UNSET,
+        priors: Mapping[str, str] = UNSET,
+        contrasts: Mapping[str, Sequence[Setting]] = UNSET,
+        **parameters: str | float,
+    ) -> None:
+        keywords = stated(locals(), Rules) | stated(locals(), Specification)
+        keywords |= {} if default is UNSET else {"default": default}
+        self.specification = Specification.from_keywords(keywords | parameters)
 
-    >>> model = EWA(social=["conformity"], social_weight="1 + age + (1 | individual)")
-    """
+    @staticmethod
+    def from_tables(tables: Mapping[str, Any]) -> EWA:
+        return _model(Specification.parse(tables))
 
-    def __init__(self, **keywords: Any) -> None:
-        self.specification = Specification.from_keywords(keywords)
-        self._bound: BoundModel | None = None
-        self._description, self._binding = "", 2
+    @staticmethod
+    def named(name: str) -> EWA:
+        return _model(stated_model(None, name))
 
-    @classmethod
-    def from_tables(cls, tables: Mapping[str, Any], where: str = "") -> EWA:
-        model = cls()
-        model.specification = Specification.parse(tables, where)
-        return model
-
-    @classmethod
-    def named(cls, name: str) -> EWA:
-        return cls.from_tables(named_tables(name), name)
-
-    @classmethod
-    def from_study(cls, study: str | Path | None, name: str | None = None) -> EWA:
-        """The model of a study file, or the named one if the file only describes the data."""
-        tables = read_toml(study) if study else {}
-        tables = {key: table for key, table in tables.items() if key != "data" and table}
-        if name and tables:
-            raise InputError(
-                f"{study} has a [{next(iter(tables))}] table, so leave out {spelt('model', name)}."
-            )
-        return cls.named(name) if name else cls.from_tables(tables, str(study))
+    @staticmethod
+    def from_study(study: str | Path | None, name: str | None = None) -> EWA:
+        return _model(stated_model(study, name))
 
     def tables(self) -> dict[str, Any]:
-        """The model as the tables of a study file."""
-        return self.specification.model_dump(mode="json", exclude_unset=True)
+        return self.specification.tables()
 
-    def on(self, data: Choices) -> EWA:
-        """This model with its default priors worked out for `data`; printing it lists them."""
-        if not isinstance(data, Choices):
-            raise InputError("A model needs data from sl.read(), not a bare table or a path.")
-        model = EWA()
-        model.specification = self.specification.meeting(data.options, data.counts is not None)
-        model._bound = bind_to_choices(model.specification, data)
-        return model
+    def on(self, data: Choices) -> AppliedEWA:
+        return AppliedEWA.of(self.specification, _checked(data))
 
-    def stored(self) -> dict[str, Any]:
-        """What `restored` needs. `binding` is the version of the way that formulas meet data."""
-        return {"model": self.tables(), "description": str(self), "binding": self._binding}
-
-    @classmethod
-    def restored(cls, about: Mapping[str, Any], data: Choices) -> EWA:
-        """The model of a saved fit. It prints the priors that were used then."""
-        model = cls.from_tables(about["model"], "The saved model")
-        model._binding = about.get("binding", 1)
-        bind = bind_format_1 if model._binding == 1 else bind_to_choices
-        model._bound = bind(model.specification, data)
-        model._description = about["description"]
-        return model
-
-    @property
-    def bound(self) -> BoundModel:
-        assert self._bound is not None, "call on(data) first"
-        return self._bound
-
-    @property
-    def columns(self) -> list[str]:
-        """Those of the data that a model reads, once it is `on` them."""
-        return list(self.bound.covariates.variables)
-
-    def likelihood(self, data: Choices) -> Likelihood:
-        """Of the `data` that this model is `on`."""
-        return Likelihood(data, self.specification.model, self.bound)
-
+    @spell_checked
     def fit(
-        self, data: Choices, *, interval: float = 0.89, progress: bool = True, **sampling: Any
+        self,
+        data: Choices,
+        *,
+        seed: int = 1,
+        chains: int = 4,
+        cores: int | None = None,
+        draws: int | None = None,
+        max_draws: int = 10_000,
+        interval: float = 0.89,
+        progress: bool = True,
+        out: str | Path | None = None,
+        overwrite: bool = False,
     ) -> Fit:
-        """Sample until converged, with `seed`, `chains`, `cores` and `max_draws`; or for a fixed
-        number of `draws` a chain. Ctrl-C returns the draws so far, and `fit.complete` is False."""
-        from sociallearn.api.fit import fit_model  # a fit holds its model
+        # The sampler takes seconds to import, and a model that only plays has no need of it.
+        from sociallearn.inference.sampling import Sampling
+        from sociallearn.report.fit_folder import fit_into
+        from sociallearn.results.fit import fit_model
 
-        fit = fit_model(self, data, interval, progress, **sampling)
-        if progress and not fit.converged:
+        settings = stated(locals(), Sampling)
+        settings.update(interval=interval, progress=progress)
+        model, data = self.specification, _checked(data)
+        if out is None:
+            fit = fit_model(model, data, **settings)
+        else:
+            fit = fit_into(as_path(out, "out"), overwrite, model, data, **settings)
+        shown_later = out is not None and on_command_line()  # the command prints the whole fit
+        if progress and not fit.converged and not shown_later:
             say(str(fit.verdict))
-        return fit
+        return public_fit(fit)
 
     def __repr__(self) -> str:
-        return self._description or describe_model(self.specification, self._bound)
+        return describe_model(self.specification, None)
+
+
+class AppliedEWA(AppliedModel, EWA):
+    """`model.on(data)` and `fit.model`: an `EWA` that prints its priors as they are used."""
+
+
+def public_fit(fitted: FittedModel) -> Fit:
+    """With all that it has already worked out."""
+    from sociallearn.api.fit import Fit
+
+    fit = object.__new__(Fit)
+    vars(fit).update(vars(fitted), model=AppliedEWA(**vars(fitted.model)))
+    return fit
+
+
+def _model(specification: Specification) -> EWA:
+    model = EWA()
+    model.specification = specification
+    return model
+
+
+def _checked(data: Choices) -> Choices:
+    if not isinstance(data, Choices):
+        raise InputError("A model needs data from sl.read(), not a bare table or a path.")
+    return data

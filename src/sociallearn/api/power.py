@@ -1,148 +1,78 @@
-"""The chance that a planned study shows what it sets out to show."""
+"""Planning a study: its power, and whether it recovers parameters and models."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from pydantic import Field
 
-from sociallearn.api.agents import Source
+from sociallearn.api.arguments import AnyAgents, as_agents, as_model
 from sociallearn.api.ewa import EWA
-from sociallearn.api.recovery import Plan, Recovery, Result
-from sociallearn.api.replicate import Scenario
-from sociallearn.api.replicates import Running, checkpointing, design_of, in_words, matching
-from sociallearn.api.scenarios import Vary
 from sociallearn.designs import Design
-from sociallearn.studies.checkpoint import POWER
-from sociallearn.studies.performance import Claim, accuracy, chance, read_claim
-from sociallearn.support.blame import blaming
+from sociallearn.models.specification import Specification
+from sociallearn.models.study_file import stated_model
+from sociallearn.studies.checkpoint import MODEL_RECOVERY, POWER, RECOVERY
+from sociallearn.studies.grid import Vary
+from sociallearn.studies.power import PowerTables, run_power
+from sociallearn.studies.recovery import (
+    ModelRecoveryTables,
+    Plan,
+    RecoveryTables,
+    run_model_recovery,
+    with_and_without_copying,
+)
+from sociallearn.studies.runner import Running, checkpointing
 from sociallearn.support.errors import InputError, wrong_kind
 from sociallearn.support.settings import Settings
+from sociallearn.support.signatures import keywords_of, spell_checked, stated
 
 if TYPE_CHECKING:
     from sociallearn.report.style import Figure
-
-_JUDGED_BY = {True: "tail probability", False: "highest-density interval (unreliable)"}
 
 
 class _Aim(Settings):
     target: float = Field(gt=0, lt=1)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Power(Result):
-    claims: Sequence[Claim]
-    target: float
+class Recovery(RecoveryTables):
+    """`table` has bias, coverage and width, and `estimates` what each replicate found."""
+
+    def plot(self, quantities: Sequence[str] | None = None) -> Figure:
+        from sociallearn.report.study_pages import plot_recovery  # Matplotlib is slow to import
+
+        return plot_recovery(self, quantities)
+
+
+class Power(PowerTables):
+    """`table` has the power of each test in each design, and `smallest` the least that will do."""
 
     @cached_property
     def recovery(self) -> Recovery:
         """The same replicates, for every quantity of the model."""
         return Recovery(self.outcome, self.scenarios, self.running)
 
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """For each test and design: power, bias, coverage and width, with Monte Carlo errors."""
-        return pd.DataFrame(
-            self._row(claim, scenario) for claim in self.claims for scenario in self.scenarios
-        )
+    def plot(self) -> Figure:
+        from sociallearn.report.study_pages import plot_power
 
-    @property
-    def smallest(self) -> pd.DataFrame:
-        """For each test that some design powers, the row of the one with the fewest choices."""
-        enough = self.table[self.table.power >= self.target]
-        ordered = enough.sort_values(["choices", "power"], ascending=[True, False], kind="stable")
-        return ordered.drop_duplicates("test").sort_index()
+        return plot_power(self)
 
-    @property
-    def conclusions(self) -> list[str]:
-        return [self._conclusion(str(claim)) for claim in self.claims]
 
-    @property
-    def method(self) -> str:
-        """What counts as showing a test's claim, and how often that happens by chance."""
-        tail = (1 - self.running.interval) / 2
-        if not self._has_tails:
-            return (
-                "Do not rely on these powers: the saved replicates have no tail probabilities, so "
-                "they are judged by their highest-density intervals, whose error rate depends on "
-                "a test's direction and scale."
-            )
-        return (
-            f"A replicate shows a claim if at most {tail * 100:.3g}% of the posterior lies on the "
-            f"other side of the null value. That is the nominal error rate of a test with > or <; "
-            f"with != it is {tail * 200:.3g}%."
-        )
-
-    @property
-    def _has_tails(self) -> bool:
-        """False for replicates of format 1."""
-        return "tail_low" in self.outcome.rows
+class ModelRecovery(ModelRecoveryTables):
+    """`table` has how often each model was best, and `scores` what each replicate found."""
 
     def plot(self) -> Figure:
-        from sociallearn.report.replicates import power_figure  # Matplotlib is slow to import
+        from sociallearn.report.study_pages import plot_model_recovery
 
-        return power_figure(self.table, self.outcome.labels, self.target, self.running.interval)
-
-    def write(self, folder: Path) -> None:
-        page = self._page("Power")
-        for line in (*self.conclusions, self.method):
-            page.text(line)
-        caption = (
-            "Power is the share of replicates that showed the claim. Bars are 95% Monte Carlo "
-            "intervals."
-        )
-        self._show(page, folder / "power", self.table, self.plot(), caption)
-        self.recovery.write(folder, page)
-
-    def __repr__(self) -> str:
-        return self._printed(self.table, *self.conclusions, self.method)
-
-    def _row(self, claim: Claim, scenario: Scenario) -> dict[str, Any]:
-        estimates = matching(self.outcome.rows, {**scenario.label, "quantity": claim.quantity})
-        ends = ("tail_low", "tail_high") if self._has_tails else ("low", "high")
-        shown = claim.shown_by(*(estimates[end] for end in ends))
-        counts = self.outcome.counts(scenario.label)
-        rate = claim.error_rate(self.running.interval) if self._has_tails else math.nan
-        people = scenario.sessions * scenario.design.members
-        return (
-            {"test": str(claim), **scenario.label}
-            | {"individuals": people, "choices": people * scenario.design.rounds}
-            | chance("power", shown.sum(), counts["replicates"])
-            | accuracy(estimates)
-            | counts
-            | {"power_if_converged": shown[estimates.converged].astype(float).mean()}
-            | {"error_rate": round(rate, 12), "judged_by": _JUDGED_BY[self._has_tails]}
-        )
-
-    def _conclusion(self, test: str) -> str:
-        own = self.table[self.table.test == test]
-        found = self.smallest[self.smallest.test == test]
-        row = (found if len(found) else own.nlargest(1, "power")).iloc[0]
-        where = (
-            f"{in_words({name: row[name] for name in self.outcome.labels})}, with {row.power:.0%} "
-            f"(95% Monte Carlo interval {row.power_low:.0%} to {row.power_high:.0%})."
-        )
-        aim = f"{self.target * 100:g}% power"
-        if len(found):
-            text = f"{test}: the smallest design to reach {aim} has {where}"
-        else:
-            text = f"{test}: no design reaches {aim}. The best has {where}"
-        if row.power_low < self.target < row.power_high:
-            text += " More replicates would settle it."
-        if math.isnan(row.true):
-            text += " The agents have no true value for it, so bias and coverage are left empty."
-        return text
+        return plot_model_recovery(self)
 
 
+@spell_checked
 def power(
     design: str | Path | Design,
-    agents: Source = None,
+    agents: AnyAgents = None,
     *,
     test: str | Sequence[str],
     vary: Vary | None = None,
@@ -150,37 +80,89 @@ def power(
     model: EWA | str | None = None,
     study: str | Path | None = None,
     target: float = 0.8,
-    **running: Any,
+    replicates: int = 100,
+    seed: int = 1,
+    interval: float = 0.89,
+    chains: int = 1,
+    draws: int | None = None,
+    max_draws: int = 10_000,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
 ) -> Power:
-    """Simulate and refit a study many times, for each combination of the values in `vary`.
-
-    The model is the agents' own unless `model` or `study` gives one. Further keywords:
-    `replicates`, `seed`, `interval`; `chains`, `draws` and `max_draws` of each fit; `workers` or a
-    Dask `scheduler`; `out`, a folder to save to and resume from; `overwrite` and `progress`.
-
-    >>> power("farming", test="conformity > 1", vary={"sessions": [5, 10, 25]}, out="power")
-    """
-    settings, aim = Running.parse(running), _Aim.parse({"target": target})
+    settings, aim = Running.parse(stated(locals(), Running)), _Aim.parse({"target": target})
     tests = [test] if isinstance(test, str) else test
     if not isinstance(tests, Iterable):
         raise wrong_kind("test", 'text such as "conformity > 1", or a list of such', test)
     if not tests:
         raise InputError('test: give at least one, such as "conformity > 1".')
+    fitted = None if model is None else as_model(model, "model")
     with checkpointing(settings, POWER) as checkpoint:
-        plan = Plan(design, agents, sessions, vary, model, study, settings)
-        for scenario, (dry_run,) in plan.dry_runs.items():
-            with blaming(design_of(scenario)):
-                bound = dry_run.model.bound
-                claims = [read_claim(text, dry_run.quantities, bound) for text in tests]
-        done = plan.run(checkpoint)
-        saved = done.estimates.quantity.unique()
-        for claim in (each for each in claims if each.quantity not in saved):
-            raise InputError(
-                f"test: no replicate has an estimate of {claim.quantity}. If they were saved by an "
-                "earlier version, run again in another folder."
-            )
-        claims = list(dict.fromkeys(claims))
-        result = Power(done.outcome, done.scenarios, settings, claims, aim.target)
+        plan = Plan(design, as_agents(agents), sessions, vary, fitted, study, settings)
+        result = Power(**vars(run_power(plan, tests, aim.target, checkpoint)))
         if settings.out:
-            result.write(settings.out)
+            from sociallearn.report.study_pages import write_power
+
+            write_power(result, result.recovery, settings.out)
     return result
+
+
+@keywords_of(Running, defaults=True)
+def recover(
+    design: str | Path | Design,
+    agents: AnyAgents = None,
+    *,
+    sessions: int = 5,
+    vary: Vary | None = None,
+    model: EWA | str | None = None,
+    study: str | Path | None = None,
+    **running: Any,
+) -> Recovery:
+    settings, fitted = Running.parse(running), None if model is None else as_model(model, "model")
+    with checkpointing(settings, RECOVERY) as checkpoint:
+        plan = Plan(design, as_agents(agents), sessions, vary, fitted, study, settings)
+        result = Recovery(**vars(plan.run(checkpoint)))
+        if settings.out:
+            from sociallearn.report.study_pages import write_recovery
+
+            write_recovery(result, settings.out)
+    return result
+
+
+@keywords_of(Running, defaults=True)
+def recover_models(
+    design: str | Path | Design,
+    agents: Mapping[str, AnyAgents] | None = None,
+    models: Mapping[str, EWA | str] | Sequence[str] = ("asocial", "baseline"),
+    *,
+    sessions: int = 5,
+    vary: Vary | None = None,
+    **running: Any,
+) -> ModelRecovery:
+    settings, fitted = Running.parse(running), _by_name(models)
+    if agents is None:
+        sources = with_and_without_copying()
+    elif isinstance(agents, Mapping) and agents:
+        sources = {name: as_agents(each) for name, each in agents.items()}
+    else:
+        raise InputError('agents: give each population a name, as in {"mine": "agents.toml"}.')
+    with checkpointing(settings, MODEL_RECOVERY) as checkpoint:
+        found = run_model_recovery(design, sources, fitted, sessions, vary, settings, checkpoint)
+        result = ModelRecovery(**vars(found))
+        if settings.out:
+            from sociallearn.report.study_pages import write_model_recovery
+
+            write_model_recovery(result, settings.out)
+    return result
+
+
+def _by_name(models: Mapping[str, EWA | str] | Sequence[str]) -> dict[str, Specification]:
+    if not isinstance(models, Iterable):
+        raise wrong_kind("models", "a dict of two or more models", models)
+    named = dict(models) if isinstance(models, Mapping) else {each: each for each in models}
+    if len(named) < 2 or isinstance(models, str) or not all(isinstance(n, str) for n in named):
+        raise InputError('models: give two or more by name, as in {"mine": model, "other": "gp"}.')
+    given = {name: as_model(model, f"models: {name}") for name, model in named.items()}
+    return {name: stated_model(None, m) if isinstance(m, str) else m for name, m in given.items()}

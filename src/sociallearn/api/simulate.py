@@ -2,33 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from sociallearn import designs
-from sociallearn.api.agents import Source, design_columns, resolve
-from sociallearn.data.expressions import columns_in, evaluate
+from sociallearn.api.arguments import AnyAgents, as_agents
 from sociallearn.designs import Design
-from sociallearn.simulation.agents import flat_table
-from sociallearn.simulation.engine import play_schedule
-from sociallearn.simulation.table import choice_table
+from sociallearn.simulation.play import play_design
 from sociallearn.support.errors import InputError, on_command_line, wrong_kind
-from sociallearn.support.settings import Settings
-
-MOST_ROWS = 100_000_000
-
-
-class _Run(Settings):
-    sessions: int = Field(ge=1)
-    seed: int | None = Field(ge=0)
+from sociallearn.support.progress import announcing_compilation
 
 
 def simulate(
     design: str | Path | Design,
-    agents: Source = None,
+    agents: AnyAgents = None,
     sessions: int = 1,
     *,
     seed: int | None = None,
@@ -36,52 +22,15 @@ def simulate(
     one_population: bool = False,
     covariates: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
-    """The choice table of `sessions` simulated sessions.
-
-    `agents` is an agents file, a fit, a model (drawn from its priors) or a CCM. Each session takes
-    its own draw from a posterior or prior, unless `one_population`. `covariates` are expressions
-    that the agents' formulas read in place of, or besides, the design's columns.
-    """
     if not isinstance(covariates, Mapping | None):
         raise wrong_kind("covariates", "a dict of expressions", covariates)
+    source = as_agents(agents)
     try:
-        return play_design(
-            design, agents, sessions, seed, same_individuals, one_population, covariates
-        )
+        with announcing_compilation(on_command_line()):
+            return play_design(
+                design, source, sessions, seed, same_individuals, one_population, covariates
+            )
     except InputError as error:
         if "unknown covariate" not in str(error) or on_command_line():
             raise
         raise InputError(f"{error} To work it out from others, pass it in `covariates`.") from None
-
-
-def play_design(
-    design: str | Path | Design,
-    agents: Source,
-    sessions: int,
-    seed: int | None,
-    same_individuals: bool = False,
-    one_population: bool = False,
-    covariates: Mapping[str, str] | None = None,
-) -> pd.DataFrame:
-    """`simulate`, for callers whose users cannot pass `covariates` and must not be told to."""
-    _Run.parse({"sessions": sessions, "seed": seed})
-    design, rng = designs.load(design), np.random.default_rng(seed)
-    if sessions * design.rounds * design.members > MOST_ROWS:
-        raise InputError(f"sessions: a choice table can have at most {MOST_ROWS:,} rows.")
-    schedule = design.schedule(sessions, rng)
-    columns = design_columns(schedule)
-    columns |= {name: _worked_out(text, columns) for name, text in (covariates or {}).items()}
-    players = resolve(agents, schedule, columns, rng, same_individuals)
-    for name, text in players.covariates.items():
-        if name not in (covariates or {}):
-            columns[name] = _worked_out(text, columns)
-    team = (players.one_population(rng) if one_population else players).team(schedule, columns, rng)
-    table = choice_table(schedule, play_schedule(team, schedule, rng))
-    for name, values in team.traits.items():
-        table[name] = values.ravel()[table["individual"] - 1]
-    return table
-
-
-def _worked_out(expression: str, columns: Mapping[str, Any]) -> Any:
-    table, shape = flat_table(columns, columns_in(expression))
-    return evaluate(expression, table).to_numpy().reshape(shape)

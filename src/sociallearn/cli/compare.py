@@ -4,6 +4,14 @@ import click
 
 from sociallearn.cli import options
 
+_QUESTIONS = {
+    "loo": "how well is one more choice of a known individual predicted? (PSIS-LOO by trial. The "
+    "choice left out still shapes later attractions, so this is not a forecast.) `unreliable` "
+    "counts trials whose Pareto k is too high.",
+    "kfold": "how well is a new individual's whole series predicted? (Held out by K-fold, with "
+    "their effects integrated out.) `unreliable` counts individuals whose integral is rough.",
+}
+
 
 @click.command("compare", epilog="Example: sociallearn compare run1 run2 --folds 5")
 @click.argument("fits", nargs=-1, required=True, type=options.PATH)
@@ -19,7 +27,7 @@ def command(
     fits: tuple[Path, ...], folds: int | None, out: Path | None, seed: int, overwrite: bool
 ) -> None:
     """Rank fits of the same choices by predictive accuracy."""
-    from sociallearn.api.compare import QUESTIONS, compare
+    from sociallearn import compare
     from sociallearn.support.files import claim_table, write_table
     from sociallearn.support.progress import say
 
@@ -30,7 +38,7 @@ def command(
         say("Do not trust this ranking yet: some fits did not converge.\n")
     for score, rows in table.groupby("score", sort=False):
         shown = rows.drop(columns="score").dropna(axis=1, how="all")
-        click.echo(f"{score}: {QUESTIONS[score]}\n")
+        click.echo(f"{score}: {_QUESTIONS[score]}\n")
         click.echo(f"{shown.to_string(index=False, float_format='{:.2f}'.format)}\n")
     if not folds:
         say("To learn which model best predicts new individuals, add --folds 5.")

@@ -12,10 +12,10 @@ from sociallearn.cli import options
 def command(out: Path | None, seed: int, overwrite: bool) -> None:
     """Simulate a small study, fit it, and show true against recovered values."""
     from sociallearn.api.demo import demo
-    from sociallearn.report.rounding import rounded
+    from sociallearn.results.rounding import rounded
     from sociallearn.support.progress import say
 
-    fit, recovery = demo(out, seed, overwrite)
+    fit, recovery = demo(out, seed=seed, overwrite=overwrite)
     click.echo(f"{fit.verdict}\n\n{rounded(recovery).to_string(index=False)}")
     say("\nlow and high bound 89% intervals, so about one in nine should miss the true value.")
     if out:

@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from sociallearn.cli import options
 
 
 @click.command("fit", epilog="Example: sociallearn fit data.csv --model baseline --out run")
-@click.argument("data", type=options.PATH)
+@click.argument("data", type=options.PATH, nargs=-1, required=True)
 @options.study
 @click.option("--model", help="baseline, contrasts, monotonic, gp, asocial or best-option.")
 @options.out_folder
@@ -18,12 +17,11 @@ from sociallearn.cli import options
 @options.seed
 @options.overwrite
 def command(
-    data: Path,
+    data: tuple[Path, ...],
     study: Path | None,
     model: str | None,
     out: Path,
     shown: bool,
-    overwrite: bool,
     **settings: Any,
 ) -> None:
     """Fit a model, sampling until it has converged.
@@ -32,20 +30,12 @@ def command(
     The exit status is 3 if the fit was saved but cannot be trusted.
     """
     import sociallearn as sl
-    from sociallearn.results.folder import CHECKPOINT, reserve_for_fit
+    from sociallearn.results.folder import claim_fit
     from sociallearn.support.progress import say
 
-    with reserve_for_fit(out, overwrite or (out / CHECKPOINT).exists()) as folder:
-        chosen, choices = sl.EWA.from_study(study, model), sl.read(data, study, shown=shown)
-        from sociallearn.api.fit import fit_model  # only now, so that a mistake shows at once
-        from sociallearn.api.folder import write_draws, write_results
-        from sociallearn.results.unfinished import sample_into
-
-        fit = fit_model(
-            chosen, choices, sampler=partial(sample_into, folder, overwrite), **settings
-        )
-        write_draws(fit, folder)
-        write_results(fit, folder)
+    claim_fit(out, settings["overwrite"])  # before the data, which may take long to read
+    chosen, choices = sl.EWA.from_study(study, model), sl.read(data, study, shown=shown)
+    fit = chosen.fit(choices, out=out, **settings)
     click.echo(fit)
     say(f"Saved. The report is {out / 'report.html'}")
     if fit.verdict.failed:

@@ -71,5 +71,5 @@ def command(design: str, out: Path, **settings: Any) -> None:
     result = power(design, out=out, **settings)
     click.echo(result)
     say(f"Saved. The report is {out / 'report.html'}")
-    if not result.outcome.trusted:
+    if not result.trusted:
         raise SystemExit(options.UNTRUSTED)

@@ -220,13 +220,13 @@ def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
             raise unknown("table", name, _TABLES, str(path))
     keys = {**tables.get("data", {}), **overrides}
     model = tables.get("model", {})
-    social = tuple(_texts(model.get("social")))
+    social = tuple(texts_in(model.get("social")))
     expressions = [
         keys.get(key) for key in ("keep_rows", "fit_only", "no_feedback", "observed", "columns")
     ]
-    formulas = " ".join(_texts([expressions, tables.get("formulas")]))
+    formulas = " ".join(texts_in([expressions, tables.get("formulas")]))
     named = {key: value for key, value in keys.items() if key not in ("accept", "missing")}
-    words = {*_texts([named, model.get("initial_attractions")]), *social}
+    words = {*texts_in([named, model.get("initial_attractions")]), *social}
     if isinstance(keys.get("missing"), Mapping):
         words.update(keys["missing"])
     words.update(re.findall(r"[\w.]+", formulas))
@@ -235,9 +235,9 @@ def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
     return Study(keys, f"{path} [data]", Path(path).parent, social, frozenset(words))
 
 
-def _texts(value: object) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, Mapping | list | tuple):
         for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(each)
+            yield from texts_in(each)

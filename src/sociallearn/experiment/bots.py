@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from websockets.exceptions import ConnectionClosed
 
-from sociallearn.api.agents import design_columns, live_player
 from sociallearn.designs import Design, Schedule
 from sociallearn.experiment.client import Client, State, seated
-from sociallearn.simulation.table import NO_CHOICE
+from sociallearn.simulation.sources import live_player
+from sociallearn.simulation.table import NO_CHOICE, design_columns
 
 _MOST_CONNECTIONS = 20
 
@@ -59,7 +59,7 @@ class _Mind:
         seed = int(np.random.default_rng(bot.seed).integers(2**31))
         self._learner = live_player(bot.agents, seed, bot.design)
         self._rng = np.random.default_rng([*bot.seed, len(history)])
-        self._clocks = {
+        self._columns = {
             name: np.broadcast_to(values, schedule.shape)[0, :, bot.seat]
             for name, values in design_columns(schedule).items()
         }
@@ -91,4 +91,4 @@ class _Mind:
         return opened, seen
 
     def _covariates(self, trial: int) -> dict[str, float]:
-        return {name: float(values[trial - 1]) for name, values in self._clocks.items()}
+        return {name: float(values[trial - 1]) for name, values in self._columns.items()}

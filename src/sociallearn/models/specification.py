@@ -109,6 +109,10 @@ class Specification(Settings):
         PriorBook(self.priors)
         return self
 
+    def tables(self) -> dict[str, Any]:
+        """As the tables of a study file."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
     def link(self, parameter: Parameter) -> str:
         return self.links.get(parameter.name, parameter.links[0])
 

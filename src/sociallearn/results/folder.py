@@ -30,3 +30,13 @@ def reserve_for_fit(path: str | Path, overwrite: bool) -> Iterator[Path]:
     with reserved(path) as folder:
         check_replaceable(folder, FILES, partial(is_of_a_fit, folder), overwrite)
         yield folder
+
+
+def may_replace(path: Path, overwrite: bool) -> bool:
+    """A run that left a checkpoint may be gone on with unasked."""
+    return overwrite or (path / CHECKPOINT).exists()
+
+
+def claim_fit(folder: str | Path, overwrite: bool = False) -> None:
+    with reserve_for_fit(folder, may_replace(Path(folder), overwrite)):
+        pass

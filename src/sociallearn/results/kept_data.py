@@ -1,5 +1,6 @@
 """The part of the data that is stored with a fit. Fits get shared, so it is no more than needed."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -8,7 +9,8 @@ from typing import Any
 from sociallearn.data.choice_table import COLUMNS
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import columns_in
-from sociallearn.data.spec import _texts
+from sociallearn.data.spec import texts_in
+from sociallearn.data.store import to_dataset
 
 _OWN_TABLE = re.compile(
     "|".join(COLUMNS) + r"|hard|bot|options|new_phase|new_region|best_mean"
@@ -37,11 +39,18 @@ def kept_data(data: Choices, model_columns: Iterable[str]) -> Choices:
     return replace(data, table=data.table[kept], description=description)
 
 
+def fingerprint(data: Choices) -> str:
+    digest = hashlib.sha256()
+    for _, values in sorted(to_dataset(data).data_vars.items()):
+        digest.update(values.to_numpy().tobytes())
+    return digest.hexdigest()
+
+
 def _study_columns(keys: Mapping[str, Any]) -> Iterator[str]:
-    yield from _texts([keys.get(key) for key in _NAMING])
-    yield from _texts(
+    yield from texts_in([keys.get(key) for key in _NAMING])
+    yield from texts_in(
         [cue.get(key) for cue in keys.get("cues", {}).values() for key in _CUE_NAMING]
     )
     yield from keys.get("columns", {})
-    for expression in _texts([keys.get(key) for key in _EXPRESSIONS]):
+    for expression in texts_in([keys.get(key) for key in _EXPRESSIONS]):
         yield from columns_in(expression)

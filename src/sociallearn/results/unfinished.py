@@ -9,7 +9,7 @@ from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.sampling import Sampling, can_resume, sample
 from sociallearn.results.folder import CHECKPOINT
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, spelt
 
 
 def sample_into(
@@ -22,8 +22,8 @@ def sample_into(
         if not overwrite and ((folder / "fit.nc").exists() or "population" in (found or {})):
             raise InputError(
                 f"{folder} already holds draws that this fit cannot go on from: the data, model, "
-                "seed, chains and --draws must be as they were, and the checkpoint whole. Choose "
-                "another name, or pass --overwrite."
+                f"seed, chains and {spelt('draws')} must be as they were, and the checkpoint "
+                f"whole. Choose another name, or pass {spelt('overwrite', True)}."
             )
         found = None
     return sample(likelihood, settings, progress, found, partial(write_checkpoint, path=path))

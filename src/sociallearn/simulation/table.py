@@ -26,7 +26,7 @@ class Played:
     bot: Bools | bool = False  # broadcastable to `choice`: a stand-in played for a person
 
 
-def clocks(schedule: Schedule, skipped: Bools | None = None) -> dict[str, Ints]:
+def time_covariates(schedule: Schedule, skipped: Bools | None = None) -> dict[str, Ints]:
     """The covariates of each trial, each broadcastable to (sessions, trials, members).
 
     `trial` and `experience` leave out the trials that `skipped` (sessions, trials) marks.
@@ -45,12 +45,16 @@ def clocks(schedule: Schedule, skipped: Bools | None = None) -> dict[str, Ints]:
     } | {name: flag.astype(np.int8) for name, flag in marks.items()}
 
 
+def design_columns(schedule: Schedule) -> dict[str, Any]:
+    return time_covariates(schedule) | {"group": schedule.group[None] + 1}
+
+
 def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:
     """One row for each member and trial played, ordered by session, then trial, then member."""
     sessions, _, members = schedule.shape
     skipped = _skipped(schedule, played)
     rows = _Rows(schedule, skipped)
-    covariates = clocks(schedule, skipped)
+    covariates = time_covariates(schedule, skipped)
     choice = played.choice.astype(np.int8, copy=False)
     best = schedule.best.astype(np.int8).reshape(sessions, -1)
     where = schedule.phase[:, None] * schedule.best.shape[2] + schedule.region

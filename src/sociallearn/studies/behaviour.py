@@ -11,7 +11,7 @@ from sociallearn.data.choices import MISSED, Choices
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.support.arrays import Bools, Floats, Ints
 
-CLOCKS = ("trial", "phase_trial", "experience")
+TIME_COVARIATES = ("trial", "phase_trial", "experience")
 _TIME_BINS, _MOST_UNBINNED = 20, 30
 _SHARES = 12  # twelfths keep halves, thirds and quarters apart
 _NONE = -1
@@ -25,13 +25,13 @@ class Situations:
     best: Ints
     previous: Ints
     counts: Floats  # (rows, options)
-    clocks: Mapping[str, Ints]
+    times: Mapping[str, Ints]
 
 
 def situations_of(data: Choices) -> tuple[Situations, str | None]:
     """Also, where the data name no optimal option, the one that stands in: the best paying."""
     table, stand_in = data.table, None
-    clocks = {"trial": data.position}
+    times = {"trial": data.position}
     best = _codes(table["optimal"], data.options) if "optimal" in table else np.array([_NONE])
     if (best == _NONE).all():
         made = data.choice != MISSED
@@ -39,22 +39,22 @@ def situations_of(data: Choices) -> tuple[Situations, str | None]:
         best, stand_in = np.full(len(data), paying), data.options[paying]
     else:
         numeric = table.select_dtypes("number").dropna(axis=1)
-        clocks |= {name: numeric[name].to_numpy() for name in CLOCKS[1:] if name in numeric}
+        times |= {name: numeric[name].to_numpy() for name in TIME_COVARIATES[1:] if name in numeric}
     previous = np.where(data.starts, _NONE, np.roll(data.choice, 1))
     counts = np.zeros((len(data), len(data.options))) if data.counts is None else data.counts
-    return Situations(data.scored, best, previous, counts, clocks), stand_in
+    return Situations(data.scored, best, previous, counts, times), stand_in
 
 
 def simulated_situations(table: pd.DataFrame, members: int) -> tuple[Situations, Ints]:
     """And the choices, of a simulated table. Its rows run by session, trial and member."""
     choice, options = table["choice"].array.codes, len(table["choice"].array.categories)
-    clocks = {name: table[name].to_numpy() for name in CLOCKS}
+    times = {name: table[name].to_numpy() for name in TIME_COVARIATES}
     counts = np.zeros((len(table), options + 1))  # an unseen box lands in the last column
     for name in table.columns[table.columns.str.startswith("seen_choice")]:
         counts[np.arange(len(table)), table[name].array.codes] += 1
-    previous = np.where(clocks["trial"] == 1, _NONE, np.roll(choice, members))
+    previous = np.where(times["trial"] == 1, _NONE, np.roll(choice, members))
     best = table["optimal"].array.codes
-    return Situations(choice != MISSED, best, previous, counts[:, :-1], clocks), choice
+    return Situations(choice != MISSED, best, previous, counts[:, :-1], times), choice
 
 
 def _codes(column: pd.Series, options: Sequence[str]) -> Ints:
@@ -64,11 +64,11 @@ def _codes(column: pd.Series, options: Sequence[str]) -> Ints:
 
 
 def time_bins(situations: Situations) -> dict[str, Floats]:
-    """For each clock that tells something new, the upper edges of bins with about equal rows."""
-    trial = situations.clocks["trial"]
+    """For each time covariate that adds something, the upper edges of about equal bins."""
+    trial = situations.times["trial"]
     return {
         name: _edges(values[situations.counted])
-        for name, values in situations.clocks.items()
+        for name, values in situations.times.items()
         if name == "trial" or not np.array_equal(values, trial)
     }
 
@@ -132,12 +132,12 @@ class Curves:
         ]
         return _ratio(np.concatenate(taken), self._occasions)
 
-    def _over_time(self, measure: str, clock: str, needed: Ints, takes: Bools) -> _Curve:
-        values, size = self._situations.clocks[clock], len(self._edges[clock])
+    def _over_time(self, measure: str, covariate: str, needed: Ints, takes: Bools) -> _Curve:
+        values, size = self._situations.times[covariate], len(self._edges[covariate])
         usable = self._situations.counted & (needed != _NONE)
-        bins = np.where(usable, np.searchsorted(self._edges[clock], values), size)
+        bins = np.where(usable, np.searchsorted(self._edges[covariate], values), size)
         taken = np.where(takes, bins.astype(np.int8)[:, None], np.int8(size))
-        return _Curve(measure, clock, *_means(bins, values, size), taken)
+        return _Curve(measure, covariate, *_means(bins, values, size), taken)
 
     def _following(self) -> _Curve:
         counts = self._situations.counts

@@ -39,9 +39,9 @@ class Checkpoint:
 
     def __init__(self, folder: Path, results: Collection[str], overwrite: bool) -> None:
         self._folder, self._results = folder, results
-        self._record, self._replicates = folder / "run.json", folder / "replicates"
-        found = all(holds(self._record, f'"{key}": ') for key in ("format version", "design"))
-        self._earlier = _read(self._record) if found else {}
+        self._run_file, self._replicates = folder / "run.json", folder / "replicates"
+        found = all(holds(self._run_file, f'"{key}": ') for key in ("format version", "design"))
+        self._earlier = _read(self._run_file) if found else {}
         self._resuming = found and not overwrite
         self.waived: set[str] = set()
         ours = {"run.json", "replicates", *self._earlier_results()} if found else set()
@@ -81,8 +81,8 @@ class Checkpoint:
                     path.unlink()
                 self._earlier = {}
             files = sorted({*self._earlier.get("files", ()), *self._results})
-            record = self._earlier | {"format version": FORMAT, **about, **code, "files": files}
-            write_text(json.dumps(record, indent=1), self._record)
+            run = self._earlier | {"format version": FORMAT, **about, **code, "files": files}
+            write_text(json.dumps(run, indent=1), self._run_file)
 
     def find(self, name: str) -> dict[str, Any] | None:
         return _read(self._path(name)) if self._path(name).exists() else None
@@ -117,7 +117,7 @@ class Checkpoint:
         aside = self._folder / _EARLIER
         refuse_foreign([aside] if aside.exists() else [])
         (aside / "replicates").mkdir(parents=True)
-        for path in (*self._earlier_files(), self._record):
+        for path in (*self._earlier_files(), self._run_file):
             path.rename(aside / path.relative_to(self._folder))
         self._earlier, self.format = {}, FORMAT
         say(

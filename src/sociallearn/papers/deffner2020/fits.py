@@ -1,6 +1,5 @@
 """The output folder's fits, each made once for its inputs."""
 
-import hashlib
 import json
 import time
 from pathlib import Path
@@ -9,9 +8,7 @@ import sociallearn as sl
 from sociallearn.api.ewa import EWA
 from sociallearn.api.fit import Fit
 from sociallearn.data.choices import Choices
-from sociallearn.data.store import to_dataset
 from sociallearn.inference.sampling import Sampling
-from sociallearn.results.kept_data import kept_data
 from sociallearn.support.errors import InputError, spelt
 from sociallearn.support.files import write_text
 from sociallearn.support.folders import check_replaceable, holds
@@ -30,20 +27,24 @@ _FILES = [
 
 def claim_or_resume(out: Path, data: list[Choices], sampling: Sampling, overwrite: bool) -> None:
     """Only a run with the same data and settings may go on in a used folder unasked."""
-    inputs = {"format": _FORMAT, "data": [_digest(each) for each in data], **_settings(sampling)}
-    record, text = out / "inputs.json", json.dumps(inputs, indent=2)
-    earlier = all(holds(record, f'"{key}": ') for key in ("format", "data", "max_draws"))
+    inputs = {
+        "format": _FORMAT,
+        "data": [sl.fingerprint(each) for each in data],
+        **_settings(sampling),
+    }
+    saved, text = out / "inputs.json", json.dumps(inputs, indent=2)
+    earlier = all(holds(saved, f'"{key}": ') for key in ("format", "data", "max_draws"))
     if earlier:
-        if record.read_bytes().split() == text.encode().split():
+        if saved.read_bytes().split() == text.encode().split():
             return
         if not overwrite:
             raise InputError(
-                f"{out} holds a run with other data or settings (see {record.name}). Repeat those "
+                f"{out} holds a run with other data or settings (see {saved.name}). Repeat those "
                 f"to resume it, choose another name, or pass {spelt('overwrite', True)}."
             )
     check_replaceable(out, _FILES, lambda _: earlier, overwrite)
     (out / "report.html").unlink(missing_ok=True)  # it would describe fits that are about to go
-    write_text(text, record)
+    write_text(text, saved)
 
 
 class Fits:
@@ -67,11 +68,10 @@ class Fits:
             fit: Fit = sl.load(self._folder / name)
         except (InputError, KeyError):  # damaged, or of a rule whose parameters have changed
             return None
-        columns = fit.model.columns
         unchanged = (
-            fit.model.tables() == model.on(data).tables()
+            fit.model.specification.tables() == model.on(data).tables()
             and _settings(fit.sampling) == _settings(self._sampling)
-            and _digest(kept_data(fit.data, columns)) == _digest(kept_data(data, columns))
+            and fit.was_fitted_to(data)
         )
         return fit if unchanged and fit.complete else None
 
@@ -89,10 +89,3 @@ class Fits:
 
 def _settings(sampling: Sampling) -> dict[str, object]:
     return sampling.model_dump(exclude={"cores"})  # the draws do not depend on it
-
-
-def _digest(data: Choices) -> str:
-    digest = hashlib.sha256()
-    for _, values in sorted(to_dataset(data).data_vars.items()):
-        digest.update(values.to_numpy().tobytes())
-    return digest.hexdigest()

@@ -34,7 +34,7 @@ def as_defined(fit: Fit) -> pd.DataFrame:
     summary, payoffs = fit.summary(), mean_payoffs(fit.data)
     rows = [
         {"kind": "payoff_correlation", "parameter": name}
-        | describe(correlation(fit._individual_values[name], payoffs), fit.interval)
+        | describe(correlation(fit.individual_draws(name), payoffs), fit.interval)
         for name in _PAPER
     ]
     numbers = dict.fromkeys(("mean", "sd", "low", "high"), float)

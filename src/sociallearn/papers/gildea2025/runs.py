@@ -9,7 +9,6 @@ import pandas as pd
 
 from sociallearn import designs
 from sociallearn.api.ccm import CCM
-from sociallearn.api.sweep import label
 
 RESPONSES = ("saturating", "linear")
 RELIABILITIES = ((1.0, 0.0), (0.8, 0.2))
@@ -104,7 +103,11 @@ class Simulations:
         runs = self._runs * 10 // design.members
         agents = self._agents.replace(**parameters)
         curves = agents.curves(design, runs, window=WINDOW, seed=self._seed())
-        labels = {"reliability": label(design.reliability), "test": test, "curve": curve}
+        labels = {
+            "reliability": ", ".join(f"{each:g}" for each in design.reliability or ()),
+            "test": test,
+            "curve": curve,
+        }
         return Results(
             *(pd.DataFrame(labels, part.index).join(part) for part in (curves.table, curves.phases))
         )

@@ -10,9 +10,6 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
-from sociallearn.api.ewa import EWA
-from sociallearn.api.fit import to_be_reported
-from sociallearn.api.replicate import Record, Replicate, Scenario
 from sociallearn.data.choices import Choices
 from sociallearn.data.doubts import raise_doubts
 from sociallearn.designs import Design
@@ -20,8 +17,11 @@ from sociallearn.designs.design import already_played
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Sampling, compile_sampler
 from sociallearn.regression.bound_model import Quantity
+from sociallearn.results.applied_model import AppliedModel
+from sociallearn.results.fit import to_be_reported
 from sociallearn.simulation.engine import Agents
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
+from sociallearn.studies.scenario import Record, Replicate, Scenario
 from sociallearn.studies.workers import on_cluster, on_cores
 from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError
@@ -79,7 +79,7 @@ class Running(Settings):
 class DryRun:
     """A model on a scenario's first data, where whatever is wrong shows before any sampling."""
 
-    model: EWA
+    model: AppliedModel
     data: Choices
 
     @cached_property
@@ -161,7 +161,7 @@ def dry_runs(scenario: Scenario, running: Running) -> list[DryRun]:
     first = scenario.replicate(1, running.seed, running.fitting)
     with blaming(design_of(scenario)), announcing_compilation(running.progress):
         data = first.data()
-        tried = [DryRun(model.on(data), data) for model in scenario.models.values()]
+        tried = [DryRun(AppliedModel.of(model, data), data) for model in scenario.models.values()]
     for each in tried:
         raise_doubts(data, each.model.specification, show=running.progress, simulated=True)
     return tried
@@ -174,7 +174,7 @@ def run(
     about: Record,
     checkpoint: Checkpoint | None,
 ) -> Outcome:
-    """`tried` holds each scenario's dry_runs. `about` names the agents and models of the run."""
+    """`tried` holds each scenario's dry runs. `about` names the agents and models of the run."""
     about = {
         "seed": running.seed,
         "design": design.model_dump(mode="json", exclude_defaults=True),

@@ -3,24 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from sociallearn.api.fit import Fit
+from sociallearn.results.fit import FittedModel
 from sociallearn.support.arrays import Floats
-from sociallearn.support.errors import InputError, unknown, wrong_kind
+from sociallearn.support.errors import InputError, unknown
 
 _MOST_CELLS = 500_000_000
 
 
-def export(fit: Fit, what: str) -> pd.DataFrame:
+def export_table(fit: FittedModel, what: str) -> pd.DataFrame:
     """`draws` of the population, the thinned draws of varying `effects`, `trials`, or `loglik`."""
-    if not isinstance(fit, Fit):
-        raise wrong_kind("fit", "a Fit, as from model.fit() or sl.load()", fit)
-    tables = {"draws": _draws, "effects": _effects, "trials": Fit.trials, "loglik": _loglik}
+    tables = {"draws": _draws, "effects": _effects, "trials": FittedModel.trials, "loglik": _loglik}
     if what not in tables:
         raise unknown("table", what, tables)
     return tables[what](fit)
 
 
-def _draws(fit: Fit) -> pd.DataFrame:
+def _draws(fit: FittedModel) -> pd.DataFrame:
     levels = fit.bound.indices("progress", "offset")
     found = fit.quantities | {fit.bound.quantities[n]: fit.draws.population[..., n] for n in levels}
     values = np.column_stack([draws.ravel() for draws in found.values()])
@@ -28,7 +26,7 @@ def _draws(fit: Fit) -> pd.DataFrame:
     return _by_draw(fit, values, names)
 
 
-def _effects(fit: Fit) -> pd.DataFrame:
+def _effects(fit: FittedModel) -> pd.DataFrame:
     quantities = fit.bound.quantities
     names = [
         f"{quantities[sd].uncentred.name}[{label}]"
@@ -44,7 +42,7 @@ def _effects(fit: Fit) -> pd.DataFrame:
     return _by_draw(fit, np.hstack([whole[:, :0], *effects]), names)
 
 
-def _loglik(fit: Fit) -> pd.DataFrame:
+def _loglik(fit: FittedModel) -> pd.DataFrame:
     """A column for each choice that was fitted, named by its row in the data's file."""
     scored, whole = fit.data.scored, fit.draws.whole
     if scored.sum() * len(whole) > _MOST_CELLS:
@@ -53,7 +51,7 @@ def _loglik(fit: Fit) -> pd.DataFrame:
     return _by_draw(fit, values, [f"loglik[{row}]" for row in fit.data.source_row[scored]])
 
 
-def _by_draw(fit: Fit, values: Floats, names: list[str]) -> pd.DataFrame:
+def _by_draw(fit: FittedModel, values: Floats, names: list[str]) -> pd.DataFrame:
     """R's posterior package numbers chains, iterations and draws consecutively from 1."""
     chain, iteration = np.divmod(np.arange(len(values)), len(values) // fit.sampling.chains)
     index = pd.DataFrame(

@@ -1,49 +1,33 @@
 """Ranking fits by how well they predict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from sociallearn.api.fit import Fit
-from sociallearn.api.folder import load
 from sociallearn.data.choices import Choices
 from sociallearn.inference.sampling import sample
 from sociallearn.results import scores
+from sociallearn.results.fit import FittedModel
 from sociallearn.results.scores import Score
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import say
 
-QUESTIONS = {
-    "loo": "how well is one more choice of a known individual predicted? (PSIS-LOO by trial. The "
-    "choice left out still shapes later attractions, so this is not a forecast.) `unreliable` "
-    "counts trials whose Pareto k is too high.",
-    "kfold": "how well is a new individual's whole series predicted? (Held out by K-fold, with "
-    "their effects integrated out.) `unreliable` counts individuals whose integral is rough.",
-}
 _FEWEST_CLUSTERS = 5
 
 
-def compare(
-    fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path],
-    folds: int = 0,
-    *,
-    seed: int = 1,
-    progress: bool = True,
+def compare_fits(
+    named: Mapping[str, FittedModel], folds: int = 0, seed: int = 1, progress: bool = False
 ) -> pd.DataFrame:
-    """A row for each score and fit, best first. `QUESTIONS` says what each score answers.
-
-    With `folds`, each model is fitted that many more times to score held-out individuals.
-    """
-    named = _named(fits)
+    """A row for each score and fit, best first."""
+    _check_comparable(named)
     data = next(iter(named.values())).data
     if folds and not 2 <= folds <= len(data.individuals):
         raise InputError(f"folds must lie between 2 and the {len(data.individuals)} individuals.")
     converged = {name: fit.converged for name, fit in named.items()}
-    unit, cluster = _clusters(data)
+    unit, cluster = clusters(data)
     by_trial = {
         name: scores.leave_one_trial_out(fit.likelihood, fit.draws.whole, fit.sampling.cores)
         for name, fit in named.items()
@@ -58,15 +42,7 @@ def compare(
     return pd.concat(tables, ignore_index=True).assign(clustered_by=unit)
 
 
-def _named(fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path]) -> dict[str, Fit]:
-    if not isinstance(fits, Mapping):
-        fits = {
-            f"fit {n}" if isinstance(each, Fit) else str(each): each
-            for n, each in enumerate(fits, 1)
-        }
-    if len(fits) < 2:
-        raise InputError("Give at least two different fits to compare.")
-    named = {name: each if isinstance(each, Fit) else load(each) for name, each in fits.items()}
+def _check_comparable(named: Mapping[str, FittedModel]) -> None:
     (first, wanted), *others = ((name, _rows(fit.data)) for name, fit in named.items())
     for name, rows in others:
         if difference := _difference({first: wanted, name: rows}):
@@ -76,7 +52,6 @@ def _named(fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path]) ->
             )
     for name in (name for name, fit in named.items() if not fit.complete):
         raise InputError(f"{name} was interrupted. Fit it again before comparing it.")
-    return named
 
 
 def _rows(data: Choices) -> pd.DataFrame:
@@ -101,14 +76,14 @@ def _difference(tables: Mapping[str, pd.DataFrame]) -> str:
     return ""
 
 
-def _clusters(data: Choices) -> tuple[str, Ints]:
+def clusters(data: Choices) -> tuple[str, Ints]:
     if data.community is not None and len(np.unique(data.community)) >= _FEWEST_CLUSTERS:
         return "session", data.community
     return "individual", data.individual
 
 
 def _cross_validate(
-    name: str, fit: Fit, fold: Ints, seed: int, progress: bool
+    name: str, fit: FittedModel, fold: Ints, seed: int, progress: bool
 ) -> tuple[Score, bool]:
     """The score of each individual, and whether every fit converged."""
     score, converged = Score(np.empty(len(fold)), np.empty(len(fold), bool)), True

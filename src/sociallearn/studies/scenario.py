@@ -1,4 +1,4 @@
-"""One replicate: a study simulated from one population, then analysed."""
+"""A study that might be run, and one replicate of it: simulated, then analysed."""
 
 import math
 from collections.abc import Mapping
@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from sociallearn.api.compare import compare
-from sociallearn.api.ewa import EWA
-from sociallearn.api.fit import Fit, fit_model
-from sociallearn.api.read import read
-from sociallearn.api.simulate import play_design
 from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
 from sociallearn.models.registry import register
 from sociallearn.models.rule import Rule
+from sociallearn.models.specification import Specification
+from sociallearn.results.comparison import compare_fits
+from sociallearn.results.fit import FittedModel, fit_model
 from sociallearn.results.summary import describe
 from sociallearn.simulation.engine import Agents
+from sociallearn.simulation.play import play_design, read_simulated
 from sociallearn.studies.checkpoint import digest
 from sociallearn.studies.performance import name_of, tails
 from sociallearn.studies.truth import Truth
@@ -35,7 +34,7 @@ class Scenario:
     sessions: int
     agents: Agents
     data_keys: Mapping[str, Any]
-    models: Mapping[str, EWA]
+    models: Mapping[str, Specification]
 
     @property
     def key(self) -> str:
@@ -46,8 +45,8 @@ class Scenario:
     @property
     def own_rules(self) -> list[type[Rule]]:
         """Those that the user registered, which a worker has never heard of."""
-        users = [*self.models.values(), *self.agents.types]
-        return [rule for each in users for rule in each.specification.model.users_rules]
+        models = [*self.models.values(), *(each.specification for each in self.agents.types)]
+        return [rule for each in models for rule in each.model.users_rules]
 
     def replicate(self, number: int, seed: int, fitting: Mapping[str, Any]) -> "Replicate":
         rng = np.random.default_rng([seed, int(self.key, 16), number])
@@ -89,15 +88,15 @@ class Replicate:
     def data(self) -> Choices:
         study = self.scenario
         table = play_design(study.design, study.agents, study.sessions, seed=self.seed)
-        return read(table, **study.data_keys)
+        return read_simulated(table, **study.data_keys)
 
-    def _fit(self, model: EWA, data: Choices) -> Fit:
+    def _fit(self, model: Specification, data: Choices) -> FittedModel:
         fit = fit_model(model, data, progress=False, simulated=True, cores=1, **self.fitting)
         if not fit.complete:
             raise KeyboardInterrupt
         return fit
 
-    def _estimates(self, fit: Fit) -> list[Record]:
+    def _estimates(self, fit: FittedModel) -> list[Record]:
         draws = np.column_stack([each.ravel() for each in fit.quantities.values()])
         numbers = describe(draws, fit.interval) | tails(draws, fit.interval)
         return [
@@ -108,7 +107,7 @@ class Replicate:
             )
         ]
 
-    def _true_values(self, fit: Fit) -> list[float]:
+    def _true_values(self, fit: FittedModel) -> list[float]:
         agents, specification = self.scenario.agents, fit.model.specification
         if len(agents.types) != 1:
             return [math.nan] * len(fit.quantities)
@@ -125,6 +124,6 @@ class Replicate:
         ]
 
 
-def _scores(fits: Mapping[str, Fit]) -> list[Record]:
-    ranking = compare(fits, progress=False)[["model", "elpd", "difference", "difference_se"]]
+def _scores(fits: Mapping[str, FittedModel]) -> list[Record]:
+    ranking = compare_fits(fits)[["model", "elpd", "difference", "difference_se"]]
     return list(ranking.to_dict("records"))

@@ -1,71 +1,43 @@
-"""A fit's folder: saving it, and opening it again."""
+"""A fit's draws in its folder: writing them, and opening them again."""
 
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sociallearn.api.ewa import EWA
-from sociallearn.api.fit import Fit
 from sociallearn.inference.sampling import Sampling
-from sociallearn.results.folder import FILES, reserve_for_fit
+from sociallearn.results.applied_model import AppliedModel
+from sociallearn.results.fit import FittedModel
+from sociallearn.results.folder import FILES
 from sociallearn.results.kept_data import kept_data
 from sociallearn.results.store import StoredFit, write_fit
 from sociallearn.results.unfinished import store_checkpoint, with_checkpoint
 from sociallearn.support.errors import InputError
-from sociallearn.support.files import as_path, write_table
-from sociallearn.support.folders import FolderInUse
+from sociallearn.support.files import as_path
 from sociallearn.support.progress import say
 from sociallearn.support.signals import uninterrupted
 
 _CHECKED_DRAWS = 4
 
 
-def save(fit: Fit, folder: str | Path, overwrite: bool) -> None:
-    with ExitStack() as stack:
-        with uninterrupted():
-            try:
-                folder = stack.enter_context(reserve_for_fit(folder, overwrite))
-            except FolderInUse as error:
-                raise FolderInUse(f"{error} {_rescue(fit)}") from None
-            write_draws(fit, folder)
-        write_results(fit, folder)
-
-
-def write_draws(fit: Fit, folder: Path) -> None:
+def write_draws(fit: FittedModel, folder: Path) -> None:
     """fit.nc, from which all else can be made again, into a folder that has been reserved."""
     with uninterrupted():
         try:
             _write(fit, folder / "fit.nc")
         except (OSError, RuntimeError) as error:  # h5py raises either on a full disk
-            raise OSError(f"Cannot write to {folder}: {error}. {_rescue(fit)}") from None
+            raise OSError(f"Cannot write to {folder}: {error}. {rescue(fit)}") from None
         store_checkpoint(fit.draws, folder)
         for name in FILES.keys() - {"fit.nc"}:  # new draws never stand beside older tables
             (folder / name).unlink(missing_ok=True)
 
 
-def write_results(fit: Fit, folder: Path) -> None:
-    try:
-        from sociallearn.api.fit_report import fit_page
-
-        write_table(fit.summary(), folder / "summary.csv")
-        write_table(fit.individuals(), folder / "individuals.csv")
-        fit_page(fit).write(folder / "report.html")
-    except BaseException:
-        say(
-            f"The fit is saved in {folder / 'fit.nc'}, but its report is not. To write it, run "
-            f"sl.load({str(folder)!r}).save({str(folder)!r}, overwrite=True) in Python."
-        )
-        raise
-
-
-def load(folder: str | Path) -> Fit:
+def load_fit(folder: str | Path) -> FittedModel:
     """A saved fit, from its folder or its fit.nc."""
     path = as_path(folder, "A saved fit")
     stored = StoredFit(path if path.suffix == ".nc" and not path.is_dir() else path / "fit.nc")
-    model = EWA.restored(stored.about, stored.choices)
+    model = AppliedModel.restored(stored.about, stored.choices)
     sampling = Sampling.parse(stored.about["sampling"])
     try:
         draws = with_checkpoint(stored.draws(model.bound), path if path.is_dir() else path.parent)
@@ -73,17 +45,17 @@ def load(folder: str | Path) -> Fit:
         if not _has_own_rule(model):
             raise
         raise _edited(model, path) from None
-    fit = Fit(model, stored.choices, draws, sampling, stored.about["interval"])
+    fit = FittedModel(model, stored.choices, draws, sampling, stored.about["interval"])
     if _has_own_rule(model):
         _check_rule(fit, stored.about.get("log_likelihoods"), path)
     return fit
 
 
-def _write(fit: Fit, path: Path) -> None:
+def _write(fit: FittedModel, path: Path) -> None:
     write_fit(path, fit.bound, fit.draws, kept_data(fit.data, fit.model.columns), _about(fit))
 
 
-def _about(fit: Fit) -> dict[str, Any]:
+def _about(fit: FittedModel) -> dict[str, Any]:
     return {
         **fit.model.stored(),
         "sampling": fit.sampling.model_dump(),
@@ -92,24 +64,24 @@ def _about(fit: Fit) -> dict[str, Any]:
     }
 
 
-def _rescue(fit: Fit) -> str:
+def rescue(fit: FittedModel) -> str:
     """The caller may be a script, whose fit would end with the error."""
     path = Path(tempfile.mkdtemp(prefix="sociallearn-fit-")) / "fit.nc"
     _write(fit, path)
     return f"So that the fit is not lost, it has been saved as {path}."
 
 
-def _has_own_rule(model: EWA) -> bool:
+def _has_own_rule(model: AppliedModel) -> bool:
     return bool(model.specification.model.users_rules)
 
 
-def _log_likelihoods(fit: Fit) -> list[float]:
+def _log_likelihoods(fit: FittedModel) -> list[float]:
     """A fingerprint of what the rules do, whatever their code looks like or is compiled to."""
     draws = fit.draws.spaced(_CHECKED_DRAWS)
     return [float(rows.sum()) for rows in fit.likelihood.pointwise(draws)]
 
 
-def _check_rule(fit: Fit, saved: list[float] | None, path: Path) -> None:
+def _check_rule(fit: FittedModel, saved: list[float] | None, path: Path) -> None:
     if saved is None:
         say(
             f"{path} was saved without a fingerprint of its rule. Its scores and simulations are "
@@ -119,7 +91,7 @@ def _check_rule(fit: Fit, saved: list[float] | None, path: Path) -> None:
         raise _edited(fit.model, path)
 
 
-def _edited(model: EWA, path: Path) -> InputError:
+def _edited(model: AppliedModel, path: Path) -> InputError:
     names = " or ".join(repr(rule.name) for rule in model.specification.model.users_rules)
     return InputError(
         f"The rule {names} has changed since {path} was fitted, so the draws no longer belong to "

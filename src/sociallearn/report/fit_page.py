@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from itertools import islice
-from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from sociallearn.api.checks import add_checks
 from sociallearn.data.doubts import report_lines
 from sociallearn.regression.bound_model import LEVEL_TERMS
+from sociallearn.report.behaviour import behaviour_figure
 from sociallearn.report.chains import chains_figure
 from sociallearn.report.farming_figure import add_behaviour
+from sociallearn.report.fit_figure import fit_figure
 from sociallearn.report.page import FITTING, Page
-from sociallearn.report.rounding import rounded
+from sociallearn.results.fit import FittedModel
+from sociallearn.results.rounding import rounded
 from sociallearn.results.summary import contrast_table
-
-if TYPE_CHECKING:
-    from sociallearn.api.fit import Fit
+from sociallearn.studies.checks import check_fit
 
 _MOST_TRACES = 12
 _MOST_CURVES = 4
+# A report simulates as many studies as these rows × options allow, within these bounds.
+_REPORT_CELLS, _REPORT_STUDIES = 4_800_000, (20, 100)
 _OVERVIEW = {
     "typical": "typical value",
     "sd": "SD across individuals",
@@ -34,7 +36,7 @@ _CAPTIONS = {
 }
 
 
-def fit_page(fit: Fit) -> Page:
+def fit_page(fit: FittedModel) -> Page:
     data = fit.data
     page = Page("A social-learning fit", cite=FITTING)
     page.verdict(fit.verdict.lines, fit.converged)
@@ -58,7 +60,7 @@ def fit_page(fit: Fit) -> Page:
     return page
 
 
-def overview(fit: Fit) -> pd.DataFrame:
+def overview(fit: FittedModel) -> pd.DataFrame:
     """The layout of Table 1 in Deffner et al. (2020)."""
     summary = fit.summary()
     typical = {(each.parameter, each.full_term) for each in fit.typical}
@@ -76,7 +78,7 @@ def overview(fit: Fit) -> pd.DataFrame:
     )
 
 
-def _estimates(page: Page, fit: Fit) -> None:
+def _estimates(page: Page, fit: FittedModel) -> None:
     page.heading("Estimates")
     for note in fit.notes:
         page.text(note)
@@ -99,9 +101,9 @@ def _estimates(page: Page, fit: Fit) -> None:
             page.table(shown, f"The contrast {name}, on the natural scale.")
 
 
-def _figures(page: Page, fit: Fit) -> None:
+def _figures(page: Page, fit: FittedModel) -> None:
     page.figure(
-        fit.plot(),
+        fit_figure(fit),
         "Typical values with their intervals, beside each individual's median and interval "
         "where a parameter varies by individual.",
     )
@@ -114,10 +116,19 @@ def _figures(page: Page, fit: Fit) -> None:
     categories = [x for x in free if covariates.variables[x].levels]
     known = (x for x in dict.fromkeys([*stepped, *numbers, *categories]) if len(fit.curves(x)))
     for x in islice(known, _MOST_CURVES):
-        page.figure(fit.plot(x), f"Parameters over {x}.")
+        page.figure(fit_figure(fit, x), f"Parameters over {x}.")
 
 
-def _details(page: Page, fit: Fit) -> None:
+def add_checks(page: Page, fit: FittedModel) -> None:
+    studies = np.clip(_REPORT_CELLS // (len(fit.data) * len(fit.data.options)), *_REPORT_STUDIES)
+    checks = check_fit(fit, None, int(studies), same_individuals=False, seed=fit.sampling.seed)
+    page.heading("Predictive checks")
+    page.figure(behaviour_figure(checks.table, "check"), checks.notes[0])
+    for note in checks.notes[1:]:
+        page.text(note)
+
+
+def _details(page: Page, fit: FittedModel) -> None:
     page.heading("Every estimate")
     summary = fit.summary()
     for kind, caption in _CAPTIONS.items():

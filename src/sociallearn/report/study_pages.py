@@ -1,0 +1,99 @@
+"""The figures, tables and report.html of a power analysis, or of a recovery."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from sociallearn.models.description import describe_model
+from sociallearn.report import study_figures
+from sociallearn.report.page import FITTING, Page
+from sociallearn.report.style import Figure, save_figure
+from sociallearn.studies.performance import CLEAR_RATE
+from sociallearn.studies.power import PowerTables
+from sociallearn.studies.recovery import ModelRecoveryTables, RecoveryTables, Result, brief
+from sociallearn.studies.runner import in_words, matching
+from sociallearn.support.errors import unknown
+from sociallearn.support.files import write_table
+
+_MOST_PANELS = 18
+
+
+def plot_power(result: PowerTables) -> Figure:
+    labels, interval = result.outcome.labels, result.running.interval
+    return study_figures.power_figure(result.table, labels, result.target, interval)
+
+
+def plot_recovery(result: RecoveryTables, quantities: Sequence[str] | None = None) -> Figure:
+    rows = matching(result.estimates, label := result.scenarios[-1].label)
+    main = rows.kind.isin(["typical", "contrast", "effect", "sd"])
+    main &= ~rows.quantity.str.contains(r"\.Intercept$|\[\d[\d.]*\]$")
+    names = quantities or list(rows.quantity[main].unique()[:_MOST_PANELS])
+    for name in set(names) - set(rows.quantity):
+        raise unknown("quantity", name, rows.quantity.unique())
+    return study_figures.recovery_figure(rows, names, in_words(label))
+
+
+def plot_model_recovery(result: ModelRecoveryTables) -> Figure:
+    return study_figures.model_recovery_figure(result.table, result.outcome.labels[1:])
+
+
+def write_power(result: PowerTables, recovery: RecoveryTables, folder: Path) -> None:
+    page = _page(result, "Power")
+    for line in (*result.conclusions, result.method):
+        page.text(line)
+    caption = (
+        "Power is the share of replicates that showed the claim. Bars are 95% Monte Carlo "
+        "intervals."
+    )
+    _show(page, folder / "power", result.table, plot_power(result), caption)
+    write_recovery(recovery, folder, page)
+
+
+def write_recovery(result: RecoveryTables, folder: Path, page: Page | None = None) -> None:
+    page = page or _page(result, "Parameter recovery")
+    page.heading("Recovery of every quantity")
+    caption = "Each replicate's estimate and interval. Hollow points did not converge."
+    _show(page, folder / "recovery", result.table, plot_recovery(result), caption)
+    _finish(result, page, folder, "estimates.csv")
+
+
+def write_model_recovery(result: ModelRecoveryTables, folder: Path) -> None:
+    page = _page(result, "Model recovery")
+    caption = (
+        "How often each model had the best PSIS-LOO score, with 95% Monte Carlo intervals. The "
+        f"solid part is where it led every other in a one-sided t test at {CLEAR_RATE:.1%}."
+    )
+    _show(page, folder / "model_recovery", result.table, plot_model_recovery(result), caption)
+    _finish(result, page, folder, "scores.csv")
+
+
+def _page(result: Result, title: str) -> Page:
+    outcome, running = result.outcome, result.running
+    used = {
+        "gildea2025": any(each.agents.source == "gildea2025" for each in result.scenarios),
+        "loo": len(result.scenarios[0].models) > 1,
+    }
+    page = Page(title, cite=[*FITTING, *filter(used.get, used)])
+    page.verdict(outcome.verdict, bool(result.replicates.converged.all()) and not outcome.caveats)
+    page.text(
+        f"Each design was simulated and fitted {running.replicates:,} times, with seed "
+        f"{running.seed} and {running.interval * 100:g}% highest-density intervals. "
+        "A number after ± is a Monte Carlo standard error."
+    )
+    return page
+
+
+def _show(page: Page, stem: Path, table: pd.DataFrame, figure: Figure, caption: str) -> None:
+    save_figure(figure, table, stem)
+    page.figure(figure, caption)
+    page.table(brief(table), f"{stem.name}.csv has more columns.")
+
+
+def _finish(result: Result, page: Page, folder: Path, rows: str) -> None:
+    for name, model in result.scenarios[0].models.items():
+        page.heading(f"The fitted model{name and ': '}{name}")
+        page.code(describe_model(model, None))
+    write_table(result.replicates, folder / "replicates.csv")
+    write_table(result.outcome.rows, folder / rows)
+    page.write(folder / "report.html")

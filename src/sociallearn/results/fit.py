@@ -1,0 +1,282 @@
+"""A fitted model, and what can be asked of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data.choices import Choices
+from sociallearn.data.doubts import raise_doubts
+from sociallearn.inference.diagnostics import Verdict, judge
+from sociallearn.inference.draws import Draws
+from sociallearn.inference.likelihood import Likelihood
+from sociallearn.inference.sampling import Sampling, can_resume, sample
+from sociallearn.models.specification import Setting, Specification
+from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
+from sociallearn.results import summary
+from sociallearn.results.applied_model import AppliedModel
+from sociallearn.results.curves import (
+    individual_curves,
+    population_curves,
+    prediction_table,
+    read_settings,
+)
+from sociallearn.results.individuals import individual_values, payoff_correlation
+from sociallearn.results.kept_data import fingerprint, kept_data
+from sociallearn.results.predictions import Predictions
+from sociallearn.results.quantities import informed_contrast, reported
+from sociallearn.results.rounding import rounded
+from sociallearn.results.trials import trials_table
+from sociallearn.support.arrays import Floats
+from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.progress import announcing_compilation, say
+from sociallearn.support.settings import Interval, Settings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel:
+    model: AppliedModel
+    data: Choices
+    draws: Draws
+    sampling: Sampling
+    interval: float
+
+    @property
+    def bound(self) -> BoundModel:
+        return self.model.bound
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        return self.model.likelihood(self.data)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Whether the chains converged, in plain words."""
+        return judge(self.bound, self.draws)
+
+    @property
+    def converged(self) -> bool:
+        return self.verdict.converged
+
+    @property
+    def complete(self) -> bool:
+        return self.draws.ending != "interrupted"
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return Predictions(self.bound, self.likelihood.informed())
+
+    @cached_property
+    def quantities(self) -> dict[Quantity, Floats]:
+        """(chains, draws) of each row of the summary, but for the correlations with payoff."""
+        found = reported(self.predictions, self.model.specification.contrasts, self.draws.pooled)
+        return {key: draws.reshape(self.draws.population.shape[:2]) for key, draws in found.items()}
+
+    @property
+    def typical(self) -> list[Quantity]:
+        """The typical values, but for those at each level of gp() and monotonic()."""
+        return [
+            each for each in self.quantities if each.kind == "typical" and each.term in LEVEL_TERMS
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """Which effects have no estimate, and why."""
+        effects = (self.bound.quantities[index] for index in self.bound.indices("effect"))
+        if not (names := [each.name for each in effects if each not in self.quantities]):
+            return []
+        return [
+            f"There is no estimate for {', '.join(names)}. The trials that would tell do not "
+            "depend on that parameter, as when nobody is ever seen in some condition."
+        ]
+
+    def was_fitted_to(self, data: Choices) -> bool:
+        ours, theirs = (kept_data(each, self.model.columns) for each in (self.data, data))
+        return fingerprint(ours) == fingerprint(theirs)
+
+    def summary(self) -> pd.DataFrame:
+        return self._summary.copy()
+
+    def individuals(self) -> pd.DataFrame:
+        """Each individual's parameters on the natural scale, averaged over their trials."""
+        return self._individuals.copy()
+
+    def individual_draws(self, parameter: str) -> Floats:
+        if parameter not in self.bound.parameters:
+            raise unknown("parameter", parameter, self.bound.parameters)
+        return self._individual_values[parameter].copy()
+
+    def predict(self, table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+        """Each parameter on the natural scale, at the covariates in each row of `table`.
+
+        >>> fit.predict({"age": [20, 40, 60]})
+        """
+        return prediction_table(self.predictions, _as_table(table), self.draws, self.interval)
+
+    def predict_draws(self, parameter: str, table: pd.DataFrame | Mapping[str, Any]) -> Floats:
+        """The draws behind `predict`, as (draws, rows). `table` must set every category."""
+        if parameter not in self.bound.parameters:
+            raise unknown("parameter", parameter, self.bound.parameters)
+        settings, levels = read_settings(self.predictions, _as_table(table))
+        cells = self.predictions.cells(parameter, settings).settings
+        for name in cells.columns.drop(settings.columns):
+            raise InputError(
+                f"predict_draws: {parameter} depends on {name}, so the table needs it."
+            )
+        values = self.draws.whole if levels else self.draws.pooled
+        return self.predictions.draws(parameter, settings, values, levels)
+
+    def contrast(self, one: Setting, other: Setting) -> pd.DataFrame:
+        """Typical values at one setting of the covariates minus those at another.
+
+        >>> fit.contrast({"experience": 1}, {"experience": 20})
+        """
+        differences = informed_contrast(self.predictions, self.draws.pooled, one, other)
+        return summary.contrast_table(differences, self.interval)
+
+    def curves(self, x: str, individuals: bool = False) -> pd.DataFrame:
+        """Each parameter that depends on `x`, over its values: typical, or for each individual."""
+        if individuals:
+            whole = self.draws.whole
+            return individual_curves(self.likelihood, self.predictions, x, whole, self.interval)
+        return population_curves(self.predictions, x, self.draws.pooled, self.interval)
+
+    def trials(self) -> pd.DataFrame:
+        """For each trial: attractions, own and social probabilities, and the chance of a copy."""
+        return trials_table(self.likelihood, self.draws.whole)
+
+    def resume(self, max_draws: int | None = None, *, progress: bool = True) -> Self:
+        """Go on sampling a fit that was interrupted, or that reached a cap below `max_draws`.
+
+        The result is the fit that an unbroken run would have given. This one stays as it is.
+        """
+        cap = {} if max_draws is None else {"max_draws": max_draws}
+        sampling = Sampling.parse(self.sampling.model_dump() | cap)
+        checkpoint = self.draws.checkpoint
+        if self.draws.finished:
+            raise InputError("This fit was neither interrupted nor capped, so it cannot go on.")
+        if checkpoint is None or not can_resume(self.likelihood, sampling, checkpoint):
+            raise InputError("This fit has no checkpoint that it can go on from. Fit it again.")
+        with announcing_compilation(progress):
+            draws = sample(self.likelihood, sampling, progress, checkpoint)
+        fit = replace(self, draws=draws, sampling=sampling)
+        if progress and not fit.converged:
+            say(str(fit.verdict))
+        return fit
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled code cannot be pickled, and is found again when it is needed."""
+        return {name: value for name, value in vars(self).items() if name != "likelihood"}
+
+    def __repr__(self) -> str:
+        return "\n\n".join([str(self.verdict), self._headline.to_string(index=False), *self.notes])
+
+    def _repr_html_(self) -> str:
+        verdict = pd.DataFrame({"verdict": [*self.verdict.lines, *self.notes]})
+        tables = (each.to_html(index=False) for each in (verdict, self._headline))
+        return "".join(tables)
+
+    @property
+    def _headline(self) -> pd.DataFrame:
+        table = self._summary
+        main = {(each.parameter, each.full_term) for each in self.typical}
+        listed = [each in main for each in zip(table.parameter, table.term, strict=True)]
+        by_level = (table.kind == "typical") & ~np.array(listed, bool)
+        shown = table[table.kind.isin(["typical", "contrast", "effect", "sd"]) & ~by_level]
+        names = [
+            "kind",
+            "parameter",
+            "term",
+            "grouping",
+            "mean",
+            "low",
+            "high",
+            "ess_bulk",
+            "r_hat",
+        ]
+        return rounded(shown)[names]
+
+    @cached_property
+    def _individual_values(self) -> dict[str, Floats]:
+        return {
+            name: individual_values(self.likelihood, self.predictions, name, self.draws.whole)
+            for name in self.bound.parameters
+        }
+
+    @cached_property
+    def _individuals(self) -> pd.DataFrame:
+        return summary.individuals_table(
+            self.data.individuals, self._individual_values, self.interval
+        )
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        quantities = dict(self.quantities)
+        for name in filter(self.bound.varies_by_individual, self.bound.parameters):
+            draws = payoff_correlation(self.data, self._individual_values[name])
+            if draws is not None:
+                quantity = Quantity("payoff_correlation", name, "Intercept", "individual")
+                quantities[quantity] = draws.reshape(len(self.draws.population), -1)
+        return summary.summary_table(quantities, self.interval)
+
+
+class _Reporting(Settings):
+    interval: Interval
+
+
+def to_be_reported(
+    model: AppliedModel, data: Choices, likelihood: Likelihood | None = None
+) -> list[Quantity]:
+    """Asked before sampling, so that a contrast that cannot be made fails at once."""
+    if not model.bound.quantities:
+        raise InputError("Every parameter is fixed, so there is nothing to fit.")
+    predictions = Predictions(model.bound, (likelihood or model.likelihood(data)).informed())
+    zeros, contrasts = np.zeros((1, len(model.bound.quantities))), model.specification.contrasts
+    for settings in contrasts.values():
+        informed_contrast(predictions, zeros, *settings)
+    if not (found := list(reported(predictions, contrasts, zeros))):
+        raise InputError(
+            "No trial depends on any parameter that is free, so there is nothing to fit."
+        )
+    return found
+
+
+def _as_table(table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table
+    try:
+        columns = np.broadcast_arrays(*(np.array(each, object, ndmin=1) for each in table.values()))
+        found = pd.DataFrame(dict(zip(table, columns, strict=True)), index=None if table else [0])
+    except (AttributeError, ValueError):
+        raise InputError(
+            'Give a DataFrame, or lists of equal length by name, as in {"age": [20, 40]}.'
+        ) from None
+    return found.infer_objects()
+
+
+def fit_model(
+    specification: Specification,
+    data: Choices,
+    interval: float = 0.89,
+    progress: bool = True,
+    simulated: bool = False,
+    sampler: Callable[[Likelihood, Sampling, bool], Draws] = sample,
+    **settings: Any,
+) -> FittedModel:
+    """The caller shows the verdict. Our own simulations leave no doubt
+    about what their columns mean."""
+    model = AppliedModel.of(specification, data)
+    if not simulated:
+        raise_doubts(data, model.specification, show=progress)
+    sampling, interval = Sampling.parse(settings), _Reporting.parse({"interval": interval}).interval
+    with announcing_compilation(progress):
+        likelihood = model.likelihood(data)
+        to_be_reported(model, data, likelihood)
+        fit = FittedModel(model, data, sampler(likelihood, sampling, progress), sampling, interval)
+    vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
+    return fit

@@ -1,0 +1,120 @@
+"""Whatever a user gives as `agents`, made ready to play a schedule."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from sociallearn import designs
+from sociallearn.data.expressions import Previous
+from sociallearn.designs import Schedule
+from sociallearn.designs.payoffs import draw_payoffs
+from sociallearn.models.binding import bind_to_design
+from sociallearn.models.ccm.parameters import Parameters
+from sociallearn.models.specification import Specification
+from sociallearn.regression.columns import spread
+from sociallearn.regression.population import draw_population
+from sociallearn.simulation.agents import EWAAgents, Population, flat_table, previous_trials
+from sociallearn.simulation.agents_file import stated_agents
+from sociallearn.simulation.ccm import CCMAgents
+from sociallearn.simulation.engine import Agents, Columns
+from sociallearn.simulation.fitted import fitted_agents
+from sociallearn.simulation.player import Player
+from sociallearn.simulation.table import design_columns
+from sociallearn.simulation.units import refuse_other_units
+from sociallearn.support.errors import InputError
+from sociallearn.support.settings import read_toml
+
+if TYPE_CHECKING:
+    from sociallearn.results.fit import FittedModel
+
+Source: TypeAlias = "str | Path | Mapping[str, Any] | Specification | FittedModel | Agents | None"
+
+TABLE_1 = str(files("sociallearn.simulation") / "table1.toml")
+_PRIOR_DRAWS = 4000
+
+
+def resolve(
+    source: Source,
+    schedule: Schedule,
+    columns: Columns,
+    rng: np.random.Generator,
+    same_individuals: bool = False,
+) -> Agents:
+    """`source` is an agents file or its tables, a fit or its folder, a model (for its priors),
+    ready agents, or None for the population of Table 1. `columns` are the schedule's covariates."""
+    where = "agents"
+    if source is None:
+        source = TABLE_1
+    if isinstance(source, str | Path):
+        where = str(source)
+        source = _load_fit(source) if is_saved_fit(source) else read_toml(source)
+    if not isinstance(source, Mapping | Specification | Agents):
+        agents = fitted_agents(source, same_individuals)
+        refuse_other_units(source.data, schedule)
+        return agents
+    if same_individuals:
+        raise InputError("Only a fit has individuals that could play again.")
+    if isinstance(source, Agents):
+        return source
+    if isinstance(source, Mapping) and "ccm" in source:
+        if len(source) > 1:
+            raise InputError(f"{where}: with a [ccm] table there can be no other.")
+        return CCMAgents(Parameters.parse(source["ccm"], "CCM"))
+    trials = _one_session(schedule, columns)
+    if isinstance(source, Mapping):
+        return stated_agents(source, schedule.options, *trials, where)
+    payoff, experience = map(
+        spread, (draw_payoffs(schedule.some(slice(20)), rng), schedule.experience)
+    )
+    units = {"payoff": payoff}
+    for kind in ("attribute", "cue"):
+        units |= {f"{kind} payoff": payoff, f"{kind} experience": experience}
+    specification = source.meeting(schedule.options, sees_others=True)
+    bound = bind_to_design(specification, *trials, units)
+    return EWAAgents([Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))])
+
+
+def is_saved_fit(source: Source) -> bool:
+    return isinstance(source, str | Path) and (
+        Path(source).is_dir() or Path(source).suffix == ".nc"
+    )
+
+
+def agents_for(
+    design: designs.Design, source: Source, seed: int, same_individuals: bool = False
+) -> Agents:
+    rng = np.random.default_rng(seed)
+    schedule = design.schedule(1, rng)
+    return resolve(source, schedule, design_columns(schedule), rng, same_individuals)
+
+
+def live_player(agents: Source, seed: int, design: designs.Design | None = None) -> Player:
+    design = design or designs.farming()
+    resolved = agents_for(design, agents, seed)
+    if not isinstance(resolved, EWAAgents):
+        raise InputError(
+            "CCM agents race each other within a trial, so they cannot play beside people."
+        )
+    for each in resolved.types:
+        if any(map(each.bound.covariates.lookback, each.bound.factors)):
+            raise InputError("Agents whose formulas use lag() cannot play beside people.")
+    return Player(resolved, design.schedule(1, np.random.default_rng(seed)), seed)
+
+
+def _load_fit(folder: str | Path) -> FittedModel:
+    from sociallearn.results.saving import load_fit  # it imports the sampler, which takes seconds
+
+    return load_fit(folder)
+
+
+def _one_session(schedule: Schedule, columns: Columns) -> tuple[pd.DataFrame, Previous]:
+    first = {name: values[:1] for name, values in columns.items()}
+    first |= {"individual": np.arange(schedule.shape[2])[None, None], "session": np.ones((1, 1, 1))}
+    table, shape = flat_table(first, first)
+    return table, previous_trials(shape)
