@@ -4,12 +4,13 @@ It composes the rules through their protocols, and knows none of them by name.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from sociallearn.compiler.functions import log_sum_exp, select
 from sociallearn.compiler.graph import LOG_ZERO, Value, as_value, as_values, record
+from sociallearn.models.calling import Named, call_rule, changed
 from sociallearn.models.distributions import Distribution, Proportional, Softmax
 from sociallearn.models.learning import by_option, forgetting
 from sociallearn.models.rule import Numbers, Rule, SocialRule, State
@@ -18,7 +19,7 @@ from sociallearn.models.schema import Schema
 from sociallearn.models.seen import Seen, code, lacking, number, several
 from sociallearn.regression.parameters import Parameter
 from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError
 
 Mixture = list[tuple[Numbers, Distribution]]
 
@@ -36,7 +37,7 @@ class Step:
             parameter.name: record("parameter", detail=place)
             for place, parameter in enumerate(rules.parameters)
         } | {name: number(f"column {name}") for name in rules.columns}
-        self._parameters = _Named("parameter or column", self.inputs)
+        self._parameters = Named("parameter or column", self.inputs)
         self._heeds = (
             self.seen.position > rules.social_from_trial - 1 if rules.social_from_trial > 1 else 1
         )
@@ -80,7 +81,7 @@ class Step:
         if self._schema.shows_forgone and self._rules.first_payoff_updates_all:
             raise InputError("first_payoff_updates_all needs one payoff a trial, not `payoffs`.")
         for rule in [*self._social, self._learner, *self._extras]:
-            with _blaming(rule):
+            with blaming(f"The {rule.name} rule"):
                 if objection := rule.objection(self._learner, self._social, self._schema):
                     raise InputError(objection)
                 for field in set(getattr(rule, "needs", ())) - {"choice", *self._schema.fields}:
@@ -90,9 +91,7 @@ class Step:
         """The stored state, started afresh or partly forgotten where the trial says so."""
         start, attractions = State(), self._initial_attractions()
         for rule in [self._learner, *self._extras, *self._social]:
-            own = self._call(
-                rule, "start", self.seen if rule in self._social else attractions.copy()
-            )
+            own = self._call(rule, "start", self.seen if rule in self._social else attractions)
             for name in own.keys() & {*start, "own"}:
                 raise InputError(f"The {rule.name} rule's state {name!r} is taken. Rename it.")
             start |= own
@@ -129,7 +128,8 @@ class Step:
         """The state once each social rule's `method` has changed it."""
         for rule in self._social:
             changes = self._call(rule, method, state | (given or {}), self.seen, *arguments)
-            state = _changed(rule, method, state, changes, self._heeds)
+            changes = {name: new for name, new in changes.items() if name not in (given or ())}
+            state = changed(rule, method, state, changes, self._heeds)
         return state
 
     def _logits(self) -> Numbers:
@@ -162,9 +162,9 @@ class Step:
         return select(self._heeds, select(applies, self._weight(), 0.0), 0.0), mixture
 
     def _weight(self) -> Numbers:
-        parameters = _Named("parameter or column", self.inputs)
+        parameters = Named("parameter or column", self.inputs)
         for rule in self._social:
-            weight = self._call(rule, "weight", self.state, self.seen, parameters=parameters)
+            weight = call_rule(rule, "weight", self.state, self.seen, parameters)
             if weight is not None:
                 parameters["social_weight"] = weight
         if "social_weight" not in parameters:
@@ -205,63 +205,20 @@ class Step:
             raise InputError(
                 f"The {self._learner.name} rule's learn must return what its start returns."
             )
-        learnt = _changed(self._learner, "learn", state, changes, is_paid)
+        learnt = changed(self._learner, "learn", state, changes, is_paid)
         for rule in self._extras:
-            learnt = _changed(
+            learnt = changed(
                 rule, "learn", learnt, self._call(rule, "learn", state, chosen, payoff), 1
             )
         return learnt
 
-    def _call(self, rule: Rule, method: str, *arguments: Any, parameters: Any = None) -> Any:
-        """Each rule gets arrays of its own, so that it can change them in place."""
-        copies = [
-            _Named("state", each)
-            if isinstance(each, dict)
-            else as_values(each)
-            if isinstance(each, np.ndarray)
-            else each
-            for each in arguments
-        ]
-        with _blaming(rule):
-            result = getattr(rule, method)(*copies, parameters or self._parameters)
-            if method in ("logits", "probabilities", "weight"):
-                return (
-                    result
-                    if result is None or isinstance(result, Distribution)
-                    else as_values(result)
-                )
-            if not isinstance(result, Mapping):
-                raise InputError(f"{method} must return a dict.")
-        return {name: as_values(value) for name, value in result.items()}
+    def _call(self, rule: Rule, method: str, *arguments: Any) -> Any:
+        return call_rule(rule, method, *arguments, self._parameters)
 
     def _store(self, like: Numbers) -> Numbers:
         first = len(self.stored)
         self.stored += [record("state", detail=first + n) for n in range(np.size(like))]
         return as_values(np.array(self.stored[first:], object).reshape(np.shape(like)))
-
-
-class _Named(dict[str, Numbers]):
-    def __init__(self, kind: str, values: Mapping[str, Numbers]) -> None:
-        super().__init__({name: as_values(value) for name, value in values.items()})
-        self._kind = kind
-
-    def __missing__(self, name: str) -> NoReturn:
-        raise unknown(self._kind, name, self)
-
-
-def _changed(rule: Rule, method: str, state: State, changes: State, when: Numbers) -> State:
-    changes = {name: new for name, new in changes.items() if name != "own"}
-    for name, new in changes.items():
-        if name not in state or np.shape(new) != np.shape(state[name]):
-            raise InputError(
-                f"The {rule.name} rule's {method} must return what its start returns, in the same "
-                f"shape, but {name!r} differs."
-            )
-    return state | {name: select(when, new, state[name]) for name, new in changes.items()}
-
-
-def _blaming(rule: Rule) -> Any:
-    return blaming(f"The {rule.name} rule")
 
 
 def _flat(values: Iterable[Numbers]) -> list[Value]:
