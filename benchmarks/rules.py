@@ -6,10 +6,12 @@ python -m benchmarks.rules commands
 
 A parameter is recovered if its true value is within 3.5 posterior SDs of the estimate, and that SD
 is under half of its prior's. Gradients are of the likelihood, with every parameter varying by
-individual, in CPU time for each row. Commands fit 2 and 50 sessions until they converge.
+individual, in CPU time for each row. Commands fit 2 and 50 sessions on one core until
+they converge, and are given in CPU seconds. The first of them compiles the rule.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -148,6 +150,11 @@ def gradients(cases):
         print(f"{name:26}{1e9 * own:9.1f}{own / baseline:12.2f}", flush=True)
 
 
+def children_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def commands(cases):
     print(f"{'':26}{'sessions':>9}{'rows':>8}{'seconds':>9}")
     for name, (design, model, truth) in cases.items():
@@ -161,21 +168,12 @@ def commands(cases):
                 Path(folder, "study.toml").write_text(
                     "\n".join(["[model]", *lines]), encoding="utf-8"
                 )
-                command = [
-                    "-m",
-                    "sociallearn",
-                    "fit",
-                    "data.csv",
-                    "--study",
-                    "study.toml",
-                    "--out",
-                    "run",
-                ]
-                start = time.perf_counter()
+                command = "-m sociallearn fit data.csv --study study.toml --out run --cores 1"
+                start = children_seconds()
                 done = subprocess.run(
-                    [sys.executable, *command], cwd=folder, capture_output=True, text=True
+                    [sys.executable, *command.split()], cwd=folder, capture_output=True, text=True
                 )
-                seconds = time.perf_counter() - start
+                seconds = children_seconds() - start
             verdict = (done.stdout or done.stderr).splitlines()[0][:40]
             print(f"{name:26}{sessions:9}{len(table):8}{seconds:9.1f}  {verdict}", flush=True)
 
