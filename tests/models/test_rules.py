@@ -4,7 +4,15 @@ from scipy import stats
 from studies import posterior_of
 
 import sociallearn as sl
-from sociallearn.rules import LEARNING_RATE, SENSITIVITY, LearningRule, check_rule, register, where
+from sociallearn.rules import (
+    LEARNING_RATE,
+    SENSITIVITY,
+    LearningRule,
+    SocialRule,
+    check_rule,
+    register,
+    where,
+)
 
 CHANGES = ["new_phase", "new_region"]
 
@@ -125,3 +133,24 @@ def test_a_faulty_rule_is_caught(step, message):
 
     with pytest.raises(sl.InputError, match=message):
         check_rule("faulty")
+
+
+@pytest.mark.parametrize("use", ["check", "fit", "simulate"])
+def test_a_weight_that_makes_probabilities_negative_is_refused(use):
+    @register
+    class Contrary(SocialRule):
+        name = "contrary"
+
+        def weight(self, state, seen, parameters):
+            return -0.05 - parameters["social_weight"] / 100
+
+    social = ["conformity", "contrary"]
+    typical = {"sensitivity": 1, "learning_rate": 0.5, "social_weight": 0.3, "conformity": 1}
+    data = sl.read(sl.simulate(sl.designs.farming(rounds=20, phase_rounds=5), seed=1))
+    with pytest.raises(sl.InputError, match="weight must be between 0 and 1"):
+        if use == "check":
+            check_rule("contrary", social=["conformity"])
+        elif use == "fit":
+            sl.EWA(social=social, default="1").fit(data, draws=20, seed=1)
+        else:
+            sl.simulate("farming", {"model": {"social": social}, "typical": typical}, seed=1)

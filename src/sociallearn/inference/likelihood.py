@@ -16,12 +16,14 @@ from sociallearn.inference.parameter_layout import ParameterLayout, distinct, la
 from sociallearn.inference.pooling import Pools, pool
 from sociallearn.models.buffers import TrialBuffers, lanes_of
 from sociallearn.models.observations import schema_of
+from sociallearn.models.rule import OUT_OF_RANGE, ROUNDING
 from sociallearn.models.rules import Rules
 from sociallearn.models.schema import Schema
 from sociallearn.models.trial import trial_for
 from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.covariates import previous_rows
 from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.support.errors import InputError
 from sociallearn.support.jit import compiled
 
 
@@ -130,6 +132,12 @@ class Likelihood:
             self.gradients(draws, each)[0] for each in (self.fast_buffers(SINGLE), self.buffers)
         )
         return float(np.std(single - exact))
+
+    def refuse_negative_probabilities(self, draws: Floats) -> None:
+        """They would let the chosen option's exceed 1, and so reward a faulty rule."""
+        for details in self.details(draws) if self.trial.rules.users_rules else ():
+            if (details[:, 3 * self.trial.options : -1] < -ROUNDING).any():
+                raise InputError(f"Some choice probabilities are negative. {OUT_OF_RANGE}")
 
     def pointwise(self, draws: Floats) -> Iterator[Floats]:
         """For each draw, the log-likelihood of each row; 0 where it is not scored."""

@@ -16,6 +16,11 @@ LEARNING_RATE = Parameter("learning_rate", ("logit",))
 SENSITIVITY = Parameter("sensitivity", ("log", "identity"), unit="payoff", power=-1)
 SOCIAL_WEIGHT = Parameter("social_weight", ("logit",))
 
+ROUNDING = 1e-9  # how far below 0 a sound rule's probability may come out
+OUT_OF_RANGE = (
+    "A rule's weight must be between 0 and 1, and its probabilities must not be negative."
+)
+
 
 class Rule:
     name: str

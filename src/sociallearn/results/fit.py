@@ -278,5 +278,6 @@ def fit_model(
         likelihood = model.likelihood(data)
         to_be_reported(model, data, likelihood)
         fit = FittedModel(model, data, sampler(likelihood, sampling, progress), sampling, interval)
+    likelihood.refuse_negative_probabilities(fit.draws.spaced(8))
     vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
     return fit

@@ -13,6 +13,7 @@ from sociallearn.compiler.lanes import LANES
 from sociallearn.data.choices import PAYOFF, WHO
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.buffers import TrialBuffers, lanes_of
+from sociallearn.models.rule import OUT_OF_RANGE, ROUNDING
 from sociallearn.models.trial import UNUSED, Trial
 from sociallearn.simulation.engine import Columns, Play, Task
 from sociallearn.simulation.table import NO_CHOICE
@@ -98,8 +99,8 @@ class AgentParameters(NamedTuple):
 class EWATeam:
     runs_at_once = 8 * LANES
     breakdown = (
-        "Some agents' choice probabilities are not numbers. Look in their rules for a division by "
-        "0, or for the log or root of a negative number."
+        "Some agents' choice probabilities are negative or not numbers. Look in their rules for a "
+        f"division by 0, or for the log or root of a negative number. {OUT_OF_RANGE}"
     )
 
     def __init__(self, trial: Trial, agents: AgentParameters, schedule: Schedule) -> None:
@@ -163,6 +164,7 @@ class EWALearners(NamedTuple):
                 for box in range(self.step.seen_choice.shape[2]):
                     _show_box(self, play, trial, member, group, box)
         run_kernel(self.step, self.step.chooser)
+        is_sound = True
         for member in range(members):
             for run, playing in enumerate(play.playing):
                 group, lane = run // LANES, run % LANES
@@ -172,9 +174,11 @@ class EWALearners(NamedTuple):
                     for passed in range(len(chances) - 1):
                         left -= chances[passed, lane]
                         option += left >= 0
-                    self.is_sound[0] &= left == left
+                        is_sound &= chances[passed, lane] >= -ROUNDING
+                    is_sound &= chances[-1, lane] >= -ROUNDING
                     play.choice[member, run] = option
                 self.step.codes[member, group, self.step.places.choice, lane] = option
+        self.is_sound[0] &= is_sound
 
     def learn(self, task: Task, play: Play, trial: int) -> bool:
         for member in range(len(play.payoff) * (self.step.places.payoff != UNUSED)):

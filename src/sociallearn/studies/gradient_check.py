@@ -15,6 +15,7 @@ def gradient_error(likelihood: Likelihood, name: str, seed: int) -> float:
     density, worst = posterior.log_density(), 0.0
     for point in range(_POINTS):
         position = posterior.starting_point(seed + point)
+        likelihood.refuse_negative_probabilities(posterior.values(position)[None])
         gradient = density(position)[1]
         for index, quantity in enumerate(likelihood.bound.quantities):
             step = _STEP * (np.arange(len(position)) == index)
