@@ -263,3 +263,17 @@ def test_conditions_that_no_individual_shares_have_no_correlation():
     assert pairs(default="0 + sex + (0 + sex | individual)") == [("sex[f]",) * 2, ("sex[m]",) * 2]
     assert pairs(default="sex + (1 + sex | individual)") == pairs(default="(0 + sex | individual)")
     assert len(pairs(default="(0 + factor(game) | individual)")) == 6  # within individuals
+
+
+def test_a_shared_side_bias_is_not_taken_for_copying_once_it_is_modelled():
+    design = sl.designs.reversal(25, 25, reversals=3, group_size=4, reliability=[0.7, 0.3])
+    typical = {"sensitivity": 1, "learning_rate": 0.3, "bias_B": 1.5}
+    agents = {"model": {"option_biases": ["B"], "social": []}, "typical": typical}
+    data = sl.read(sl.simulate(design, agents, sessions=20, seed=1))
+
+    def social_weight(**model):
+        fit = sl.EWA(**model, conformity=1, default="1").fit(data, draws=100, progress=False)
+        return fit.predict_draws("social_weight", {}).mean()
+
+    assert social_weight() > 0.1
+    assert social_weight(option_biases=["B"]) < 0.04  # the truth is 0
