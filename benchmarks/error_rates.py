@@ -1,6 +1,9 @@
 """How often each test finds an effect that is not there, beside the rate that it states.
 
-python -m benchmarks.error_rates [--replicates 400] [power] [clearly_best] [payoff_correlation]
+python -m benchmarks.error_rates [--replicates 400] [CHECK ...]
+
+The checks are power, weak_power, clearly_best and payoff_correlation. With weak data a test need
+not reach its stated rate, so weak_power fails only if one errs more often.
 """
 
 import argparse
@@ -16,11 +19,23 @@ ALONE = {"model": {"social": []}, "typical": {"sensitivity": 0.2, "learning_rate
 
 
 def power(replicates):
+    """Groups of eight in which every choice is seen: the data pin conformity down to about 7%."""
+    yield from _conformity(
+        sl.designs.farming(rounds=50, group_size=8, look_at_choice=1), replicates
+    )
+
+
+def weak_power(replicates):
+    """Groups of four, where the posterior has a long tail towards a conformity of 0."""
+    for test, *rest in _conformity(sl.designs.farming(rounds=50), replicates):
+        yield f"{test}, weak data", *rest
+
+
+def _conformity(design, replicates):
     """Agents copy in proportion to what they see, so `conformity` is exactly 1."""
     typical = ALONE["typical"] | {"social_weight": 0.5, "conformity": 1}
     agents = {"formulas": {"default": "1"}, "typical": typical}
     tests = ["conformity > 1", "conformity.Intercept > 0", "conformity < 1", "conformity != 1"]
-    design = sl.designs.farming(rounds=50)
     result = sl.power(design, agents, test=tests, replicates=replicates, workers=1, **FITS)
     for row in result.table.itertuples():
         yield row.test, row.error_rate, round(row.power * replicates), replicates
@@ -64,7 +79,7 @@ def payoff_correlation(replicates):
 
 
 def main():
-    checks = {each.__name__: each for each in (power, clearly_best, payoff_correlation)}
+    checks = {each.__name__: each for each in (power, weak_power, clearly_best, payoff_correlation)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="*", default=list(checks))
     parser.add_argument("--replicates", type=int, default=400)
@@ -77,7 +92,8 @@ def main():
                 f"95% interval {found['rate_low']:.1%} to {found['rate_high']:.1%})",
                 flush=True,
             )
-            if binomtest(int(errors), trials, stated).pvalue < 0.005:
+            side = "greater" if name == "weak_power" else "two-sided"
+            if binomtest(int(errors), trials, stated, side).pvalue < 0.005:
                 off.append(test)
     if off:
         raise SystemExit(f"Not at the stated rate: {'; '.join(off)}")

@@ -1,5 +1,9 @@
 from . import designs as designs
 from . import experiment as experiment
+from . import farming as farming
+from . import live as live
+from . import output as output
+from . import report as report
 from . import rules as rules
 from .api.ccm import CCM as CCM
 from .api.checks import predictive_checks as predictive_checks
@@ -15,9 +19,14 @@ from .api.read import example_path as example_path
 from .api.read import read as read
 from .api.read import starter_study as starter_study
 from .api.results import compare as compare
+from .api.results import describe_draws as describe_draws
 from .api.results import export as export
 from .api.results import load as load
 from .api.schedule import plot_schedule as plot_schedule
 from .api.simulate import simulate as simulate
+from .data.choices import Choices as Choices
+from .inference.sampling import Sampling as Sampling
 from .results.kept_data import fingerprint as fingerprint
+from .results.rounding import rounded as rounded
 from .support.errors import InputError as InputError
+from .support.version import __version__ as __version__

@@ -6,6 +6,7 @@ import sociallearn as sl
 from sociallearn.api.checks import predictive_checks, what_if
 from sociallearn.report.fit_page import add_checks
 from sociallearn.report.page import Page
+from sociallearn.results.saving import write_draws
 from sociallearn.studies import behaviour
 from sociallearn.studies.recognition import recognise
 
@@ -84,33 +85,67 @@ def test_one_step_ahead_averages_the_trial_probabilities(fit):
     assert np.allclose(found["mean"], expected, atol=4 * 0.5 / np.sqrt(200 * 50))
 
 
+@pytest.mark.parametrize("ending", [".csv", ".parquet"])
 @pytest.mark.parametrize(
-    ("name", "changes"),
-    [("farming", {}), ("farming", {"group_size": 3}), ("farming-solo", {}), ("reversal", {})],
-)
-def test_named_designs_are_recognised(name, changes):
-    design = sl.designs.load(name).replace(**changes)
-    found_name, found = recognise(sl.read(sl.simulate(design, AGENTS, 4, seed=3)))
-    assert (found_name, found.group_size) == (name, design.group_size)
-    assert found.look_at_choice == pytest.approx(design.look_at_choice, abs=0.02)
-    assert found.look_at_experience == pytest.approx(design.look_at_experience, abs=0.03)
-
-
-@pytest.mark.parametrize(
-    "changes",
+    "design",
     [
-        *({"gap": 4}, {"best_mean": 16}, {"sd": [1, 4]}, {"migrate_every": 4}),
-        *({"network": "ring"}, {"phase_rounds": 20}, {"best": [[1, 2], [2, 1]]}),
+        sl.designs.farming(gap=4, network="ring", look_at_choice=0.5),
+        sl.designs.farming_solo(whole_points=False),
+        sl.designs.reversal(60, 60, criterion=0.6, window=10, group_size=3),
     ],
 )
-def test_other_designs_are_not_taken_for_them(changes):
-    assert recognise(sl.read(sl.simulate(sl.designs.farming(**changes), AGENTS, 4, seed=3))) is None
+def test_the_design_travels_through_a_file_in_any_order_of_rows(tmp_path, design, ending):
+    table, path = sl.simulate(design, AGENTS, 4, seed=3), tmp_path / f"choices{ending}"
+    sl.output.write_table(table.sample(frac=1, random_state=1), path)
+    assert table.played_design.count() == 1
+    assert recognise(sl.read(path, payoff_scale=0.1))[0] == design
+    assert "played_design" not in str(sl.check(path).notes)
 
 
-def test_the_published_data_are_recognised(shared):
-    assert recognise(sl.read(shared / "data/deffner2020/data.csv.gz"))[0] == "farming"
-    # For those who played alone, the best crop did not change with the move after round 90.
-    assert recognise(sl.read(shared / "data/deffner2020/data_Ind.csv.gz")) is None
+def test_the_design_travels_into_a_saved_fit(fit, tmp_path):
+    write_draws(fit, tmp_path)
+    assert predictive_checks(tmp_path, studies=20).design == sl.designs.farming()
+
+
+def test_counting_every_box_shown_makes_the_agents_look_at_all(table):
+    found, _ = recognise(sl.read(table, shown=True))
+    assert found == sl.designs.farming(look_at_choice=1, look_at_experience=1)
+
+
+@pytest.mark.parametrize(
+    ("change", "keys", "reason"),
+    [
+        (lambda table: table.drop(columns="played_design"), {}, "do not carry"),
+        (lambda table: table[table.session < 5], {}, "filtered or edited"),
+        (lambda table: table[table.trial < 100], {}, "filtered or edited"),
+        (lambda table: table.assign(payoff=table.payoff + (table.index == 9)), {}, "edited"),
+        (lambda table: table.assign(optimal=table.choice), {}, "edited"),
+        (lambda table: table.assign(seen_choice3=None, seen_experience3=None), {}, "edited"),
+        (lambda table: table.assign(experience=1), {}, "edited"),
+        (lambda table: table.assign(played_design=table.played_design.str[:50]), {}, "be read"),
+        (
+            lambda t: pd.concat([t, t.assign(individual=t.individual + 99, session=9)]),
+            {},
+            "several",
+        ),
+        (lambda table: table, {"keep_rows": "trial <= 50"}, "filtered or edited"),
+        (lambda table: table, {"fit_only": "trial <= 50"}, "only some rows"),
+        (lambda table: table, {"block": "phase"}, "blocks"),
+    ],
+)
+def test_rows_that_are_no_longer_the_designs_are_not_taken_for_it(table, change, keys, reason):
+    with pytest.raises(sl.InputError, match=reason):
+        recognise(sl.read(change(table), **keys))
+
+
+@pytest.mark.parametrize(("file", "name"), [("data", "farming"), ("data_Ind", "farming-solo")])
+def test_the_published_data_are_recognised_only_whole(shared, file, name):
+    raw = sl.farming.load(shared / f"data/deffner2020/{file}.csv.gz")
+    found, words = recognise(sl.read(raw))
+    assert f"the {name} design" in words and found.members == sl.designs.load(name).members
+    assert found.look_at_choice == pytest.approx(sl.designs.load(name).look_at_choice, abs=0.02)
+    with pytest.raises(sl.InputError, match="do not carry"):
+        recognise(sl.read(raw[raw.Round <= 75]))
 
 
 def test_ragged_asocial_data_with_missed_trials_and_many_options():
@@ -134,14 +169,16 @@ def test_ragged_asocial_data_with_missed_trials_and_many_options():
 
 
 def test_what_if_pairs_each_design_with_the_original(fit):
-    others = {"same": "farming", "easy": sl.designs.farming(gap=12)}
+    others = {"same": "farming", "easy": sl.designs.farming(gap=12, whole_points=False)}
     result = what_if(fit, others, "farming", sessions=5, studies=20)
     best = result.table[result.table.measure == "best"].set_index("design")
     assert best.difference_low["same"] == best.difference_high["same"] == 0
     assert best.difference_low["easy"] > 0
     assert best.difference["easy"] == pytest.approx(best["mean"]["easy"] - best["mean"]["original"])
     assert len(result.plot().axes) == 5
-    assert "farming design" in str(what_if(fit, {"alone": "farming-solo"}, sessions=1, studies=20))
+    assert "that the data carry" in str(
+        what_if(fit, {"alone": "farming-solo"}, sessions=1, studies=20)
+    )
 
 
 def test_what_if_gives_chance_levels_for_agents_who_guess():

@@ -228,3 +228,25 @@ def test_compare_refuses_fits_of_different_rows(table, pooled):
 def test_a_fit_can_be_pickled_and_still_score_its_trials():
     fit = sl.EWA().fit(read_table(random_table(1)), **QUICK)
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(fit)).trials(), fit.trials())
+
+
+def test_arviz_reads_the_draws_and_agrees_with_our_summary_and_score(fit):
+    ours = fit.summary().query("kind == 'effect'").iloc[0]
+    plain = arviz.from_datatree(fit.to_arviz())
+    assert plain.groups() == ["posterior", "sample_stats"]
+    theirs = arviz.summary(plain, round_to="none").loc[f"effect.{ours.parameter}.{ours.term}"]
+    assert theirs[["mean", "sd"]].tolist() == pytest.approx([ours["mean"], ours.sd])
+    assert theirs.ess_bulk == pytest.approx(ours.ess_bulk, rel=0.02)
+    assert np.isfinite(arviz.bfmi(plain)).all()
+    whole = arviz.from_datatree(fit.to_arviz(log_likelihood=True))
+    assert whole.posterior.draw.equals(whole.log_likelihood.draw)
+    assert whole.log_likelihood.row.size == fit.data.scored.sum()
+    score = scores.leave_one_trial_out(fit.likelihood, fit.draws.whole, None)
+    assert arviz.loo(whole, reff=1.0).elpd_loo == pytest.approx(score.elpd.sum(), rel=1e-3)
+
+
+def test_a_fits_model_prints_its_priors_and_can_be_used_as_any_model(fit, folder):
+    for model in fit.model, sl.load(folder).model, pickle.loads(pickle.dumps(fit)).model:
+        assert isinstance(model, sl.EWA) and str(model) == str(sl.EWA(**MODEL).on(fit.data))
+        assert model.tables()["formulas"]["conformity"] == 2.0
+    assert np.array_equal(model.fit(fit.data, **QUICK).draws.population, fit.draws.population)

@@ -8,7 +8,7 @@ from scipy import stats
 import sociallearn as sl
 from sociallearn.api.schedule import plot_schedule
 from sociallearn.designs.criterion import next_trial
-from sociallearn.designs.design import already_played
+from sociallearn.designs.keys import already_played
 from sociallearn.designs.payoffs import draw_payoffs
 
 

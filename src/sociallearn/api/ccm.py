@@ -42,6 +42,16 @@ class CCMCurves:
     phases: pd.DataFrame  # a row for each phase, with trials to criterion where there is one
 
     def plot(self) -> "Figure":
+        """Draw the share correct, the strengths and the decision time, phase after phase.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> figure = sl.CCM().curves("reversal", runs=20).plot()
+        """
         from sociallearn.report.ccm_curves import curves_figure
 
         return curves_figure(self.table, ends_early="censored" in self.phases)
@@ -51,6 +61,24 @@ class Sweep(SweepTable):
     """`table` has a row for each combination of the `varied` keys and each phase."""
 
     def plot(self, x: str, y: str, value: str = "share_correct") -> "Figure":
+        """Draw heat maps, with a column of panels for each phase and a row for the other settings.
+
+        Parameters
+        ----------
+        x, y : str
+            Two of the keys that were varied.
+        value : str
+            The column of `table` to colour by.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> vary = {"social_rate": [0, 0.01], "group_size": [2, 5]}
+        >>> figure = sl.CCM().sweep("reversal", vary, runs=10).plot("social_rate", "group_size")
+        """
         from sociallearn.report.heat_map import heat_maps
 
         self._check_axes(x, y, value)
@@ -63,9 +91,27 @@ class Sweep(SweepTable):
 class CCM:
     """The Conspecific Cue Model of Gildea et al. (2025), reconstructed from its figure captions.
 
-    Takes `nonsocial_rate`, `social_rate`, their `_unrewarded` forms, `asymptote` (λ),
-    `exploration` (m) and `scale` (c), each one number or a list with one for each agent; and
-    `response`, `fixed_dummies`, `random_dummies` and `reward_threshold`.
+    Each of the first seven keywords is one number, or a list with one for each agent. The defaults
+    are those of the paper's Figure 3.
+
+    Parameters
+    ----------
+    nonsocial_rate, social_rate : float
+        The learning rates after a reward: of options and dummies, and of other agents.
+    nonsocial_rate_unrewarded, social_rate_unrewarded : float, optional
+        The same after no reward. The default is half of each.
+    asymptote, exploration, scale : float
+        The paper's λ, m and c.
+    response : str
+        How strength turns into a chance of responding: "saturating" or "linear".
+    fixed_dummies, random_dummies : int
+        Extra cues that are always at each option, or put at a random one on every trial.
+    reward_threshold : float, optional
+        The smallest payoff that counts as a reward. Graded payoffs need it.
+
+    Examples
+    --------
+    >>> table = sl.simulate("reversal", sl.CCM(social_rate=0.003), seed=1)
     """
 
     @spell_checked
@@ -92,10 +138,44 @@ class CCM:
 
     @keywords_of(Parameters)
     def replace(self, **changes: Any) -> "CCM":
+        """Copy the model with some parameters changed.
+
+        Parameters
+        ----------
+        nonsocial_rate, social_rate, ...
+            Any keywords of `sl.CCM`.
+
+        Returns
+        -------
+        CCM
+
+        Examples
+        --------
+        >>> alone = sl.CCM().replace(social_rate=0)
+        """
         return CCM(**self.parameters.model_dump() | changes)
 
     def play(self, schedule: Schedule, seed: Seed, threads: int | None = None) -> Played:
-        """Play each session of a schedule. `sl.simulate` turns this into the choice table."""
+        """Play each session of a schedule. `sl.simulate` does so too, and returns the choice table.
+
+        Parameters
+        ----------
+        schedule : Schedule
+            From `Design.schedule`.
+        seed : int or Generator
+            For choices and payoffs.
+        threads : int, optional
+            The most to use.
+
+        Returns
+        -------
+        Played
+            Choices and payoffs, each of shape (sessions, trials, members).
+
+        Examples
+        --------
+        >>> played = sl.CCM().play(sl.designs.reversal().schedule(2, rng), seed=1)
+        """
         return play_schedule(CCMTeam(self.parameters, schedule), schedule, seed, threads)
 
     def curves(
@@ -107,7 +187,30 @@ class CCM:
         seed: int | None = None,
         threads: int | None = None,
     ) -> CCMCurves:
-        """Share correct, decision time and strengths, averaged over windows of trials."""
+        """Average the share correct, the decision time and the strengths over many runs.
+
+        Parameters
+        ----------
+        design : str, Path or Design
+            A name, a TOML file, or a design from `sl.designs`.
+        runs : int
+            How many sessions to play.
+        window : int
+            How many trials to average in each row.
+        seed : int, optional
+            Without one, each call gives other runs.
+        threads : int, optional
+            The most to use.
+
+        Returns
+        -------
+        CCMCurves
+            With `table`, `phases` and `plot()`.
+
+        Examples
+        --------
+        >>> curves = sl.CCM().curves("reversal", runs=20, window=10, seed=1)
+        """
         run = _Run.parse({"runs": runs, "window": window, "seed": seed, "threads": threads})
         with progress_bar("Simulating") as update:
             tables = summarise(
@@ -125,10 +228,30 @@ class CCM:
         seed: int | None = None,
         threads: int | None = None,
     ) -> Sweep:
-        """Each phase's means at every combination of `vary`, each from independent runs.
+        """Give each phase's means at every combination of some settings, each from independent
+        runs.
 
-        Its keys are parameters of the CCM or keys of the design. If `design` is a function, such
-        as `sl.designs.reversal`, they may also be its arguments.
+        Parameters
+        ----------
+        design : str, Path, Design or function
+            A design, or a function such as `sl.designs.reversal` that makes one.
+        vary : dict
+            Values for parameters of the CCM, keys of the design, or arguments of the function.
+        runs : int
+            How many sessions to play for each combination.
+        seed : int, optional
+            Without one, each call gives other runs.
+        threads : int, optional
+            The most to use.
+
+        Returns
+        -------
+        Sweep
+            With `table`, `versus()` and `plot()`.
+
+        Examples
+        --------
+        >>> sweep = sl.CCM().sweep("reversal", {"social_rate": [0, 0.01]}, runs=10)
         """
         run = _Run.parse({"runs": runs, "seed": seed, "threads": threads})
         table = run_sweep(self.parameters, design, vary, run.runs, run.seed, run.threads)

@@ -22,6 +22,16 @@ class Checks(CheckTables):
     """`table` has the data and the model at each point of each curve, and `misses` sums it up."""
 
     def plot(self) -> Figure:
+        """Draw the data's points over the model's curves and bands.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> figure = sl.predictive_checks(fit, studies=20).plot()
+        """
         from sociallearn.report.behaviour import behaviour_figure  # Matplotlib is slow to import
 
         return behaviour_figure(self.table, "check")
@@ -31,6 +41,16 @@ class WhatIf(WhatIfTables):
     """`table` has each design's overall figures, and `curves` their course over time."""
 
     def plot(self) -> Figure:
+        """Draw each design's curves with their bands.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> figure = sl.what_if(fit, {"alone": "farming-solo"}, studies=20).plot()
+        """
         from sociallearn.report.behaviour import behaviour_figure
 
         return behaviour_figure(self.curves, "design")
@@ -44,6 +64,33 @@ def predictive_checks(
     same_individuals: bool = False,
     seed: int = 1,
 ) -> Checks:
+    """Set learning, switching and following in the data beside those in data simulated from the
+    fit.
+
+    One step ahead is always checked. Whole groups are simulated afresh if there is a design.
+
+    Parameters
+    ----------
+    fit : Fit, str or Path
+        A fit, or its folder.
+    design : str, Path or Design, optional
+        By default, the one that the data carry from `sl.simulate` or from an experiment.
+    studies : int
+        How many data sets to simulate.
+    same_individuals : bool
+        Whether the fitted individuals play, rather than new ones from the population.
+    seed : int
+        For the simulations.
+
+    Returns
+    -------
+    Checks
+        With `table`, `misses`, `notes`, `design` and `plot()`.
+
+    Examples
+    --------
+    >>> checks = sl.predictive_checks(fit, studies=20)
+    """
     if not isinstance(fit, Fit | str | Path):
         raise wrong_kind("fit", "a Fit or its folder", fit)
     fitted = fit if isinstance(fit, Fit) else load_fit(fit)
@@ -60,6 +107,35 @@ def what_if(
     interval: float = 0.89,
     seed: int = 1,
 ) -> WhatIf:
+    """Let a fit's agents, or any others, play other designs beside the original.
+
+    Parameters
+    ----------
+    agents : Fit, or any agents that `sl.simulate` takes
+        Each simulated study takes one draw of their population to every design.
+    alternatives : dict
+        A design under each name.
+    original : str, Path or Design, optional
+        It may be left out where a fit's data carry their design.
+    sessions : int
+        In each simulated study.
+    studies : int
+        How many to simulate.
+    interval : float
+        The share of the studies in each central interval.
+    seed : int
+        For the simulations.
+
+    Returns
+    -------
+    WhatIf
+        With `table`, `curves`, `notes` and `plot()`.
+
+    Examples
+    --------
+    >>> larger = {"groups of 8": sl.designs.farming(group_size=8)}
+    >>> runs = sl.what_if(fit, larger, sessions=2, studies=20)
+    """
     source = as_agents(agents)
     found = play_alternatives(source, alternatives, original, sessions, studies, interval, seed)
     return WhatIf(**vars(found))

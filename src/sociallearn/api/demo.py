@@ -18,6 +18,27 @@ from sociallearn.support.folders import check_replaceable, reserved
 def demo(
     out: str | Path | None = None, *, seed: int = 1, overwrite: bool = False
 ) -> tuple[Fit, pd.DataFrame]:
+    """Simulate five sessions of the farming game, fit them, and set the truth beside the estimates.
+
+    Parameters
+    ----------
+    out : str or Path, optional
+        A folder for the data, the fit and its report.
+    seed : int
+        For the simulation and the fit.
+    overwrite : bool
+        Whether to replace an earlier demo in `out`.
+
+    Returns
+    -------
+    fit : Fit
+    recovery : DataFrame
+        The true value, the estimate and the interval of each typical value and SD.
+
+    Examples
+    --------
+    >>> fit, recovery = sl.demo()  # doctest: +SKIP
+    """
     if out is None:
         fit, *tables = run_demo(seed)
     else:

@@ -9,9 +9,12 @@ from sociallearn.api.simulate import simulate
 from sociallearn.data.choices import Choices
 from sociallearn.designs.schedule import SHOWABLE
 from sociallearn.models.registry import social_rules
+from sociallearn.models.rules import Rules
 from sociallearn.studies.gradient_check import gradient_error
+from sociallearn.support.signatures import keywords_of
 
 
+@keywords_of(Rules, open_ended=True)
 def check_rule(name: str, seed: int = 1, data: Choices | None = None, **keywords: Any) -> float:
     """Check a rule's gradient against the slope of its density, at several random points.
 

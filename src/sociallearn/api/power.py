@@ -41,6 +41,21 @@ class Recovery(RecoveryTables):
     """`table` has bias, coverage and width, and `estimates` what each replicate found."""
 
     def plot(self, quantities: Sequence[str] | None = None) -> Figure:
+        """Draw the estimates against the truth, in the last design of the grid.
+
+        Parameters
+        ----------
+        quantities : list of str, optional
+            Names from the `quantity` column. By default, the main ones.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> figure = sl.recover("farming").plot(["conformity"])  # doctest: +SKIP
+        """
         from sociallearn.report.study_pages import plot_recovery  # Matplotlib is slow to import
 
         return plot_recovery(self, quantities)
@@ -55,6 +70,16 @@ class Power(PowerTables):
         return Recovery(self.outcome, self.scenarios, self.running)
 
     def plot(self) -> Figure:
+        """Draw each test's power in each design, with Monte Carlo intervals.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> figure = sl.power("farming", test="conformity > 1").plot()  # doctest: +SKIP
+        """
         from sociallearn.report.study_pages import plot_power
 
         return plot_power(self)
@@ -64,6 +89,16 @@ class ModelRecovery(ModelRecoveryTables):
     """`table` has how often each model was best, and `scores` what each replicate found."""
 
     def plot(self) -> Figure:
+        """Draw how often each model predicted best, for each population.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> figure = sl.recover_models("farming").plot()  # doctest: +SKIP
+        """
         from sociallearn.report.study_pages import plot_model_recovery
 
         return plot_model_recovery(self)
@@ -92,6 +127,57 @@ def power(
     overwrite: bool = False,
     progress: bool = True,
 ) -> Power:
+    """Simulate and refit a study many times, to learn its chance of showing an effect.
+
+    Parameters
+    ----------
+    design : str, Path or Design
+        A name, a TOML file, or a design from `sl.designs`.
+    agents : optional
+        Who plays, as for `sl.simulate`. With a fit or a model, each replicate's truth is a draw
+        from its posterior or its priors.
+    test : str or list of str
+        What the study should show, such as "conformity > 1".
+    vary : dict, optional
+        Values of "sessions", "group_size", "rounds" or another number of the design. Every
+        combination is run.
+    sessions : int
+        In each study, unless they are varied.
+    model : EWA or str, optional
+        The model to fit, or its name. By default it is the study's, or else the agents' own.
+    study : str or Path, optional
+        A study file, for its model and for the [data] keys that bear on the analysis.
+    target : float
+        The power that is asked for.
+    replicates : int
+        How many studies to simulate for each design.
+    seed : int
+        The results do not depend on the workers, only on this.
+    interval : float
+        The probability in each interval. A one-sided test leaves half of the rest to chance.
+    chains, draws, max_draws : int
+        For each fit, as in `EWA.fit`.
+    workers : int, optional
+        How many fits to run at a time. The default is one for each core.
+    scheduler : str, optional
+        The address of a Dask cluster, to run on instead.
+    out : str or Path, optional
+        A folder for the report. Each replicate is saved there, and the same call resumes.
+    overwrite : bool
+        Whether to start afresh in `out`.
+    progress : bool
+        Whether to show it.
+
+    Returns
+    -------
+    Power
+        With `table`, `smallest`, `conclusions`, `recovery`, `trusted` and `plot()`.
+
+    Examples
+    --------
+    >>> sizes = {"sessions": [5, 10, 25]}
+    >>> result = sl.power("farming", test="conformity > 1", vary=sizes)  # doctest: +SKIP
+    """
     settings, aim = Running.parse(stated(locals(), Running)), _Aim.parse({"target": target})
     tests = [test] if isinstance(test, str) else test
     if not isinstance(tests, Iterable):
@@ -120,6 +206,27 @@ def recover(
     study: str | Path | None = None,
     **running: Any,
 ) -> Recovery:
+    """Simulate studies and fit them, to set every estimate beside its true value.
+
+    Parameters
+    ----------
+    design, agents, sessions, vary, model, study
+        As for `sl.power`. With a model as `agents`, each replicate's truth is a draw from its
+        priors; with a fit, from its posterior.
+    replicates, seed, interval, chains, draws, max_draws
+        As for `sl.power`: how many studies to simulate, and how to fit each.
+    workers, scheduler, out, overwrite, progress
+        As for `sl.power`: where to run, and where to save.
+
+    Returns
+    -------
+    Recovery
+        With `table`, `estimates`, `replicates`, `trusted` and `plot()`.
+
+    Examples
+    --------
+    >>> result = sl.recover("farming", fit, sessions=1, replicates=2, draws=50, workers=1)
+    """
     settings, fitted = Running.parse(running), None if model is None else as_model(model, "model")
     with checkpointing(settings, RECOVERY) as checkpoint:
         plan = Plan(design, as_agents(agents), sessions, vary, fitted, study, settings)
@@ -141,6 +248,31 @@ def recover_models(
     vary: Vary | None = None,
     **running: Any,
 ) -> ModelRecovery:
+    """Simulate several populations, fit every model to each, and count which predicts best.
+
+    Parameters
+    ----------
+    design, sessions, vary
+        As for `sl.power`.
+    agents : dict, optional
+        Agents under each name. By default they are those of Table 1 in Deffner et al. (2020), with
+        and without social learning.
+    models : dict or list
+        Two or more models by name, or the names of ones that come with the package.
+    replicates, seed, interval, chains, draws, max_draws
+        As for `sl.power`: how many studies to simulate, and how to fit each.
+    workers, scheduler, out, overwrite, progress
+        As for `sl.power`: where to run, and where to save.
+
+    Returns
+    -------
+    ModelRecovery
+        With `table`, `scores`, `replicates`, `trusted` and `plot()`.
+
+    Examples
+    --------
+    >>> result = sl.recover_models("farming", replicates=20)  # doctest: +SKIP
+    """
     settings, fitted = Running.parse(running), _by_name(models)
     if agents is None:
         sources = with_and_without_copying()

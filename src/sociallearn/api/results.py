@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sociallearn.api.ewa import public_fit
@@ -10,10 +12,29 @@ from sociallearn.api.fit import Fit
 from sociallearn.results.comparison import compare_fits
 from sociallearn.results.export import export_table
 from sociallearn.results.saving import load_fit
+from sociallearn.results.summary import describe
+from sociallearn.studies.performance import tails
+from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, wrong_kind
 
 
 def load(folder: str | Path) -> Fit:
+    """Open a saved fit.
+
+    Parameters
+    ----------
+    folder : str or Path
+        Its folder, or its fit.nc. Any rule of your own must be registered first.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> fit.save("saved")
+    >>> fit = sl.load("saved")
+    """
     return public_fit(load_fit(folder))
 
 
@@ -24,6 +45,30 @@ def compare(
     seed: int = 1,
     progress: bool = True,
 ) -> pd.DataFrame:
+    """Rank fits of the same choices by how well they predict.
+
+    Parameters
+    ----------
+    fits : dict or list
+        Two or more fits or their folders, by name or in a list.
+    folds : int
+        If given, each model is fitted so many more times, to score held-out individuals too.
+    seed : int
+        For dealing individuals to folds.
+    progress : bool
+        Whether to show it.
+
+    Returns
+    -------
+    DataFrame
+        A row for each score and fit, the best first. The score "loo" asks how well one more choice
+        of a known individual is predicted, and "kfold" how well a new individual is.
+
+    Examples
+    --------
+    >>> alone = sl.EWA(social=[], default="1").fit(data, draws=100)
+    >>> ranking = sl.compare({"social": fit, "alone": alone})
+    """
     if not isinstance(fits, Mapping):
         fits = {
             f"fit {n}" if isinstance(each, Fit) else str(each): each
@@ -36,6 +81,53 @@ def compare(
 
 
 def export(fit: Fit, what: str) -> pd.DataFrame:
+    """Give part of a fit as a plain table, in the layout that R's posterior package reads.
+
+    Parameters
+    ----------
+    fit : Fit
+        From `EWA.fit` or `sl.load`.
+    what : str
+        "draws" of the population, the thinned draws of varying "effects", a row for each of the
+        "trials", or each choice's "loglik" in each thinned draw.
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
+    >>> sl.export(fit, "draws").to_csv("draws.csv", index=False)
+    """
     if not isinstance(fit, Fit):
         raise wrong_kind("fit", "a Fit, as from model.fit() or sl.load()", fit)
     return export_table(fit, what)
+
+
+def describe_draws(draws: Floats, interval: float = 0.89) -> dict[str, Any]:
+    """Summarise the draws of a quantity of your own, as a fit summarises its estimates.
+
+    Parameters
+    ----------
+    draws : array
+        The first axis runs over draws.
+    interval : float
+        The probability in each interval.
+
+    Returns
+    -------
+    dict
+        "mean", "sd", the highest-density interval ("low", "high"), and the central one ("tail_low",
+        "tail_high"), which is the same on any scale and so suits a test.
+
+    Examples
+    --------
+    >>> draws = fit.predict_draws("social_weight", {"trial": [1, 20]})
+    >>> ratio = sl.describe_draws(draws[:, 1] / draws[:, 0])
+    """
+    draws = np.asarray(draws, float)
+    if not 0 < interval < 1:
+        raise InputError(f"interval must lie between 0 and 1, as 0.89 does, not {interval!r}.")
+    if not draws.ndim or len(draws) < 2:
+        raise InputError("draws: give at least two.")
+    return describe(draws, interval) | tails(draws, interval)

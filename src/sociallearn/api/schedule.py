@@ -10,5 +10,21 @@ from sociallearn.report.style import Figure
 
 
 def plot_schedule(design: str | Path | designs.Design, seed: int | None = None) -> Figure:
-    """One session of a design: what pays best where and when, and who plays with whom."""
+    """Draw one session of a design: what pays best where and when, and who plays with whom.
+
+    Parameters
+    ----------
+    design : str, Path or Design
+        A name, a TOML file, or a design from `sl.designs`.
+    seed : int, optional
+        For the design's random parts.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> figure = sl.plot_schedule("farming", seed=1)
+    """
     return schedule_figure(designs.load(design).schedule(1, np.random.default_rng(seed)))

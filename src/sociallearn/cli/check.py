@@ -11,6 +11,6 @@ from sociallearn.cli import options
 @click.option("--shown", is_flag=True, help="Count every box shown, not only those looked at.")
 def command(data: tuple[Path, ...], study: Path | None, shown: bool) -> None:
     """Say what was understood of DATA, and what would stop a fit."""
-    from sociallearn.api.read import check
+    from sociallearn import check
 
     click.echo(check(data, study, shown=shown))

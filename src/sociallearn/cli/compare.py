@@ -28,8 +28,7 @@ def command(
 ) -> None:
     """Rank fits of the same choices by predictive accuracy."""
     from sociallearn import compare
-    from sociallearn.support.files import claim_table, write_table
-    from sociallearn.support.progress import say
+    from sociallearn.output import claim_table, say, write_table
 
     if out:
         claim_table(out, overwrite)

@@ -11,9 +11,8 @@ from sociallearn.cli import options
 @options.overwrite
 def command(out: Path | None, seed: int, overwrite: bool) -> None:
     """Simulate a small study, fit it, and show true against recovered values."""
-    from sociallearn.api.demo import demo
-    from sociallearn.results.rounding import rounded
-    from sociallearn.support.progress import say
+    from sociallearn import demo, rounded
+    from sociallearn.output import say
 
     fit, recovery = demo(out, seed=seed, overwrite=overwrite)
     click.echo(f"{fit.verdict}\n\n{rounded(recovery).to_string(index=False)}")

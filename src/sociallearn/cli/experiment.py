@@ -29,7 +29,7 @@ def command() -> None:
 def new(folder: Path, **settings: Any) -> None:
     """Write an oTree project that plays a design."""
     from sociallearn import experiment
-    from sociallearn.support.progress import say
+    from sociallearn.output import say
 
     experiment.new(folder, **settings)
     say(

@@ -19,8 +19,7 @@ from sociallearn.cli import options
 def command(fit: Path, what: str, out: Path, overwrite: bool) -> None:
     """Write part of a fit as CSV or Parquet."""
     import sociallearn as sl
-    from sociallearn.support.files import claim_table, write_table
-    from sociallearn.support.progress import say
+    from sociallearn.output import claim_table, say, write_table
 
     claim_table(out, overwrite)
     loaded = sl.load(fit)

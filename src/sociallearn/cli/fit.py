@@ -30,8 +30,7 @@ def command(
     The exit status is 3 if the fit was saved but cannot be trusted.
     """
     import sociallearn as sl
-    from sociallearn.results.folder import claim_fit
-    from sociallearn.support.progress import say
+    from sociallearn.output import claim_fit, say
 
     claim_fit(out, settings["overwrite"])  # before the data, which may take long to read
     chosen, choices = sl.EWA.from_study(study, model), sl.read(data, study, shown=shown)

@@ -12,7 +12,7 @@ from sociallearn.cli import options
 @click.option("--encoding", default="utf-8", show_default=True, help="Of a text file.")
 def command(data: tuple[Path, ...], sheet: str | None, app: str | None, encoding: str) -> None:
     """Print a commented study file for DATA: a file, several files or a folder."""
-    from sociallearn.api.read import starter_study
+    from sociallearn import starter_study
 
     # Bytes, because TOML is UTF-8 whatever the terminal's encoding is.
     click.echo(starter_study(data, sheet=sheet, app=app, encoding=encoding).encode(), nl=False)

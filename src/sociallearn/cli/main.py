@@ -11,7 +11,8 @@ from typing import Any
 
 import click
 
-from sociallearn.support.errors import InputError, command_line
+from sociallearn import InputError
+from sociallearn.output import command_line
 
 # Each is `command` in the module of that name.
 _COMMANDS = [

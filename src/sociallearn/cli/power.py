@@ -65,8 +65,8 @@ def command(design: str, out: Path, **settings: Any) -> None:
     finishes, and the same command resumes a run. The exit status is 3 if over a tenth of some
     design's fits went wrong.
     """
-    from sociallearn.api.power import power
-    from sociallearn.support.progress import say
+    from sociallearn import power
+    from sociallearn.output import say
 
     result = power(design, out=out, **settings)
     click.echo(result)

@@ -24,8 +24,8 @@ def command() -> None:
 @options.overwrite
 def gildea2025(out: Path, runs: int, seed: int, overwrite: bool) -> None:
     """Collective learning under the Conspecific Cue Model, as we reconstruct it."""
+    from sociallearn.output import say
     from sociallearn.papers.gildea2025 import reproduce, tally
-    from sociallearn.support.progress import say
 
     for line in tally(reproduce(out, runs, seed, overwrite)):
         say(line)
@@ -48,8 +48,8 @@ def deffner2020(data: Path | None, out: Path, overwrite: bool, **sampling: Any) 
     The same command again resumes from the fits that it has finished. The exit status is 3 if a
     fit cannot be trusted.
     """
+    from sociallearn.output import say
     from sociallearn.papers.deffner2020 import reproduce
-    from sociallearn.support.progress import say
 
     result = reproduce(out, data, overwrite, **sampling)
     say(str(result))

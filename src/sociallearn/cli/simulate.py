@@ -41,8 +41,7 @@ def command(
     DESIGN is farming, farming-solo, reversal or a TOML file.
     """
     import sociallearn as sl
-    from sociallearn.support.files import claim_table, write_table
-    from sociallearn.support.progress import announcing_compilation, say
+    from sociallearn.output import claim_table, say, write_table
 
     if agents and priors:
         raise click.UsageError("Give --agents or --priors, not both.")
@@ -50,14 +49,13 @@ def command(
     source: Path | sl.EWA | None = agents
     if priors:
         source = sl.EWA.from_study(priors) if Path(priors).suffix else sl.EWA.named(priors)
-    with announcing_compilation():
-        table = sl.simulate(
-            design,
-            source,
-            sessions,
-            seed=seed,
-            same_individuals=same_individuals,
-            one_population=one_population,
-        )
+    table = sl.simulate(
+        design,
+        source,
+        sessions,
+        seed=seed,
+        same_individuals=same_individuals,
+        one_population=one_population,
+    )
     write_table(table, out)
     say(f"Wrote {len(table):,} choices to {out}")

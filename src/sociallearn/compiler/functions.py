@@ -69,8 +69,24 @@ def _choose(condition: Value, yes: Value, no: Value, is_guarded: bool) -> Value:
 
 
 @elementwise
-def where(condition: Value, yes: Value, no: Value) -> Value:
-    """`yes` where `condition` is not 0, and `no` elsewhere. The other may be infinite or NaN."""
+def where(condition: Value, yes: Value, no: Value, /) -> Value:
+    """Choose between two values, entry by entry.
+
+    Parameters
+    ----------
+    condition : number or array
+        Such as a comparison, or `chosen`.
+    yes, no : number or array
+        The value where `condition` is not 0, and elsewhere. The other may be infinite or NaN.
+
+    Returns
+    -------
+    number or array
+
+    Examples
+    --------
+    >>> attractions = where(chosen, payoff, state["attractions"])  # doctest: +SKIP
+    """
     return _choose(condition, yes, no, True)
 
 
@@ -81,20 +97,62 @@ def select(condition: Value, yes: Value, no: Value) -> Value:
 
 
 @elementwise
-def maximum(left: Value, right: Value) -> Any:
-    """The larger of the two, entry by entry."""
+def maximum(left: Value, right: Value, /) -> Any:
+    """Take the larger of two values, entry by entry.
+
+    Parameters
+    ----------
+    left, right : number or array
+        What to compare.
+
+    Returns
+    -------
+    number or array
+
+    Examples
+    --------
+    >>> gain = maximum(payoff - state["attractions"], 0)  # doctest: +SKIP
+    """
     return select(left > right, left, right)
 
 
 @elementwise
-def minimum(left: Value, right: Value) -> Any:
-    """The smaller of the two, entry by entry."""
+def minimum(left: Value, right: Value, /) -> Any:
+    """Take the smaller of two values, entry by entry.
+
+    Parameters
+    ----------
+    left, right : number or array
+        What to compare.
+
+    Returns
+    -------
+    number or array
+
+    Examples
+    --------
+    >>> loss = minimum(payoff - state["attractions"], 0)  # doctest: +SKIP
+    """
     return select(left < right, left, right)
 
 
 @elementwise
-def logistic(x: Value) -> Any:
-    """1 / (1 + exp(−x)), which turns a logit into a probability."""
+def logistic(x: Value, /) -> Any:
+    """Turn a logit into a probability: 1 / (1 + exp(−x)).
+
+    Parameters
+    ----------
+    x : number or array
+        The logit.
+
+    Returns
+    -------
+    number or array
+
+    Examples
+    --------
+    >>> weight = logistic(parameters["slope"] * state["doubt"])  # doctest: +SKIP
+    """
     small = np.exp(-abs(x))
     return select(x > 0, 1, small) / (1 + small)
 
@@ -106,7 +164,21 @@ def log1p(x: Value) -> Any:
 
 
 def softmax(logits: Any) -> Any:
-    """Probabilities in proportion to exp(logits)."""
+    """Give probabilities in proportion to exp(logits).
+
+    Parameters
+    ----------
+    logits : array
+        One for each option.
+
+    Returns
+    -------
+    array
+
+    Examples
+    --------
+    >>> own = softmax(parameters["sensitivity"] * state["attractions"])  # doctest: +SKIP
+    """
     weights = np.exp(as_values(logits) - peak(logits))
     return weights / weights.sum()
 

@@ -5,6 +5,7 @@ so a step is written once and its adjoint cannot disagree with it.
 """
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import wraps
 from typing import Any, NoReturn
 from weakref import WeakValueDictionary
 
@@ -123,11 +124,11 @@ def elementwise(function: Callable[..., Any]) -> Any:
 
     ufunc = np.frompyfunc(on_values, function.__code__.co_argcount, 1, identity=None)
 
+    @wraps(function)
     def call(*arguments: Any) -> Any:
         return traced(ufunc(*map(_plain, arguments)))
 
     vars(call).update(reduce=ufunc.reduce, accumulate=ufunc.accumulate, outer=ufunc.outer)
-    call.__name__, call.__doc__ = function.__name__, function.__doc__
     return call
 
 

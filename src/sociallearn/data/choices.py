@@ -95,11 +95,39 @@ class Choices:
         return float(self.description.get("data", {}).get("payoff_scale", 1.0))
 
     def place(self, index: int | np.integer) -> str:
-        """Where the user finds a row, also among several files."""
+        """Say where a trial is in the user's file, or among several files.
+
+        Parameters
+        ----------
+        index : int
+            A row of `table`, from 0.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> text = data.place(0)
+        """
         return place_of(int(self.source_row[index]), self.description.get("parts", ()))
 
     def is_trait(self, values: Any) -> bool:
-        """Whether a value for each row never changes within an individual."""
+        """Tell whether something never changes within an individual.
+
+        Parameters
+        ----------
+        values : array
+            One for each row of `table`.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> assert data.is_trait(data.table["session"])
+        """
         values = np.asarray(values)
         return bool((values == values[self.first_rows][self.individual]).all())
 

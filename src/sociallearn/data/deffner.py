@@ -23,7 +23,22 @@ _PHASE_LENGTH = 25
 
 
 def load(path: str | Path) -> pd.DataFrame:
-    """`data.csv` or `data_Ind.csv`, gzipped or not, with the authors' columns and row order."""
+    """Open one of the two files of Deffner et al. as it stands. `sl.read` takes the result.
+
+    Parameters
+    ----------
+    path : str or Path
+        data.csv or data_Ind.csv, gzipped or not.
+
+    Returns
+    -------
+    DataFrame
+        With the authors' columns and row order. The column `TRACES` has the mouse traces.
+
+    Examples
+    --------
+    >>> raw = sl.farming.load("data.csv")  # doctest: +SKIP
+    """
     sheet = load_sheet(path, expected=COLUMNS).spelled_as(COLUMNS)
     text = ("Session_ID", "id", traces.COLUMN)
     return pd.DataFrame(

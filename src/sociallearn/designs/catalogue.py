@@ -5,16 +5,32 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from sociallearn.designs.design import MOST_ROUNDS, Count, Design, Share
+from sociallearn.designs.design import Design
+from sociallearn.designs.keys import MOST_ROUNDS, Count, Share
 from sociallearn.support.errors import unknown, wrong_kind
 from sociallearn.support.settings import Settings, read_toml
+from sociallearn.support.signatures import keywords_of
 
 NAMES = ("farming", "farming-solo", "reversal")
 _FOLDER = Path(__file__).parent / "named"
 
 
 def load(design: str | Path | Design) -> Design:
-    """One of `NAMES`, or the design in a TOML file."""
+    """Get a design by its name, or from a file.
+
+    Parameters
+    ----------
+    design : str, Path or Design
+        One of `NAMES`, or a TOML file. A design is returned as it is.
+
+    Returns
+    -------
+    Design
+
+    Examples
+    --------
+    >>> design = sl.designs.load("farming-solo")
+    """
     if isinstance(design, Design):
         return design
     if not isinstance(design, str | Path):
@@ -26,13 +42,43 @@ def load(design: str | Path | Design) -> Design:
     return Design.parse(read_toml(design), str(design))
 
 
+@keywords_of(Design)
 def farming(**changes: Any) -> Design:
-    """Two groups of four in two regions, with migration (Deffner et al. 2020)."""
+    """Get the game of Deffner et al. (2020): two groups of four in two regions, with migration.
+
+    Parameters
+    ----------
+    options, regions, group_size, ...
+        Any keys of a `Design`, to change them.
+
+    Returns
+    -------
+    Design
+
+    Examples
+    --------
+    >>> design = sl.designs.farming(group_size=8, rounds=50)
+    """
     return load("farming").replace(**changes)
 
 
+@keywords_of(Design)
 def farming_solo(**changes: Any) -> Design:
-    """The farming task played alone."""
+    """Get the farming game, played alone.
+
+    Parameters
+    ----------
+    options, regions, rounds, ...
+        Any keys of a `Design`, to change them.
+
+    Returns
+    -------
+    Design
+
+    Examples
+    --------
+    >>> design = sl.designs.farming_solo(rounds=50)
+    """
     return load("farming-solo").replace(**changes)
 
 
@@ -46,6 +92,7 @@ class _Reversal(Settings):
     reversal_group_size: Count | None
 
 
+@keywords_of(Design)
 def reversal(
     acquisition: int = 600,
     reversal: int = 600,
@@ -57,10 +104,31 @@ def reversal(
     reversal_group_size: int | None = None,
     **changes: Any,
 ) -> Design:
-    """A+/B− for `acquisition` trials, then `reversals` reversals of `reversal` trials each.
+    """Get a task in which A pays and B does not, until that is reversed.
 
-    With a criterion, the phase ends once the share correct over `window` trials exceeds it, and
-    its number of trials is the cap. `reversal_group_size=1` trains together and tests alone.
+    Parameters
+    ----------
+    acquisition, reversal : int
+        The trials of the first phase, and of each later one. With a criterion, their cap.
+    reversals : int
+        How many phases follow the first.
+    criterion, reversal_criterion : float, optional
+        The share correct that ends the first phase, and each later one.
+    window : int
+        The number of latest trials over which that share is taken.
+    reversal_group_size : int, optional
+        The size of groups after the first phase. With 1, agents train together and are tested
+        alone.
+    options, group_size, reliability, ...
+        Any keys of a `Design`, to change them.
+
+    Returns
+    -------
+    Design
+
+    Examples
+    --------
+    >>> design = sl.designs.reversal(100, 100, reliability=(0.8, 0.2))
     """
     _Reversal.parse({name: value for name, value in locals().items() if name != "changes"})
     first = {"rounds": acquisition, "criterion": criterion, "window": window}

@@ -1,18 +1,16 @@
 """From a design to a schedule: who sits where, who sees whom, and what pays."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from sociallearn.designs.keys import DesignKeys
 from sociallearn.designs.schedule import Schedule
 from sociallearn.support.arrays import Floats, Ints
 
-if TYPE_CHECKING:
-    from sociallearn.designs.design import Design
 
-
-def lay_out(design: "Design", sessions: int, rng: np.random.Generator) -> Schedule:
+def lay_out(design: DesignKeys, sessions: int, rng: np.random.Generator) -> Schedule:
     """Member m starts in region m // group_size, and keeps seat m % group_size wherever it goes."""
     phases = design.all_phases
     phase = np.repeat(np.arange(len(phases)), [each.rounds for each in phases])
@@ -41,18 +39,20 @@ def lay_out(design: "Design", sessions: int, rng: np.random.Generator) -> Schedu
     )
 
 
-def redraw(design: "Design", like: Schedule, sessions: int, rng: np.random.Generator) -> Schedule:
+def redraw(design: DesignKeys, like: Schedule, sessions: int, rng: np.random.Generator) -> Schedule:
     """Fresh sessions of `design`, reusing the seating of one of its schedules."""
     return replace(like, **_draw(design, sessions, len(like.criterion), rng))
 
 
-def _draw(design: "Design", sessions: int, phases: int, rng: np.random.Generator) -> dict[str, Any]:
+def _draw(
+    design: DesignKeys, sessions: int, phases: int, rng: np.random.Generator
+) -> dict[str, Any]:
     best, sds = _best(design, sessions, phases, rng), design.sd or (0.0,)
     sd = _deal(sds, sessions, phases, rng)
     return {"best": best, "mean": _means(design, best, rng), "sd": sd, "hard": sd > min(sds)}
 
 
-def _regions(design: "Design", seat: Ints) -> Ints:
+def _regions(design: DesignKeys, seat: Ints) -> Ints:
     """At each migration the holders of one seat move on to the next region, the seats in turn."""
     migrations = np.zeros(design.rounds, dtype=np.int64)
     if design.migrate_every:
@@ -69,7 +69,7 @@ def _experience(region: Ints) -> Ints:
     return experience
 
 
-def _neighbours(design: "Design", region: Ints, seat: Ints, sizes: Ints) -> Ints:
+def _neighbours(design: DesignKeys, region: Ints, seat: Ints, sizes: Ints) -> Ints:
     distinct, which = np.unique(sizes, return_inverse=True)
     networks = [_seats_seen(design, int(size)) for size in distinct]
     boxes = max(len(seen) for network in networks for seen in network)
@@ -81,7 +81,7 @@ def _neighbours(design: "Design", region: Ints, seat: Ints, sizes: Ints) -> Ints
     return np.where(seen >= 0, home * design.group_size + seen, -1)
 
 
-def _seats_seen(design: "Design", part: int) -> list[list[int]]:
+def _seats_seen(design: DesignKeys, part: int) -> list[list[int]]:
     """For each seat, the seats it sees while its group is split into parts of this size."""
     size = design.group_size
 
@@ -99,7 +99,7 @@ def _seats_seen(design: "Design", part: int) -> list[list[int]]:
     return [[k for k in parts[seat] if k != seat and linked(seat, k)] for seat in range(size)]
 
 
-def _best(design: "Design", sessions: int, phases: int, rng: np.random.Generator) -> Ints:
+def _best(design: DesignKeys, sessions: int, phases: int, rng: np.random.Generator) -> Ints:
     options = np.arange(len(design.options))
     if design.best:
         best = np.column_stack([np.resize(row, phases) - 1 for row in design.best])
@@ -109,7 +109,7 @@ def _best(design: "Design", sessions: int, phases: int, rng: np.random.Generator
     return np.take(rng.permuted(order, axis=1) if design.shuffle_options else order, best, axis=1)
 
 
-def _means(design: "Design", best: Ints, rng: np.random.Generator) -> Floats:
+def _means(design: DesignKeys, best: Ints, rng: np.random.Generator) -> Floats:
     is_best = best[..., None] == np.arange(len(design.options))
     if design.reliability:
         return np.where(is_best, *design.reliability)

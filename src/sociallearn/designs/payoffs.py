@@ -23,7 +23,24 @@ def draw_payoff(
 
 
 def draw_payoffs(schedule: Schedule, rng: np.random.Generator) -> Floats:
-    """What every option would pay, as (sessions, trials, members, options)."""
+    """Draw what every option would pay to each player on each trial.
+
+    Parameters
+    ----------
+    schedule : Schedule
+        From `Design.schedule`.
+    rng : numpy.random.Generator
+        The source of chance.
+
+    Returns
+    -------
+    ndarray
+        Of shape (sessions, trials, members, options).
+
+    Examples
+    --------
+    >>> payoffs = sl.live.draw_payoffs(sl.designs.farming().schedule(1, rng), rng)
+    """
     mean = schedule.mean[:, schedule.phase[:, None], schedule.region]
     sd = np.broadcast_to(schedule.sd[:, schedule.phase, None, None], mean.shape)
     kind = schedule.all_or_nothing, schedule.whole_points

@@ -35,6 +35,21 @@ class Schedule:
     shows: tuple[str, ...] = ()  # what else comes with a choice that is looked at
 
     def some(self, sessions: slice) -> "Schedule":
+        """Keep some of the sessions.
+
+        Parameters
+        ----------
+        sessions : slice
+            Which.
+
+        Returns
+        -------
+        Schedule
+
+        Examples
+        --------
+        >>> first = sl.designs.farming().schedule(5, rng).some(slice(1))
+        """
         return replace(self, **{name: getattr(self, name)[sessions] for name in BY_SESSION})
 
     @property

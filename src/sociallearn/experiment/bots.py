@@ -10,15 +10,14 @@ from websockets.exceptions import ConnectionClosed
 
 from sociallearn.designs import Design, Schedule
 from sociallearn.experiment.client import Client, State, seated
-from sociallearn.simulation.sources import live_player
-from sociallearn.simulation.table import NO_CHOICE, design_columns
+from sociallearn.live import NO_CHOICE, design_columns, player
 
 _MOST_CONNECTIONS = 20
 
 
 def check_agents(agents: str | Path | None, design: Design) -> None:
     """Refuse agents that cannot play, before a session has used up a schedule."""
-    live_player(agents, 0, design)
+    player(agents, 0, design)
 
 
 @dataclass
@@ -57,7 +56,7 @@ class _Mind:
     def __init__(self, bot: Bot, history: list[Any]) -> None:
         self._schedule = schedule = bot.schedule
         seed = int(np.random.default_rng(bot.seed).integers(2**31))
-        self._learner = live_player(bot.agents, seed, bot.design)
+        self._learner = player(bot.agents, seed, bot.design)
         self._rng = np.random.default_rng([*bot.seed, len(history)])
         self._columns = {
             name: np.broadcast_to(values, schedule.shape)[0, :, bot.seat]

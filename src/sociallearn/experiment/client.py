@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 from websockets.asyncio.client import ClientConnection, connect
 
+from sociallearn import InputError
 from sociallearn.experiment.server import DIRECT
-from sociallearn.support.errors import InputError
 
 State = dict[str, Any]
 _PING_SECONDS = 3

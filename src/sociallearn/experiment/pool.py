@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from sociallearn import InputError
 from sociallearn.designs import Design, Schedule
-from sociallearn.designs.payoffs import draw_payoffs
-from sociallearn.designs.schedule import BY_SESSION
-from sociallearn.support.errors import InputError
+from sociallearn.live import BY_SESSION, draw_payoffs
 
 FORMAT = 1
 _MOST_IN_A_SESSION = 1_000_000  # the server holds each schedule in memory

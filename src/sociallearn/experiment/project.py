@@ -12,13 +12,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from sociallearn import designs
+from sociallearn import InputError, designs
 from sociallearn.experiment.pool import check_playable, write_pool
-from sociallearn.support.errors import InputError
-from sociallearn.support.files import as_path
-from sociallearn.support.folders import check_replaceable, holds, reserved
-from sociallearn.support.progress import say
-from sociallearn.support.signals import uninterrupted
+from sociallearn.output import as_path, check_replaceable, holds, reserved, say, uninterrupted
 
 _TEMPLATE = Path(__file__).parent / "template"
 _SCHEDULE = re.compile(r"\d+-\d{5}\.json")
@@ -35,9 +31,29 @@ def new(
     seed: int | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Write an oTree project that plays `design`, with schedules for this many sessions.
+    """Write an oTree project that plays a design with people.
 
-    Without a seed a fresh one is drawn, so that no two projects share their best options.
+    Parameters
+    ----------
+    folder : str or Path
+        Where to write it.
+    design : str, Path or Design
+        A name, a TOML file, or a design from `sl.designs`.
+    schedules : int
+        How many sessions to draw payoffs for.
+    seed : int, optional
+        Without one a fresh one is drawn, so that no two projects share their best options.
+    overwrite : bool
+        Whether to replace an earlier project. One that holds a database never is.
+
+    Returns
+    -------
+    Path
+        The folder.
+
+    Examples
+    --------
+    >>> folder = sl.experiment.new("lab", "farming", schedules=5)
     """
     design = designs.load(design)
     check_playable(design, schedules)

@@ -9,16 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from sociallearn.designs import Schedule
+from sociallearn import InputError
+from sociallearn.designs import Design, Schedule
 from sociallearn.experiment.pool import to_schedule
 from sociallearn.experiment.project import Project
-from sociallearn.simulation.table import NO_CHOICE, Played, choice_table
-from sociallearn.support.arrays import Ints
-from sociallearn.support.errors import InputError, spelt
-from sociallearn.support.files import as_path, claim_table, write_table
-from sociallearn.support.folders import refuse_foreign
-from sociallearn.support.progress import say
+from sociallearn.live import NO_CHOICE, Played, already_played, choice_table, with_design
+from sociallearn.output import as_path, claim_table, refuse_foreign, say, spelt, write_table
 
 Game = Mapping[str, Any]
 _OWN_BOXES = ("own_choice", "own_payoff", "own_experience")
@@ -34,9 +32,27 @@ class Records(NamedTuple):
 def export(
     folder: str | Path, out: str | Path, *, pilots: bool = True, overwrite: bool = False
 ) -> Records:
-    """Write the choice table to `out`, and NAME-people and NAME-boxes beside it.
+    """Write what has been played in a project. The server may be running.
 
-    Without `pilots`, sessions with a bot are left out. The server may be running.
+    Parameters
+    ----------
+    folder : str or Path
+        The project.
+    out : str or Path
+        A .csv or .parquet file for the choice table. NAME-people and NAME-boxes go beside it.
+    pilots : bool
+        Whether to keep sessions with a bot.
+    overwrite : bool
+        Whether to replace an earlier export.
+
+    Returns
+    -------
+    Records
+        The three tables: `choices`, `people` and `boxes`.
+
+    Examples
+    --------
+    >>> records = sl.experiment.export("lab", "choices.csv")  # doctest: +SKIP
     """
     project = Project.open(folder)
     paths = [claim_table(path, overwrite) for path in _paths(as_path(out, "out"))]
@@ -65,10 +81,22 @@ def read_records(project: Project, pilots: bool = True) -> Records:
     people = [person for game in games for person in _people(game)]
     events = [event for game in played for event in _events(game)]
     return Records(
-        pd.concat(map(_choices, played), ignore_index=True),
+        _with_their_design(pd.concat(map(_choices, played), ignore_index=True), played),
         pd.DataFrame(people).convert_dtypes(),
         pd.DataFrame(events, columns=_EVENT_COLUMNS),
     )
+
+
+def _with_their_design(table: pd.DataFrame, games: list[Game]) -> pd.DataFrame:
+    """Unless a game stopped early, or a database holds games of several designs."""
+    keys = games[0]["schedule"]["keys"]
+    if any(
+        each["schedule"]["keys"] != keys or len(each["trials"][0]) != keys["rounds"]
+        for each in games
+    ):
+        return table
+    with already_played():
+        return with_design(table, Design.parse(keys))
 
 
 def _paths(out: Path) -> list[Path]:
@@ -136,7 +164,7 @@ def _as_shown(schedule: Schedule, rounds: list[Any]) -> Schedule:
     )
 
 
-def _dwell(rounds: list[Any], boxes: list[str]) -> Ints:
+def _dwell(rounds: list[Any], boxes: list[str]) -> NDArray[np.int64]:
     """Total ms, as (trials, members, boxes)."""
     index = {box: place for place, box in enumerate(boxes)}
     dwell = np.zeros((len(rounds), len(rounds[0]), len(boxes)), dtype=np.int64)

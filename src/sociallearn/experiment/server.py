@@ -13,8 +13,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from filelock import FileLock, Timeout
 
+from sociallearn import InputError
 from sociallearn.experiment.project import Project
-from sociallearn.support.errors import InputError, spelt
+from sociallearn.output import spelt
 
 DIRECT = build_opener(ProxyHandler({}))  # the server is on this machine, and the key is secret
 _START_SECONDS = 120

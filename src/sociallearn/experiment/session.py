@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sociallearn import InputError
 from sociallearn.designs import Design
-from sociallearn.designs.design import already_played
 from sociallearn.experiment.pool import read_entry, to_schedule
 from sociallearn.experiment.project import Project
 from sociallearn.experiment.server import Server, serve
-from sociallearn.support.errors import InputError, on_command_line, spelt
-from sociallearn.support.progress import say
+from sociallearn.live import already_played
+from sociallearn.output import on_command_line, say, spelt
 
 if TYPE_CHECKING:
     from sociallearn.experiment.bots import Bot
@@ -60,9 +60,34 @@ def run(
     fresh: bool = False,
     seed: int = 1,
 ) -> None:
-    """Serve the project until interrupted, printing the participants' links.
+    """Serve a project until interrupted, printing the participants' links.
 
-    An unfinished session with the same settings is resumed, unless `fresh`.
+    Parameters
+    ----------
+    folder : str or Path
+        From `new`.
+    host : str
+        "0.0.0.0" lets other computers join.
+    port : int
+        To serve on.
+    sessions : int
+        How many to play side by side; in a solo design, how many people.
+    bots : int
+        How many seats in each session simulated learners take.
+    agents : str or Path, optional
+        An agents file or a fit's folder, for the bots.
+    language : str, optional
+        A file in texts/, such as "en" or "de". The default is in settings.py.
+    deadline : int, optional
+        Seconds for each choice, or 0 for no limit. The default is in settings.py.
+    fresh : bool
+        Whether to open a new session even if an unfinished one has the same settings.
+    seed : int
+        For the bots.
+
+    Examples
+    --------
+    >>> sl.experiment.run("lab", bots=7)  # doctest: +SKIP
     """
     project = Project.open(folder)
     layout = read_entry(project.pool, "layout")

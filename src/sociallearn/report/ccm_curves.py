@@ -52,7 +52,27 @@ def curves_figure(table: pd.DataFrame, ends_early: bool) -> Figure:
 def panels_figure(
     panels: Sequence[Sequence[Panel]], looks: Mapping[str, Mapping[str, Any]], title: str
 ) -> Figure:
-    """A grid of two-option panels. `looks` gives each named curve its line style."""
+    """Draw a grid of the CCM's learning curves, in a task with two options.
+
+    Parameters
+    ----------
+    panels : list of lists of Panel
+        Row by row.
+    looks : dict
+        Matplotlib's keywords for the line of each named curve.
+    title : str
+        Of the figure.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> table = sl.CCM().curves("reversal", runs=10).table.query("phase == 1").assign(curve="a")
+    >>> panel = sl.report.Panel("Acquisition", "share_correct", table, "Trial")
+    >>> figure = sl.report.panels_figure([[panel]], {"a": {"color": "black"}}, "The CCM")
+    """
     figure = Figure(figsize=(1 + 2.9 * len(panels[0]), 0.9 + 2.1 * len(panels)))
     axes = figure.subplots(len(panels), len(panels[0]), squeeze=False, sharex="col", sharey="col")
     flat = [panel for row in panels for panel in row]

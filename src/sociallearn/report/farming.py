@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-CLOCKS = ("experience", "phase_trial")
+TIME_COVARIATES = ("experience", "phase_trial")
 OPTIMAL, CHOICE_BOXES, EXPERIENCE_BOXES = "optimal", "choice boxes", "experience boxes"
 
-_NUMBERS = ("trial", *CLOCKS, "after_change", "after_migration")
+_NUMBERS = ("trial", *TIME_COVARIATES, "after_change", "after_migration")
 
 
 def has_farming_columns(table: pd.DataFrame) -> bool:
@@ -17,7 +17,22 @@ def has_farming_columns(table: pd.DataFrame) -> bool:
 
 
 def scored_rounds(table: pd.DataFrame) -> pd.DataFrame:
-    """People's rounds with a choice, from the second on. `optimal` becomes 1 or 0."""
+    """Keep people's rounds with a choice, from the second on.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A choice table. Bots' rounds are kept only if it has no people.
+
+    Returns
+    -------
+    DataFrame
+        In which `optimal` is 1 where the best option was chosen, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> share = sl.farming.scored_rounds(data.table)["optimal"].mean()
+    """
     kept = (table["trial"] > 1) & table["choice"].notna() & table["optimal"].notna()
     if "bot" in table and (people := table["bot"] == 0).any():
         kept &= people
@@ -26,11 +41,42 @@ def scored_rounds(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def chose_best(table: pd.DataFrame) -> pd.Series:
+    """Mark the choices of the best option.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A choice table.
+
+    Returns
+    -------
+    Series
+        1 or 0 for each row.
+
+    Examples
+    --------
+    >>> share = sl.farming.chose_best(data.table).mean()
+    """
     return (table["choice"].astype(object) == table["optimal"].astype(object)).astype(float)
 
 
 def box_views(rows: pd.DataFrame) -> pd.DataFrame:
-    """The share of the others' boxes that were opened, among those that held something."""
+    """Find the share of the others' boxes that were opened, among those that held something.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        Of a choice table.
+
+    Returns
+    -------
+    DataFrame
+        With the columns `CHOICE_BOXES` and `EXPERIENCE_BOXES`, unless people played alone.
+
+    Examples
+    --------
+    >>> shares = sl.farming.box_views(data.table).mean()
+    """
     shares = pd.DataFrame(index=rows.index)
     for measure, kind in ((CHOICE_BOXES, "choice"), (EXPERIENCE_BOXES, "experience")):
         seen, shown = (rows.filter(regex=rf"^{state}_{kind}\d+$") for state in ("seen", "shown"))
@@ -40,9 +86,23 @@ def box_views(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def behaviour_numbers(table: pd.DataFrame) -> pd.DataFrame:
-    """Means and standard errors over participants, by clock, difficulty, round and measure.
+    """Work out the numbers of Figure 2 in Deffner et al., for any table of the farming game.
 
-    Experience is no clock where nobody migrates, and difficulty is "all" where it never varies.
+    Parameters
+    ----------
+    table : DataFrame
+        A choice table.
+
+    Returns
+    -------
+    DataFrame
+        Means and standard errors over participants, by measure, time covariate (`clock`),
+        difficulty and round. Experience is left out where nobody migrates, and difficulty is "all"
+        where it never varies.
+
+    Examples
+    --------
+    >>> numbers = sl.farming.behaviour_numbers(data.table)
     """
     rows = scored_rounds(table)
     measures = box_views(rows).assign(**{OPTIMAL: rows["optimal"]})
@@ -51,7 +111,7 @@ def behaviour_numbers(table: pd.DataFrame) -> pd.DataFrame:
         difficulty = rows["hard"].astype("category").cat.rename_categories(["easy", "hard"])
     migrates = bool((rows["experience"] < rows["trial"]).any())
     parts = []
-    for clock in CLOCKS if migrates else CLOCKS[1:]:
+    for clock in TIME_COVARIATES if migrates else TIME_COVARIATES[1:]:
         keys = [difficulty.rename("difficulty"), rows[clock].rename("round"), rows["individual"]]
         people = measures.groupby(keys, observed=True).mean()
         for measure, shares in people.items():

@@ -2,14 +2,13 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from sociallearn.report import farming
 from sociallearn.report.farming import CHOICE_BOXES, EXPERIENCE_BOXES, OPTIMAL
 from sociallearn.report.page import Page
-from sociallearn.report.style import COLOURS, GREY, Figure, styled
+from sociallearn.report.style import COLOURS, GREY, Figure, letter, styled, whole_rounds
 
-CLOCK_LABELS = {"experience": "Round since migration", "phase_trial": "Round since a phase change"}
+TIME_LABELS = {"experience": "Round since migration", "phase_trial": "Round since a phase change"}
 SHARE_OPTIMAL = "Share of optimal choices"
 CAPTION = (
     "Means over participants, with bands of one standard error. Round 1 of the game is left out. "
@@ -30,15 +29,30 @@ def add_behaviour(page: Page, table: pd.DataFrame) -> None:
 
 @styled
 def behaviour_figure(numbers: pd.DataFrame) -> Figure:
+    """Draw Figure 2 of Deffner et al. `CAPTION` describes it.
+
+    Parameters
+    ----------
+    numbers : DataFrame
+        From `behaviour_numbers`.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> figure = sl.farming.behaviour_figure(sl.farming.behaviour_numbers(data.table))
+    """
     rows = {SHARE_OPTIMAL: [OPTIMAL]}
     if (numbers["measure"] != OPTIMAL).any():
         rows["Share of boxes viewed"] = [CHOICE_BOXES, EXPERIENCE_BOXES]
-    clocks = numbers["clock"].unique()
-    figure = Figure(figsize=(1.2 + 3.0 * len(clocks), 0.3 + 2.7 * len(rows)))
-    grid = figure.subplots(len(rows), len(clocks), squeeze=False, sharey=True)
+    times = numbers["clock"].unique()
+    figure = Figure(figsize=(1.2 + 3.0 * len(times), 0.3 + 2.7 * len(rows)))
+    grid = figure.subplots(len(rows), len(times), squeeze=False, sharey=True)
     for row, (label, measures) in zip(grid, rows.items(), strict=True):
         row[0].set_ylabel(label)
-        for axes, clock in zip(row, clocks, strict=True):
+        for axes, clock in zip(row, times, strict=True):
             shown = numbers[numbers["measure"].isin(measures) & (numbers["clock"] == clock)]
             for (measure, difficulty), curve in shown.groupby(
                 ["measure", "difficulty"], observed=True
@@ -52,19 +66,25 @@ def behaviour_figure(numbers: pd.DataFrame) -> Figure:
 
 
 def frame_shares(axes: Axes, clock: str, chance: float) -> None:
+    """Give a panel the axes of that figure: shares from 0 to 1, over rounds.
+
+    Parameters
+    ----------
+    axes : Axes
+        The panel.
+    clock : str
+        One of `TIME_COVARIATES`.
+    chance : float
+        Where to draw a dotted line, or NaN for none.
+
+    Examples
+    --------
+    >>> sl.farming.frame_shares(sl.report.Figure().subplots(), "experience", 0.25)
+    """
     if pd.notna(chance):
         axes.axhline(chance, color=GREY, linestyle=":", linewidth=1)
-    axes.set(xlabel=CLOCK_LABELS[clock], ylim=(0, 1.02))
+    axes.set(xlabel=TIME_LABELS[clock], ylim=(0, 1.02))
     whole_rounds(axes)
-
-
-def whole_rounds(axes: Axes) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-
-
-def letter(figure: Figure) -> None:
-    for place, axes in enumerate(figure.axes if len(figure.axes) > 1 else []):
-        axes.set_title(chr(ord("a") + place), loc="left", fontweight="bold")
 
 
 def _draw(axes: Axes, curve: pd.DataFrame, measure: str, difficulty: str) -> None:

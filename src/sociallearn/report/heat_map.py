@@ -25,9 +25,32 @@ def heat_maps(
     title: str,
     signed: bool,
 ) -> Figure:
-    """A panel for each level of `column` and each combination of `rows`, on one colour scale.
+    """Draw a grid of heat maps on one colour scale.
 
-    `signed` values are differences: zero is white, and those within noise of it are in brackets.
+    Parameters
+    ----------
+    table : DataFrame
+        A row for each cell.
+    x, y, value : str
+        The columns along each panel's axes, and the one to colour by.
+    rows : list of str
+        Columns whose every combination has a row of panels.
+    column : str
+        The column whose every level has a column of panels.
+    title : str
+        Of the colour scale.
+    signed : bool
+        Whether values are differences. Zero is then white, and those within `CLEAR` standard errors
+        of it, which are read from `<value>_se`, are in brackets.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> cells = pd.DataFrame({"a": [1, 2], "b": 1, "share": [0.4, 0.6], "phase": 1})
+    >>> figure = sl.report.heat_maps(cells, "a", "b", "share", [], "phase", "Share", False)
     """
     bands = list(table.groupby(list(rows), sort=False)) if rows else [((), table)]
     columns = table[column].unique()

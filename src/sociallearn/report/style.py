@@ -10,7 +10,9 @@ import matplotlib
 import matplotlib.figure
 import matplotlib.rcsetup
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.ticker import MaxNLocator
 
 from sociallearn.support.files import atomic, write_table
 
@@ -36,7 +38,22 @@ Result = TypeVar("Result")
 
 
 def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Run a function that draws or saves a figure in the shared style."""
+    """Make a function draw in the package's style, in which names from data always stay text.
+
+    Parameters
+    ----------
+    draw : function
+        One that makes or saves a figure.
+
+    Returns
+    -------
+    function
+        The same, so that this can be a decorator.
+
+    Examples
+    --------
+    >>> figure = sl.report.styled(sl.report.Figure)()
+    """
 
     @wraps(draw)
     def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -51,6 +68,17 @@ class Figure(matplotlib.figure.Figure):
 
     @styled
     def png(self) -> bytes:
+        """Render the figure.
+
+        Returns
+        -------
+        bytes
+            A PNG image.
+
+        Examples
+        --------
+        >>> image = fit.plot().png()
+        """
         file = io.BytesIO()
         FigureCanvasAgg(self).print_png(file)  # type: ignore[no-untyped-call]  # savefig draws twice
         return file.getvalue()
@@ -60,8 +88,53 @@ class Figure(matplotlib.figure.Figure):
 
 @styled
 def save_figure(figure: Figure, numbers: pd.DataFrame, stem: Path) -> None:
-    """Write a figure as PNG and PDF, beside a CSV of the numbers plotted."""
+    """Write a figure as PNG and PDF, beside a CSV file of the numbers plotted.
+
+    Parameters
+    ----------
+    figure : Figure
+        What to write.
+    numbers : DataFrame
+        What it shows.
+    stem : Path
+        The name of the three files, without an ending.
+
+    Examples
+    --------
+    >>> sl.report.save_figure(fit.plot(), fit.summary(), Path("estimates"))
+    """
     for ending in (".png", ".pdf"):
         with atomic(stem.with_suffix(ending)) as draft:
             figure.savefig(draft, dpi=200)
     write_table(numbers, stem.with_suffix(".csv"))
+
+
+def whole_rounds(axes: Axes) -> None:
+    """Put a panel's ticks at whole numbers along x.
+
+    Parameters
+    ----------
+    axes : Axes
+        The panel.
+
+    Examples
+    --------
+    >>> sl.report.whole_rounds(sl.report.Figure().subplots())
+    """
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def letter(figure: Figure) -> None:
+    """Letter a figure's panels from a, if it has more than one.
+
+    Parameters
+    ----------
+    figure : Figure
+        It is changed in place.
+
+    Examples
+    --------
+    >>> sl.report.letter(fit.plot())
+    """
+    for place, axes in enumerate(figure.axes if len(figure.axes) > 1 else []):
+        axes.set_title(chr(ord("a") + place), loc="left", fontweight="bold")

@@ -1,11 +1,13 @@
-"""A fit as plain tables, for those who go on in R."""
+"""A fit as plain tables, for those who go on in R, and in ArviZ's layout."""
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from sociallearn.results.fit import FittedModel
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.version import __version__
 
 _MOST_CELLS = 500_000_000
 
@@ -18,12 +20,34 @@ def export_table(fit: FittedModel, what: str) -> pd.DataFrame:
     return tables[what](fit)
 
 
-def _draws(fit: FittedModel) -> pd.DataFrame:
+def arviz_tree(fit: FittedModel, log_likelihood: bool) -> xr.DataTree:
+    """The log-likelihood needs varying effects, which only the thinned draws have."""
+    chains, length, _ = fit.draws.population.shape
+    axes = {"chain": np.arange(chains), "draw": np.arange(length)}
+    groups = {
+        group: xr.Dataset({name: (tuple(axes), each.copy()) for name, each in found.items()}, axes)
+        for group, found in (("posterior", _named(fit)), ("sample_stats", fit.draws.statistics))
+    }
+    if log_likelihood:
+        groups = {name: each.isel(draw=fit.draws.kept) for name, each in groups.items()}
+        axes |= {"draw": fit.draws.kept, "row": fit.data.source_row[fit.data.scored]}
+        values = _pointwise(fit).reshape(chains, len(fit.draws.kept), -1)
+        groups["log_likelihood"] = xr.Dataset({"choice": (tuple(axes), values)}, axes)
+    made_by = {"inference_library": "sociallearn", "inference_library_version": __version__}
+    return xr.DataTree.from_dict(
+        {name: each.assign_attrs(made_by) for name, each in groups.items()}
+    )
+
+
+def _named(fit: FittedModel) -> dict[str, Floats]:
     levels = fit.bound.indices("progress", "offset")
     found = fit.quantities | {fit.bound.quantities[n]: fit.draws.population[..., n] for n in levels}
-    values = np.column_stack([draws.ravel() for draws in found.values()])
-    names = [f"{quantity.kind}.{quantity.name}" for quantity in found]
-    return _by_draw(fit, values, names)
+    return {f"{quantity.kind}.{quantity.name}": draws for quantity, draws in found.items()}
+
+
+def _draws(fit: FittedModel) -> pd.DataFrame:
+    found = _named(fit)
+    return _by_draw(fit, np.column_stack([draws.ravel() for draws in found.values()]), list(found))
 
 
 def _effects(fit: FittedModel) -> pd.DataFrame:
@@ -44,11 +68,15 @@ def _effects(fit: FittedModel) -> pd.DataFrame:
 
 def _loglik(fit: FittedModel) -> pd.DataFrame:
     """A column for each choice that was fitted, named by its row in the data's file."""
+    rows = fit.data.source_row[fit.data.scored]
+    return _by_draw(fit, _pointwise(fit), [f"loglik[{row}]" for row in rows])
+
+
+def _pointwise(fit: FittedModel) -> Floats:
     scored, whole = fit.data.scored, fit.draws.whole
     if scored.sum() * len(whole) > _MOST_CELLS:
         raise InputError(f"That would be over {_MOST_CELLS:,} numbers. Use `compare` instead.")
-    values = np.array([each[scored] for each in fit.likelihood.pointwise(whole)])
-    return _by_draw(fit, values, [f"loglik[{row}]" for row in fit.data.source_row[scored]])
+    return np.array([each[scored] for each in fit.likelihood.pointwise(whole)])
 
 
 def _by_draw(fit: FittedModel, values: Floats, names: list[str]) -> pd.DataFrame:

@@ -96,30 +96,112 @@ class FittedModel:
         ]
 
     def was_fitted_to(self, data: Choices) -> bool:
+        """Tell whether these are the fit's data, in all that the study and the model use.
+
+        Parameters
+        ----------
+        data : Choices
+            From `sl.read`.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> assert fit.was_fitted_to(data)
+        """
         ours, theirs = (kept_data(each, self.model.columns) for each in (self.data, data))
         return fingerprint(ours) == fingerprint(theirs)
 
     def summary(self) -> pd.DataFrame:
+        """Summarise every reported quantity.
+
+        Returns
+        -------
+        DataFrame
+            A row for each typical value, contrast, effect, SD and correlation, with its mean, SD,
+            highest-density interval (`low`, `high`), `ess_bulk` and `r_hat`.
+
+        Examples
+        --------
+        >>> typical = fit.summary().query("kind == 'typical'")
+        """
         return self._summary.copy()
 
     def individuals(self) -> pd.DataFrame:
-        """Each individual's parameters on the natural scale, averaged over their trials."""
+        """Summarise each individual's parameters on the natural scale, averaged over their trials.
+
+        Returns
+        -------
+        DataFrame
+            A row for each individual and parameter, with its mean, median and interval.
+
+        Examples
+        --------
+        >>> table = fit.individuals()
+        """
         return self._individuals.copy()
 
     def individual_draws(self, parameter: str) -> Floats:
+        """Give the draws behind `individuals`.
+
+        Parameters
+        ----------
+        parameter : str
+            Its name.
+
+        Returns
+        -------
+        ndarray
+            Of shape (draws, individuals), in the order of `fit.data.individuals`.
+
+        Examples
+        --------
+        >>> spread = fit.individual_draws("learning_rate").std(axis=1)
+        """
         if parameter not in self.bound.parameters:
             raise unknown("parameter", parameter, self.bound.parameters)
         return self._individual_values[parameter].copy()
 
     def predict(self, table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
-        """Each parameter on the natural scale, at the covariates in each row of `table`.
+        """Estimate each parameter on the natural scale, at given values of the covariates.
 
-        >>> fit.predict({"age": [20, 40, 60]})
+        Parameters
+        ----------
+        table : DataFrame or dict of lists
+            A row for each setting of the covariates.
+
+        Returns
+        -------
+        DataFrame
+            The mean and interval for each row and parameter.
+
+        Examples
+        --------
+        >>> table = fit.predict({"trial": [1, 10, 20]})
         """
         return prediction_table(self.predictions, _as_table(table), self.draws, self.interval)
 
     def predict_draws(self, parameter: str, table: pd.DataFrame | Mapping[str, Any]) -> Floats:
-        """The draws behind `predict`, as (draws, rows). `table` must set every category."""
+        """Give the draws behind `predict`.
+
+        Parameters
+        ----------
+        parameter : str
+            Its name.
+        table : DataFrame or dict of lists
+            As for `predict`, but it must set every category that the parameter depends on.
+
+        Returns
+        -------
+        ndarray
+            Of shape (draws, rows).
+
+        Examples
+        --------
+        >>> draws = fit.predict_draws("social_weight", {"trial": [1, 20]})
+        """
         if parameter not in self.bound.parameters:
             raise unknown("parameter", parameter, self.bound.parameters)
         settings, levels = read_settings(self.predictions, _as_table(table))
@@ -132,28 +214,82 @@ class FittedModel:
         return self.predictions.draws(parameter, settings, values, levels)
 
     def contrast(self, one: Setting, other: Setting) -> pd.DataFrame:
-        """Typical values at one setting of the covariates minus those at another.
+        """Estimate the typical values at one setting of the covariates minus those at another.
 
-        >>> fit.contrast({"experience": 1}, {"experience": 20})
+        Parameters
+        ----------
+        one, other : dict
+            A value for each of some covariates.
+
+        Returns
+        -------
+        DataFrame
+            For each parameter that differs, the mean, the interval and the chance of each sign.
+
+        Examples
+        --------
+        >>> table = fit.contrast({"trial": 1}, {"trial": 20})
         """
         differences = informed_contrast(self.predictions, self.draws.pooled, one, other)
         return summary.contrast_table(differences, self.interval)
 
     def curves(self, x: str, individuals: bool = False) -> pd.DataFrame:
-        """Each parameter that depends on `x`, over its values: typical, or for each individual."""
+        """Estimate each parameter that depends on a covariate, over that covariate's values.
+
+        Parameters
+        ----------
+        x : str
+            The covariate.
+        individuals : bool
+            Whether to give each individual's curve rather than the typical one.
+
+        Returns
+        -------
+        DataFrame
+            A row for each point of each curve.
+
+        Examples
+        --------
+        >>> table = fit.curves("trial")
+        """
         if individuals:
             whole = self.draws.whole
             return individual_curves(self.likelihood, self.predictions, x, whole, self.interval)
         return population_curves(self.predictions, x, self.draws.pooled, self.interval)
 
     def trials(self) -> pd.DataFrame:
-        """For each trial: attractions, own and social probabilities, and the chance of a copy."""
+        """Give what the model holds on each trial, averaged over the posterior.
+
+        Returns
+        -------
+        DataFrame
+            Attractions, own and social probabilities, the chance that the choice was a copy, and
+            any quantities that the rules publish, such as the prediction error.
+
+        Examples
+        --------
+        >>> table = fit.trials()
+        """
         return trials_table(self.likelihood, self.draws.whole)
 
     def resume(self, max_draws: int | None = None, *, progress: bool = True) -> Self:
-        """Go on sampling a fit that was interrupted, or that reached a cap below `max_draws`.
+        """Go on sampling a fit that was interrupted, or that reached its cap.
 
-        The result is the fit that an unbroken run would have given. This one stays as it is.
+        Parameters
+        ----------
+        max_draws : int, optional
+            A new cap on draws a chain.
+        progress : bool
+            Whether to show it.
+
+        Returns
+        -------
+        Fit
+            The fit that an unbroken run would have given. This one stays as it is.
+
+        Examples
+        --------
+        >>> fit = fit if fit.complete else fit.resume()
         """
         cap = {} if max_draws is None else {"max_draws": max_draws}
         sampling = Sampling.parse(self.sampling.model_dump() | cap)

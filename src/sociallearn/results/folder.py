@@ -38,5 +38,18 @@ def may_replace(path: Path, overwrite: bool) -> bool:
 
 
 def claim_fit(folder: str | Path, overwrite: bool = False) -> None:
+    """Check, before any long work, that a fit may be saved or gone on with in a folder.
+
+    Parameters
+    ----------
+    folder : str or Path
+        As `out` of `EWA.fit`.
+    overwrite : bool
+        Whether an earlier fit there may be replaced.
+
+    Examples
+    --------
+    >>> sl.output.claim_fit("next-run")
+    """
     with reserve_for_fit(folder, may_replace(Path(folder), overwrite)):
         pass

@@ -13,7 +13,7 @@ from sociallearn.data.spec import texts_in
 from sociallearn.data.store import to_dataset
 
 _OWN_TABLE = re.compile(
-    "|".join(COLUMNS) + r"|hard|bot|options|new_phase|new_region|best_mean"
+    "|".join(COLUMNS) + r"|hard|bot|options|new_phase|new_region|best_mean|played_design"
     r"|(seen|shown|dwell)_(choice|experience|payoff|who)\d+|dwell_own_(choice|payoff|experience)"
 )
 # The keys of [data] that name columns, and those that hold expressions.
@@ -40,6 +40,22 @@ def kept_data(data: Choices, model_columns: Iterable[str]) -> Choices:
 
 
 def fingerprint(data: Choices) -> str:
+    """Make a checksum of data as they were read, to tell later whether they have changed.
+
+    Parameters
+    ----------
+    data : Choices
+        From `sl.read`.
+
+    Returns
+    -------
+    str
+        A SHA-256 digest, in hexadecimal.
+
+    Examples
+    --------
+    >>> before = sl.fingerprint(data)
+    """
     digest = hashlib.sha256()
     for _, values in sorted(to_dataset(data).data_vars.items()):
         digest.update(values.to_numpy().tobytes())

@@ -8,7 +8,22 @@ _DIAGNOSTICS = {"ess_bulk": "{:.0f}", "r_hat": "{:.3f}"}
 
 
 def rounded(table: pd.DataFrame) -> pd.DataFrame:
-    """Each row is rounded to the second significant digit of `high` − `low`."""
+    """Turn estimates into text, with no more digits than their intervals bear.
+
+    Parameters
+    ----------
+    table : DataFrame
+        With the columns `low` and `high`, as a summary has.
+
+    Returns
+    -------
+    DataFrame
+        Each row is rounded to the second significant digit of `high` − `low`.
+
+    Examples
+    --------
+    >>> table = sl.rounded(fit.summary())
+    """
     width = (table.high - table.low).where(lambda each: each > 0, 0.1)
     digits = np.clip(1 - np.floor(np.log10(width)), 0, 12).astype(int)
     texts = {

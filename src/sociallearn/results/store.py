@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from sociallearn.regression.bound_model import BoundModel
 from sociallearn.support.checksum import append_checksum, checksum_matches
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import atomic
+from sociallearn.support.version import __version__
 
 FORMAT = 2  # 1 had no checksum
 
@@ -41,7 +41,7 @@ def write_fit(
     statistics = {name: (("chain", "draw"), values) for name, values in draws.statistics.items()}
     attributes = {
         "sociallearn_format": FORMAT,
-        "sociallearn_version": version("sociallearn"),
+        "sociallearn_version": __version__,
         "ending": draws.ending,
         "stopping_rule": draws.stopping_rule,
         "about": json.dumps(about),

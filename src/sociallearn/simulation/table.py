@@ -46,11 +46,45 @@ def time_covariates(schedule: Schedule, skipped: Bools | None = None) -> dict[st
 
 
 def design_columns(schedule: Schedule) -> dict[str, Any]:
+    """Give the covariates that a schedule settles, such as the trial, the phase and experience.
+
+    Parameters
+    ----------
+    schedule : Schedule
+        From `Design.schedule`.
+
+    Returns
+    -------
+    dict
+        Arrays that broadcast to (sessions, trials, members).
+
+    Examples
+    --------
+    >>> columns = sl.live.design_columns(sl.designs.farming().schedule(1, rng))
+    """
     return time_covariates(schedule) | {"group": schedule.group[None] + 1}
 
 
 def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:
-    """One row for each member and trial played, ordered by session, then trial, then member."""
+    """Turn what was played into the choice table, which `sl.read` takes without a study file.
+
+    Parameters
+    ----------
+    schedule : Schedule
+        The sessions as they were planned.
+    played : Played
+        What happened in them.
+
+    Returns
+    -------
+    DataFrame
+        A row for each member and trial played, ordered by session, then trial, then member.
+
+    Examples
+    --------
+    >>> schedule = sl.designs.reversal().schedule(1, rng)
+    >>> table = sl.live.choice_table(schedule, sl.CCM().play(schedule, seed=1))
+    """
     sessions, _, members = schedule.shape
     skipped = _skipped(schedule, played)
     rows = _Rows(schedule, skipped)

@@ -67,29 +67,18 @@ def check_fit(
         used = designs.load(design)
         tables.append(checker.whole_groups(used, same_individuals))
         notes.append(_groups_note("the design that was given", same_individuals))
-    elif found := recognise(checker.fit.data):
-        try:
-            tables.append(checker.whole_groups(found[1], same_individuals))
-            used = found[1]
-            notes.append(_groups_note(describe_recognised(*found), same_individuals))
-        except InputError as error:
-            notes.append(f"Whole groups could not be simulated. {error}")
     else:
-        notes.append(
-            "Whole groups were not simulated, since the data do not show their design. Give it to "
-            "sociallearn.predictive_checks(fit, design)."
-        )
+        try:
+            found, source = recognise(fit.data)
+            tables.append(checker.whole_groups(found, same_individuals))
+            used = found
+            notes.append(_groups_note(source, same_individuals))
+        except InputError as error:
+            notes.append(
+                f"Whole groups were not simulated. {error} To simulate them on a design that you "
+                "give, call sociallearn.predictive_checks(fit, design)."
+            )
     return CheckTables(pd.concat(tables, ignore_index=True), used, notes)
-
-
-def describe_recognised(name: str, design: Design) -> str:
-    text = f"the {name} design ({design.rounds:,} rounds"
-    if design.group_size > 1:
-        text += (
-            f", groups of {design.group_size}, {design.look_at_choice:.0%} of others' choices "
-            f"looked at and the experience behind {design.look_at_experience:.0%} of those"
-        )
-    return f"{text}), whose schedule and payoffs the data match"
 
 
 def _groups_note(design: str, same_individuals: bool) -> str:

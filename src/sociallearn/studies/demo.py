@@ -9,6 +9,7 @@ from sociallearn.models.study_file import stated_model
 from sociallearn.results.fit import FittedModel, fit_model
 from sociallearn.results.folder import is_of_a_fit
 from sociallearn.simulation.play import play_design, read_simulated
+from sociallearn.simulation.played_design import with_design
 from sociallearn.simulation.sources import agents_for
 from sociallearn.studies.truth import Truth
 from sociallearn.support.folders import holds
@@ -31,7 +32,7 @@ def run_demo(seed: int) -> tuple[FittedModel, pd.DataFrame, pd.DataFrame]:
     say(f"Simulating {_SESSIONS} sessions of the farming experiment, then fitting them.")
     with announcing_compilation():
         agents = agents_for(design, None, seed)
-        table = play_design(design, agents, _SESSIONS, seed)
+        table = with_design(play_design(design, agents, _SESSIONS, seed), design)
         fit = fit_model(
             stated_model(None, "baseline"), read_simulated(table), simulated=True, seed=seed
         )

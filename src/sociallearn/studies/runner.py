@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from sociallearn.data.choices import Choices
 from sociallearn.data.doubts import raise_doubts
 from sociallearn.designs import Design
-from sociallearn.designs.design import already_played
+from sociallearn.designs.keys import already_played
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Sampling, compile_sampler
 from sociallearn.regression.bound_model import Quantity

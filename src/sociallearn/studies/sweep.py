@@ -36,7 +36,23 @@ class SweepTable:
     baseline: str | None = None  # set if the values are differences from other cells
 
     def versus(self, **baseline: Any) -> Self:
-        """Each cell minus the one that has these values instead, as in `versus(social_rate=0)`."""
+        """Subtract from each cell the one that has other values for some keys.
+
+        Parameters
+        ----------
+        **baseline
+            A value for one or more of the keys that were varied.
+
+        Returns
+        -------
+        Sweep
+            The differences, with their standard errors.
+
+        Examples
+        --------
+        >>> sweep = sl.CCM().sweep("reversal", {"social_rate": [0, 0.01]}, runs=10)
+        >>> benefit = sweep.versus(social_rate=0)
+        """
         if self.baseline or not baseline:
             raise InputError("versus: give one baseline, once, as in versus(social_rate=0).")
         is_base = np.ones(len(self.table), dtype=bool)

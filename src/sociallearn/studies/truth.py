@@ -28,7 +28,8 @@ class Truth:
         self._shared = [
             name
             for name, each in own.variables.items()
-            if name in theirs and theirs[name].definition in ("", each.definition)
+            if name in theirs
+            and (not each.definition or theirs[name].definition in ("", each.definition))
         ]
         # Typical values stand at the covariates' means, which must be those of the fitted data.
         means = {
@@ -61,7 +62,9 @@ class Truth:
             return math.nan
         if quantity in self._stated:
             return float(self._stated[quantity][0])
-        return 0.0 if kind == "sd" else math.nan
+        # A term that the fit lacks would hand its variation to those that the fit has.
+        own, fitted = self._varying_terms(name)
+        return 0.0 if kind == "sd" and own <= fitted else math.nan
 
     def _contrast(self, quantity: Quantity) -> float:
         name, settings = quantity.parameter, self._contrasts[quantity.term]
@@ -120,13 +123,17 @@ class Truth:
             each in self._fitted.quantities for each in terms if each.parameter == parameter
         )
 
-    def _same_terms(self, parameter: str) -> bool:
-        """Whether the fit has each of the agents' varying terms, meaning the same."""
-        own, fitted = (
-            {each.quantities[n].uncentred for n in each.indices("sd")}
-            for each in (self._own, self._fitted)
+    def _varying_terms(self, parameter: str) -> list[set[Quantity]]:
+        """The agents', and the fit's."""
+        sds = (
+            [each.quantities[n] for n in each.indices("sd")] for each in (self._own, self._fitted)
         )
-        slopes = {each for each in own if each.parameter == parameter and each.term != "Intercept"}
+        return [{sd.uncentred for sd in each if sd.parameter == parameter} for each in sds]
+
+    def _same_terms(self, parameter: str) -> bool:
+        """Whether the varying terms that the fit shares with the agents mean the same."""
+        own, fitted = self._varying_terms(parameter)
+        slopes = {each for each in own if each.term != "Intercept"}
         unshared = set(self._own.covariates.variables) - set(self._shared)
         return parameter in self._own.parameters and not any(
             name in each.term for each in slopes & fitted for name in unshared

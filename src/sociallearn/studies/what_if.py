@@ -17,7 +17,7 @@ from sociallearn.simulation.sources import Source
 from sociallearn.studies import behaviour
 from sociallearn.studies.agent_source import AgentSource
 from sociallearn.studies.behaviour import Curves, Situations
-from sociallearn.studies.checks import Simulating, describe_recognised
+from sociallearn.studies.checks import Simulating
 from sociallearn.studies.recognition import recognise
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
@@ -80,9 +80,13 @@ def play_alternatives(
 def _original(agents: Source, given: str | Path | Design | None) -> tuple[Design, str]:
     if given is not None:
         return designs.load(given), "the design that was given"
-    if isinstance(agents, FittedModel) and (found := recognise(agents.data)):
-        return found[1], describe_recognised(*found)
-    raise InputError("original: the design that these agents come from is not known. Give it.")
+    missing = "original: give the design that these agents come from."
+    if not isinstance(agents, FittedModel):
+        raise InputError(missing)
+    try:
+        return recognise(agents.data)
+    except InputError as error:
+        raise InputError(f"{missing} {error}") from None
 
 
 def _studies(

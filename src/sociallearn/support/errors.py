@@ -30,7 +30,17 @@ def wrong_kind(argument: str, wanted: str, given: object) -> InputError:
 
 @contextmanager
 def command_line() -> Iterator[None]:
-    """Within this, advice names the command's options rather than Python's keywords."""
+    """Within this block, advice names a command's options rather than Python's keywords.
+
+    Returns
+    -------
+    context manager
+
+    Examples
+    --------
+    >>> with sl.output.command_line():
+    ...     assert sl.output.spelt("max_draws") == "--max-draws"
+    """
     token = _in_command.set(True)
     try:
         yield
@@ -39,11 +49,37 @@ def command_line() -> Iterator[None]:
 
 
 def on_command_line() -> bool:
+    """Tell whether this is within `command_line`.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> assert not sl.output.on_command_line()
+    """
     return _in_command.get()
 
 
 def spelt(keyword: str, value: object = None) -> str:
-    """A setting as the user would type it: `--max-draws 50`, or in Python `max_draws=50`."""
+    """Spell a setting as the user would type it: `--max-draws 50`, or in Python `max_draws=50`.
+
+    Parameters
+    ----------
+    keyword : str
+        Its name in Python.
+    value : optional
+        What it is to be set to.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> assert sl.output.spelt("overwrite", True) == "overwrite=True"
+    """
     if not on_command_line():
         return keyword if value is None else f"{keyword}={value!r}"
     option = f"--{'no-' if value is False else ''}{keyword.replace('_', '-')}"

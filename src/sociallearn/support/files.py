@@ -1,5 +1,7 @@
 """Writing results: whole or not at all, and never over earlier ones unasked."""
 
+from __future__ import annotations
+
 import os
 import re
 import shutil
@@ -7,10 +9,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from sociallearn.support.errors import InputError, spelt, wrong_kind
+
+if TYPE_CHECKING:  # every command imports this file, even for --help
+    import pandas as pd
 
 DRAFT = ".writing-"
 _FORMULA = re.compile(r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+(?:[eE][+-]?\d+)?$)")
@@ -18,6 +22,23 @@ _TABLE_ENDINGS = (".csv", ".csv.gz", ".parquet")
 
 
 def as_path(path: object, argument: str) -> Path:
+    """Check that an argument is a path.
+
+    Parameters
+    ----------
+    path : object
+        What the user gave. Anything but text or a path raises InputError.
+    argument : str
+        What the error calls it.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> path = sl.output.as_path("choices.csv", "out")
+    """
     if not isinstance(path, str | os.PathLike):
         raise wrong_kind(argument, "a path", path)
     return Path(path)
@@ -35,7 +56,23 @@ def check_writable(path: Path) -> None:
 
 
 def claim_table(path: str | Path, overwrite: bool) -> Path:
-    """Check, before any long work, that a table may be written at `path`."""
+    """Check, before any long work, that a table may be written.
+
+    Parameters
+    ----------
+    path : str or Path
+        It must end in .csv, .csv.gz or .parquet.
+    overwrite : bool
+        Whether a file there may be replaced.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> path = sl.output.claim_table("results.csv", overwrite=False)
+    """
     path = as_path(path, "The table's name")
     if path.is_dir() or not str(path).lower().endswith(_TABLE_ENDINGS):
         raise InputError(f"{path} must be a file name ending in {', '.join(_TABLE_ENDINGS)}.")
@@ -58,12 +95,37 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write_text(text: str, path: Path) -> None:
+    """Write text as UTF-8, whole or not at all.
+
+    Parameters
+    ----------
+    text : str
+        What to write.
+    path : Path
+        Any file there is replaced.
+
+    Examples
+    --------
+    >>> sl.output.write_text(str(fit), Path("fit.txt"))
+    """
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8")
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write CSV or Parquet. In CSV, text that a spreadsheet would run gains a leading `'`."""
+    """Write CSV or Parquet, whole or not at all.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Its index is left out. In CSV, text that a spreadsheet would run gains a leading `'`.
+    path : Path
+        Its ending settles the format. Any file there is replaced.
+
+    Examples
+    --------
+    >>> sl.output.write_table(fit.summary(), Path("summary.csv"))
+    """
     with atomic(path) as draft:
         if path.suffix.lower() == ".parquet":
             table.to_parquet(draft, index=False)

@@ -22,7 +22,23 @@ class FolderInUse(InputError):
 
 @contextmanager
 def reserved(path: str | Path) -> Iterator[Path]:
-    """Hold a folder against other runs. The system lets go of it even if the process is killed."""
+    """Hold a folder against other runs. The system lets go of it even if the process is killed.
+
+    Parameters
+    ----------
+    path : str or Path
+        It is made if need be. If another run holds it, InputError is raised.
+
+    Returns
+    -------
+    context manager
+        It gives the folder's Path.
+
+    Examples
+    --------
+    >>> with sl.output.reserved("results") as folder:
+    ...     sl.output.write_table(fit.summary(), folder / "summary.csv")
+    """
     folder = as_path(path, "The folder")
     if folder.is_file():
         raise InputError(f"{folder} is a file, but the result is a folder. Choose another name.")
@@ -54,7 +70,24 @@ def reserved(path: str | Path) -> Iterator[Path]:
 def check_replaceable(
     folder: Path, patterns: Iterable[str], ours: Callable[[str], bool], overwrite: bool
 ) -> None:
-    """Refuse to write files that match `patterns`, unless all that would be replaced is `ours`."""
+    """Refuse to write to a folder if that would replace a user's files, or a result unasked.
+
+    Parameters
+    ----------
+    folder : Path
+        One that is reserved.
+    patterns : list of str
+        The names that will be written, with any wildcards.
+    ours : function
+        From a file's name to whether an earlier run of this kind wrote it.
+    overwrite : bool
+        Whether the folder may hold anything already.
+
+    Examples
+    --------
+    >>> with sl.output.reserved("figures") as folder:
+    ...     sl.output.check_replaceable(folder, ["*.png"], lambda name: False, overwrite=True)
+    """
     found = (path for pattern in patterns for path in sorted(folder.glob(pattern)))
     at_stake = (path for path in found if path.is_dir() or path.stat().st_size)
     refuse_foreign([path for path in at_stake if not ours(path.name)])
@@ -63,6 +96,17 @@ def check_replaceable(
 
 
 def refuse_foreign(paths: Collection[Path]) -> None:
+    """Raise InputError if any files are in the way that no earlier run wrote.
+
+    Parameters
+    ----------
+    paths : list of Path
+        Those files.
+
+    Examples
+    --------
+    >>> sl.output.refuse_foreign(list(Path().glob("*-people.csv")))
+    """
     for path in paths:
         raise InputError(
             f"{path} already exists and is not from an earlier run of this kind, so it will not "
@@ -71,7 +115,23 @@ def refuse_foreign(paths: Collection[Path]) -> None:
 
 
 def holds(path: Path, mark: str) -> bool:
-    """Whether this is a file with `mark` somewhere in it."""
+    """Tell a file that a run wrote by some words in it.
+
+    Parameters
+    ----------
+    path : Path
+        It need not exist.
+    mark : str
+        The words.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> earlier = sl.output.holds(Path("report.html"), "<title>Our study</title>")
+    """
     if not path.is_file() or not path.stat().st_size:
         return False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:

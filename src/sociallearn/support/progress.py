@@ -14,6 +14,17 @@ _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 
 
 def say(message: str) -> None:
+    """Show a message on standard error, or in a notebook.
+
+    Parameters
+    ----------
+    message : str
+        It is shown as it is, with no markup.
+
+    Examples
+    --------
+    >>> sl.output.say("Fitting the second model.")
+    """
     _console.print(message)
 
 

@@ -8,7 +8,17 @@ from contextlib import contextmanager
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Ctrl-C and SIGTERM take effect only once the block has ended."""
+    """Put off Ctrl-C and SIGTERM until a block has ended.
+
+    Returns
+    -------
+    context manager
+
+    Examples
+    --------
+    >>> with sl.output.uninterrupted():
+    ...     sl.output.write_text(str(fit), Path("fit.txt"))
+    """
     if threading.current_thread() is not threading.main_thread():  # the only one they interrupt
         yield
         return

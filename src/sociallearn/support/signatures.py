@@ -41,12 +41,14 @@ def spell_checked(function: Callable[Arguments, Result]) -> Callable[Arguments, 
     return checked
 
 
-def keywords_of(settings: type[Settings], defaults: bool = False) -> Callable[[Function], Function]:
+def keywords_of(
+    settings: type[Settings], defaults: bool = False, open_ended: bool = False
+) -> Callable[[Function], Function]:
     """Show the keys of `settings` in place of the ** through which a function hands them on."""
 
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
-        *own, _ = signature.parameters.values()
+        *own, rest = signature.parameters.values()
         keys = [
             inspect.Parameter(
                 key, inspect.Parameter.KEYWORD_ONLY, default=field.default if defaults else UNSET
@@ -54,7 +56,9 @@ def keywords_of(settings: type[Settings], defaults: bool = False) -> Callable[[F
             for key, field in settings.model_fields.items()
             if key not in signature.parameters
         ]
-        vars(function)["__signature__"] = signature.replace(parameters=[*own, *keys])
+        vars(function)["__signature__"] = signature.replace(
+            parameters=[*own, *keys, *[rest] * open_ended]
+        )
         return function
 
     return decorate

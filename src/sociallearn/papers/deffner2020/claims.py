@@ -8,19 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from sociallearn.api.fit import Fit
+from sociallearn import Fit, describe_draws, farming
 from sociallearn.papers.deffner2020.estimates import (
     DIFFERENCE,
     INTERVAL,
+    Floats,
     after_changes,
     typical,
 )
 from sociallearn.papers.deffner2020.learning_curves import curve_errors
 from sociallearn.papers.deffner2020.models import SUBGROUPS
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
-from sociallearn.report import farming
-from sociallearn.studies.performance import tails
-from sociallearn.support.arrays import Floats
 
 SYMBOLS = {
     "social_weight": "σ",
@@ -212,5 +210,6 @@ def _mean(values: pd.Series) -> Estimate:
 
 
 def _posterior(draws: Floats) -> Estimate:
-    low, high = map(float, tails(draws, INTERVAL).values())  # a verdict must not depend on scale
+    ends = describe_draws(draws, INTERVAL)  # central, since a verdict must not depend on scale
+    low, high = float(ends["tail_low"]), float(ends["tail_high"])
     return Estimate(float(np.median(draws)), low, high)

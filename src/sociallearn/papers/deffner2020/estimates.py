@@ -4,17 +4,18 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.stats import gaussian_kde
 
-from sociallearn.api.fit import Fit
+from sociallearn import Fit, describe_draws
 from sociallearn.papers.deffner2020.models import (
     AFTER_CHANGE,
     AFTER_MIGRATION,
     SOCIAL,
     subgroup_truth,
 )
-from sociallearn.results.summary import describe
-from sociallearn.support.arrays import Floats
+
+Floats = NDArray[np.float64]
 
 INTERVAL = 0.89
 TYPICAL = "typical"
@@ -38,7 +39,7 @@ def typical(fit: Fit, parameter: str, setting: Mapping[str, float]) -> Floats:
 
 def summarise(draws: Floats) -> dict[str, float]:
     """The median, since a long tail can carry the mean outside the interval."""
-    bounds = describe(draws, INTERVAL)
+    bounds = describe_draws(draws, INTERVAL)
     return {"median": float(np.median(draws))} | {
         end: float(bounds[end]) for end in ("low", "high")
     }

@@ -6,16 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+from sociallearn.farming import SHARE_OPTIMAL, TIME_LABELS, frame_shares
 from sociallearn.papers.deffner2020.claims import CHANCE, SYMBOLS
 from sociallearn.papers.deffner2020.estimates import DIFFERENCE, TYPICAL
-from sociallearn.report.farming_figure import (
-    CLOCK_LABELS,
-    SHARE_OPTIMAL,
-    frame_shares,
-    letter,
-    whole_rounds,
-)
-from sociallearn.report.style import COLOURS, GREY, Figure, styled
+from sociallearn.report import COLOURS, GREY, Figure, letter, styled, whole_rounds
 
 PEOPLE = "People"
 
@@ -61,7 +55,7 @@ def over_time(numbers: pd.DataFrame) -> Figure:
             _lines(axes, people, GREY, "Participants")
             in_view.append(people.groupby("experience")["median"].quantile(_IN_VIEW).to_numpy())
         _scale(axes, name, np.concatenate(in_view))
-        axes.set(xlabel=CLOCK_LABELS["experience"], xlim=(0.5, x.max() + 0.5))
+        axes.set(xlabel=TIME_LABELS["experience"], xlim=(0.5, x.max() + 0.5))
         whole_rounds(axes)
     return _finished(figure)
 
@@ -74,7 +68,7 @@ def subgroups(numbers: pd.DataFrame) -> Figure:
         means = rows.groupby("experience")[["median", "truth"]].mean()
         axes.plot(means["median"], color=_BLUE, linewidth=2, label="Their mean")
         axes.plot(means["truth"], "--", color=_RED, linewidth=2, label="True value")
-        axes.set(title=f"Subgroup: {kind}", xlabel=CLOCK_LABELS["experience"])
+        axes.set(title=f"Subgroup: {kind}", xlabel=TIME_LABELS["experience"])
         _scale(axes, "social_weight", means.to_numpy())
         whole_rounds(axes)
     return _finished(figure)

@@ -5,14 +5,8 @@ import time
 from pathlib import Path
 
 import sociallearn as sl
-from sociallearn.api.ewa import EWA
-from sociallearn.api.fit import Fit
-from sociallearn.data.choices import Choices
-from sociallearn.inference.sampling import Sampling
-from sociallearn.support.errors import InputError, spelt
-from sociallearn.support.files import write_text
-from sociallearn.support.folders import check_replaceable, holds
-from sociallearn.support.progress import say
+from sociallearn import EWA, Choices, Fit, InputError, Sampling
+from sociallearn.output import check_replaceable, holds, say, spelt, write_text
 
 _FORMAT = 1
 _FILES = [

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import sociallearn as sl
-from sociallearn.api.ewa import EWA
+from sociallearn import EWA
 
 MAIN = ("baseline", "contrasts", "monotonic", "gp")
 RULES = ("decay", "delta", "relative", "kalman", "best-option")

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from sociallearn.api.fit import Fit
-from sociallearn.inference.sampling import Sampling
+from sociallearn import Fit, Sampling
+from sociallearn.output import reserved, say, write_table
 from sociallearn.papers.deffner2020 import rules, table1
 from sociallearn.papers.deffner2020.claims import claims_table
 from sociallearn.papers.deffner2020.fits import Fits, claim_or_resume
@@ -15,11 +14,7 @@ from sociallearn.papers.deffner2020.runs import BY_CODE, Runs, fit_everything
 from sociallearn.papers.deffner2020.sections import Section, paper_sections
 from sociallearn.papers.deffner2020.source import read_data
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
-from sociallearn.report.page import FITTING, Page
-from sociallearn.report.style import save_figure
-from sociallearn.support.files import write_table
-from sociallearn.support.folders import reserved
-from sociallearn.support.progress import say
+from sociallearn.report import FITTING, Page, save_figure
 
 _PAIRINGS = {"as published": "baseline", "paired by code": BY_CODE}
 
@@ -60,14 +55,41 @@ class Reproduction:
 
 
 def reproduce(
-    out: str | Path, data: str | Path | None = None, overwrite: bool = False, **sampling: Any
+    out: str | Path,
+    data: str | Path | None = None,
+    overwrite: bool = False,
+    *,
+    seed: int = 1,
+    chains: int = 4,
+    cores: int | None = None,
+    draws: int | None = None,
+    max_draws: int = 10_000,
 ) -> Reproduction:
-    """Write the fits, figures and `report.html` to the folder `out`, or resume doing so.
+    """Make every table and figure of Deffner et al. (2020), or resume doing so.
 
-    `data` is the authors' Data.zip or a folder with its two files; without it they are downloaded.
-    `sampling` goes to every fit: `seed`, `chains`, `cores`, `draws` and `max_draws`.
+    Parameters
+    ----------
+    out : str or Path
+        A folder for the fits, the figures and report.html.
+    data : str or Path, optional
+        The authors' Data.zip, or a folder with its two files. By default it is downloaded.
+    overwrite : bool
+        Whether to replace a run with other data or settings.
+    seed, chains, cores, draws, max_draws : int
+        For every fit, as in `EWA.fit`.
+
+    Returns
+    -------
+    Reproduction
+        With `fits`, `claims`, `table1`, `rules` and `findings`.
+
+    Examples
+    --------
+    >>> result = reproduce("deffner", draws=100)  # doctest: +SKIP
     """
-    settings = Sampling.parse(sampling)
+    settings = Sampling.parse(
+        {"seed": seed, "chains": chains, "cores": cores, "draws": draws, "max_draws": max_draws}
+    )
     files = read_data(data)
     with reserved(out) as folder:
         claim_or_resume(folder, list(files), settings, overwrite)

@@ -6,14 +6,12 @@ from typing import Any
 import pandas as pd
 
 import sociallearn as sl
-from sociallearn.api.ewa import EWA
-from sociallearn.api.fit import Fit
-from sociallearn.data.choices import Choices
+from sociallearn import EWA, Choices, Fit
+from sociallearn.output import say
 from sociallearn.papers.deffner2020 import models
 from sociallearn.papers.deffner2020.fits import Fits
 from sociallearn.papers.deffner2020.learning_curves import optimal_curves
 from sociallearn.papers.deffner2020.source import Data
-from sociallearn.support.progress import say
 
 SESSIONS = 500  # simulated for each curve of optimal choice
 BY_CODE, SUBGROUPS = "baseline-paired-by-code", "subgroups"

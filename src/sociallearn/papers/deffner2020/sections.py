@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from sociallearn.farming import CAPTION, behaviour_figure, behaviour_numbers
 from sociallearn.papers.deffner2020 import claims, estimates, figures
 from sociallearn.papers.deffner2020.claims import Claim
 from sociallearn.papers.deffner2020.learning_curves import curve_errors, optimal_curves, stacked
 from sociallearn.papers.deffner2020.models import SUBGROUP_SESSIONS
 from sociallearn.papers.deffner2020.runs import SESSIONS, SUBGROUPS, Runs
-from sociallearn.report.farming import behaviour_numbers
-from sociallearn.report.farming_figure import CAPTION, behaviour_figure
-from sociallearn.report.style import Figure
+from sociallearn.report import Figure
 
 _LINES = (
     "The typical value (posterior mean, with individual effects at zero), its interval, and each "

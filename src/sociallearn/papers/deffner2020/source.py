@@ -10,10 +10,8 @@ import pandas as pd
 import pooch
 
 import sociallearn as sl
-from sociallearn.data import deffner, traces
-from sociallearn.data.choices import Choices
-from sociallearn.support.errors import InputError, spelt
-from sociallearn.support.progress import say
+from sociallearn import Choices, InputError, farming
+from sociallearn.output import say, spelt
 
 COMMIT = "e332ac948c07e7fa376b3e7318636638754adb37"
 URL = f"https://raw.githubusercontent.com/DominikDeffner/Dynamic-Social-Learning/{COMMIT}/Data.zip"
@@ -57,7 +55,7 @@ def pair_by_code(raw: pd.DataFrame) -> pd.DataFrame:
     by_code = raw.astype({"Session_ID": str, "id": str}).sort_values(
         ["Session_ID", "id"], kind="stable"
     )
-    return raw.assign(**{traces.COLUMN: by_code[traces.COLUMN].to_numpy()})
+    return raw.assign(**{farming.TRACES: by_code[farming.TRACES].to_numpy()})
 
 
 def _files(source: Path) -> list[pd.DataFrame]:
@@ -71,7 +69,7 @@ def _files(source: Path) -> list[pd.DataFrame]:
             for name in sorted({_GROUPS, _SOLO} - set(members)):
                 raise InputError(f"{source} does not hold {name}.")
             return [
-                deffner.load(archive.extract(members[name], folder)) for name in (_GROUPS, _SOLO)
+                farming.load(archive.extract(members[name], folder)) for name in (_GROUPS, _SOLO)
             ]
     except (zipfile.BadZipFile, zlib.error):
         raise InputError(
@@ -83,5 +81,5 @@ def _files(source: Path) -> list[pd.DataFrame]:
 def _load(folder: Path, name: str) -> pd.DataFrame:
     for path in (folder / name, folder / f"{name}.gz"):
         if path.is_file():
-            return deffner.load(path)
+            return farming.load(path)
     raise InputError(f"{folder} holds neither {name} nor {name}.gz.")

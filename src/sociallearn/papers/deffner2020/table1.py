@@ -5,9 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from sociallearn.api.fit import Fit
-from sociallearn.results.individuals import correlation, mean_payoffs
-from sociallearn.results.summary import describe
+from sociallearn import Fit, describe_draws
 
 AGREES, DIFFERS = "agrees", "differs"
 ROUNDING, TOLERANCE = 0.005, 0.5  # the second in posterior SDs
@@ -31,16 +29,18 @@ _PAPER = {
 def as_defined(fit: Fit) -> pd.DataFrame:
     """The summary, with the paper's correlation with payoff: among the participants themselves,
     draw by draw. Ours is that of the population from which they were sampled."""
-    summary, payoffs = fit.summary(), mean_payoffs(fit.data)
-    rows = [
-        {"kind": "payoff_correlation", "parameter": name}
-        | describe(correlation(fit.individual_draws(name), payoffs), fit.interval)
-        for name in _PAPER
-    ]
+    summary, data = fit.summary(), fit.data
+    payoffs = pd.Series(data.payoff)[data.scored].groupby(data.individual[data.scored]).mean()
+    rows = []
+    for name in _PAPER:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            draws = pd.DataFrame(fit.individual_draws(name).T).corrwith(payoffs).to_numpy()
+        about = {"kind": "payoff_correlation", "parameter": name}
+        rows.append(about | describe_draws(draws, fit.interval))
     numbers = dict.fromkeys(("mean", "sd", "low", "high"), float)
-    return pd.concat([summary[summary.kind != "payoff_correlation"], pd.DataFrame(rows)]).astype(
-        numbers
-    )
+    return pd.concat(
+        [summary[summary.kind != "payoff_correlation"], pd.DataFrame(rows)[[*about, *numbers]]]
+    ).astype(numbers)
 
 
 def table1(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from sociallearn.papers.gildea2025.runs import (
     by_rate,
 )
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
-from sociallearn.report.heat_map import CLEAR
+from sociallearn.report import CLEAR
 
 NEGLIGIBLE = 0.01  # a gain in share correct that counts as no benefit
 MOST_CENSORED = 0.05  # beyond this share of runs, conditions are not matched on the criterion

@@ -13,9 +13,7 @@ from sociallearn.papers.gildea2025.runs import (
     SOCIAL_RATES,
     by_rate,
 )
-from sociallearn.report.ccm_curves import Panel, panels_figure
-from sociallearn.report.heat_map import heat_maps
-from sociallearn.report.style import COLOURS, Figure
+from sociallearn.report import COLOURS, Figure, Panel, heat_maps, panels_figure
 
 _BLUE, _RED, _GREEN, _PINK, _ORANGE, _, _BLACK = COLOURS
 _LOOKS: dict[str, dict[str, Any]] = {

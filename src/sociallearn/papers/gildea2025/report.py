@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sociallearn import InputError
+from sociallearn.output import check_replaceable, holds, reserved, say, write_table
 from sociallearn.papers.gildea2025 import claims, figures
 from sociallearn.papers.gildea2025.runs import (
     ACQUISITION,
@@ -22,13 +24,7 @@ from sociallearn.papers.gildea2025.runs import (
     by_rate,
 )
 from sociallearn.papers.verdicts import HOLDS
-from sociallearn.report.heat_map import CLEAR
-from sociallearn.report.page import Page
-from sociallearn.report.style import Figure, save_figure
-from sociallearn.support.errors import InputError
-from sociallearn.support.files import write_table
-from sociallearn.support.folders import check_replaceable, holds, reserved
-from sociallearn.support.progress import say
+from sociallearn.report import CLEAR, Figure, Page, save_figure
 
 FEWEST_RUNS = 10
 
@@ -74,7 +70,28 @@ class _Findings:
 def reproduce(
     out: str | Path, runs: int = 1000, seed: int = 1, overwrite: bool = False
 ) -> pd.DataFrame:
-    """Write the figures and `report.html` to the folder `out`, and return the claims' verdicts."""
+    """Make the figures of Gildea et al. (2025), under our reconstruction of its model.
+
+    Parameters
+    ----------
+    out : str or Path
+        A folder for the figures and report.html.
+    runs : int
+        Runs of ten agents for each curve.
+    seed : int
+        For the simulations.
+    overwrite : bool
+        Whether to replace an earlier run.
+
+    Returns
+    -------
+    DataFrame
+        The verdict on each of the paper's claims.
+
+    Examples
+    --------
+    >>> verdicts = reproduce("gildea", runs=100)  # doctest: +SKIP
+    """
     if runs < FEWEST_RUNS:
         raise InputError(f"runs: at least {FEWEST_RUNS} are needed to judge a claim, not {runs}.")
     with reserved(out) as folder:
@@ -113,7 +130,22 @@ def _write(out: Path, runs: int, seed: int) -> pd.DataFrame:
 
 
 def tally(verdicts: pd.DataFrame) -> list[str]:
-    """A sentence for each claim and response function."""
+    """Count the claims that hold.
+
+    Parameters
+    ----------
+    verdicts : DataFrame
+        From `reproduce`.
+
+    Returns
+    -------
+    list of str
+        A sentence for each response function.
+
+    Examples
+    --------
+    >>> lines = tally(reproduce("gildea", runs=100))  # doctest: +SKIP
+    """
     lines = []
     for (claim, response), rows in verdicts.groupby(["claim", "response"], sort=False):
         counts = rows["verdict"].value_counts()

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sociallearn import designs
-from sociallearn.api.ccm import CCM
+from sociallearn import CCM, designs
 
 RESPONSES = ("saturating", "linear")
 RELIABILITIES = ((1.0, 0.0), (0.8, 0.2))

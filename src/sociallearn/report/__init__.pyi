@@ -1,0 +1,13 @@
+from .ccm_curves import Panel as Panel
+from .ccm_curves import panels_figure as panels_figure
+from .heat_map import CLEAR as CLEAR
+from .heat_map import heat_maps as heat_maps
+from .page import FITTING as FITTING
+from .page import Page as Page
+from .style import COLOURS as COLOURS
+from .style import GREY as GREY
+from .style import Figure as Figure
+from .style import letter as letter
+from .style import save_figure as save_figure
+from .style import styled as styled
+from .style import whole_rounds as whole_rounds
