@@ -8,8 +8,9 @@ import pytest
 from experiment.lab import CROPS, ONE_WORKER, PATIENCE, Lab, choice, csrf_token, until
 from websockets.sync.client import connect
 
-from sociallearn import designs
+from sociallearn import designs, read
 from sociallearn.experiment.server import serve
+from sociallearn.simulation.played_design import played_design
 
 pytestmark = ONE_WORKER
 
@@ -41,6 +42,7 @@ def test_a_hundred_rounds_follow_the_schedule_and_leak_nothing(make_project):
         table = lab.records(session).choices.set_index(["individual", "trial"])
     schedule = lab.schedule(session.seats[0])
     assert len(table) == 800
+    assert played_design(read(table.reset_index())) == designs.farming()
     assert not {"best", "payoffs", "mean"} & set(game_page.replace("&quot;", '"').split('"'))
     orders, withheld = set(), 0
     for seat, person in enumerate(people):

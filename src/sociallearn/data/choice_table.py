@@ -20,7 +20,7 @@ _RECENT = 5  # trials that count as just after a change or a migration
 
 
 def flags(trial: Ints, phase_trial: Ints, experience: Ints) -> dict[str, Bools]:
-    """The columns that follow from the three clocks, each of which counts from 1."""
+    """The columns that follow from the three time covariates, each of which counts from 1."""
     return {
         "after_change": (phase_trial <= _RECENT) & (trial > _RECENT),
         "after_migration": (experience <= _RECENT) & (trial > _RECENT),

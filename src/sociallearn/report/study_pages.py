@@ -70,11 +70,8 @@ def write_model_recovery(result: ModelRecoveryTables, folder: Path) -> None:
 
 def _page(result: Result, title: str) -> Page:
     outcome, running = result.outcome, result.running
-    used = {
-        "gildea2025": any(each.agents.source == "gildea2025" for each in result.scenarios),
-        "loo": len(result.scenarios[0].models) > 1,
-    }
-    page = Page(title, cite=[*FITTING, *filter(used.get, used)])
+    cited = [*FITTING, *(each.agents.source for each in result.scenarios)]
+    page = Page(title, cite=dict.fromkeys(cited + ["loo"] * (len(result.scenarios[0].models) > 1)))
     page.verdict(outcome.verdict, bool(result.replicates.converged.all()) and not outcome.caveats)
     page.text(
         f"Each design was simulated and fitted {running.replicates:,} times, with seed "

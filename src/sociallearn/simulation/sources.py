@@ -86,12 +86,10 @@ def is_saved_fit(source: Source) -> bool:
     )
 
 
-def agents_for(
-    design: designs.Design, source: Source, seed: int, same_individuals: bool = False
-) -> Agents:
+def agents_for(design: designs.Design, source: Source, seed: int) -> Agents:
     rng = np.random.default_rng(seed)
     schedule = design.schedule(1, rng)
-    return resolve(source, schedule, design_columns(schedule), rng, same_individuals)
+    return resolve(source, schedule, design_columns(schedule), rng)
 
 
 def live_player(agents: Source, seed: int, design: designs.Design | None = None) -> Player:

@@ -24,9 +24,9 @@ _ANALYSIS_KEYS = (
 class AgentSource:
     """Agents that can be put in any design."""
 
-    def __init__(self, source: Source, seed: int, same_individuals: bool = False) -> None:
+    def __init__(self, source: Source, seed: int) -> None:
         self.source = load_fit(str(source)) if is_saved_fit(source) else source
-        self._seed, self._same_individuals = seed, same_individuals
+        self._seed = seed
         self._fitted: Agents | None = None
 
     def on(self, design: Design) -> Agents:
@@ -34,7 +34,7 @@ class AgentSource:
             refuse_other_units(self.source.data, design.schedule(1, np.random.default_rng(0)))
         if self._fitted:
             return self._fitted
-        agents = agents_for(design, self.source, self._seed, self._same_individuals)
+        agents = agents_for(design, self.source, self._seed)
         self._fitted = agents if isinstance(self.source, FittedModel) else None
         return agents
 

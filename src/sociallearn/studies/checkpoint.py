@@ -87,8 +87,8 @@ class Checkpoint:
     def find(self, name: str) -> dict[str, Any] | None:
         return _read(self._path(name)) if self._path(name).exists() else None
 
-    def keep(self, name: str, record: Mapping[str, Any]) -> None:
-        write_text(json.dumps(record), self._path(name))
+    def keep(self, name: str, result: Mapping[str, Any]) -> None:
+        write_text(json.dumps(result), self._path(name))
 
     def _path(self, name: str) -> Path:
         return self._replicates / f"{name}.json"

@@ -13,10 +13,10 @@ from pydantic import Field
 from sociallearn import designs
 from sociallearn.designs import Design
 from sociallearn.results.fit import FittedModel
-from sociallearn.simulation.agents import EWAAgents
+from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.play import play_design
+from sociallearn.simulation.units import refuse_other_units
 from sociallearn.studies import behaviour
-from sociallearn.studies.agent_source import AgentSource
 from sociallearn.studies.behaviour import Curves
 from sociallearn.studies.recognition import recognise
 from sociallearn.support.arrays import Floats
@@ -88,7 +88,7 @@ def _groups_note(design: str, same_individuals: bool) -> str:
 
 class _Checker:
     def __init__(self, fit: FittedModel, studies: int, seed: int) -> None:
-        self.fit, self._studies, self._seed = fit, studies, seed
+        self.fit, self._studies = fit, studies
         situations, self._stand_in = behaviour.situations_of(fit.data)
         self._edges = behaviour.time_bins(situations)
         self._curves = Curves(situations, self._edges)
@@ -125,10 +125,10 @@ class _Checker:
             raise InputError(
                 f"design: options: give them the data's labels, as {self._stand_in!r}."
             )
-        players = AgentSource(self.fit, self._seed, same_individuals)
-        agents, sessions = players.on(design), math.ceil(len(data.individuals) / design.members)
-        assert isinstance(agents, EWAAgents)
-        agents = replace(agents, converged=True)  # the notes say so, rather than the terminal
+        refuse_other_units(data, design.schedule(1, np.random.default_rng(0)))
+        # If the fit has not converged, the notes say so, rather than the terminal.
+        agents = replace(fitted_agents(self.fit, same_individuals), converged=True)
+        sessions = math.ceil(len(data.individuals) / design.members)
         shares = []
         for seed in self._rng.integers(2**63, size=self._studies).tolist():
             table = play_design(design, agents, sessions, seed=seed, one_population=True)

@@ -21,7 +21,7 @@ from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.fit import to_be_reported
 from sociallearn.simulation.engine import Agents
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
-from sociallearn.studies.scenario import Record, Replicate, Scenario
+from sociallearn.studies.scenario import Json, Replicate, Scenario
 from sociallearn.studies.workers import on_cluster, on_cores
 from sociallearn.support.blame import blaming
 from sociallearn.support.errors import InputError
@@ -171,7 +171,7 @@ def run(
     design: Design,
     tried: Mapping[Scenario, Sequence[DryRun]],
     running: Running,
-    about: Record,
+    about: Json,
     checkpoint: Checkpoint | None,
 ) -> Outcome:
     """`tried` holds each scenario's dry runs. `about` names the agents and models of the run."""
@@ -195,14 +195,14 @@ def run(
         for scenario in tried
     }
     caveats = _begin(checkpoint, about, code, list(jobs.values())) if checkpoint else []
-    records = _complete(list(jobs.values()), checkpoint, running)
+    finished = _complete(list(jobs.values()), checkpoint, running)
     replicates, rows = [], []
     for scenario in tried:
         for number in numbers:
-            record = dict(records[jobs[scenario, number].name])
-            head = {**scenario.label, "replicate": number, "converged": record["converged"]}
-            rows += [head | row for row in record.pop("rows")]
-            replicates.append(head | record)
+            result = dict(finished[jobs[scenario, number].name])
+            head = {**scenario.label, "replicate": number, "converged": result["converged"]}
+            rows += [head | row for row in result.pop("rows")]
+            replicates.append(head | result)
     if not rows:
         raise InputError(f"No replicate could be fitted. The first said: {replicates[0]['error']}")
     return Outcome(
@@ -210,7 +210,7 @@ def run(
     )
 
 
-def _begin(checkpoint: Checkpoint, about: Record, code: Record, jobs: list[Replicate]) -> list[str]:
+def _begin(checkpoint: Checkpoint, about: Json, code: Json, jobs: list[Replicate]) -> list[str]:
     """Returns what must be said of the replicates that are saved there."""
     designs = {job.scenario.design for job in jobs}
     distortions = sorted(filter(None, (design.distortion for design in designs)))
@@ -231,27 +231,27 @@ def _begin(checkpoint: Checkpoint, about: Record, code: Record, jobs: list[Repli
 
 def _complete(
     jobs: list[Replicate], checkpoint: Checkpoint | None, running: Running
-) -> dict[str, Record]:
-    records = {
+) -> dict[str, Json]:
+    finished = {
         job.name: found for job in jobs if checkpoint and (found := checkpoint.find(job.name))
     }
-    left = [job for job in jobs if job.name not in records]
+    left = [job for job in jobs if job.name not in finished]
     if running.progress:
-        say(f"Replicates: {len(left):,} to run, {len(records):,} already saved.")
+        say(f"Replicates: {len(left):,} to run, {len(finished):,} already saved.")
     if not left:
-        return records
+        return finished
     if running.scheduler:
         results = on_cluster(left, running.scheduler, {rule for job in left for rule in job.rules})
     else:
         results = on_cores(left, running.workers)
     with closing(results), progress_bar("Starting", running.progress) as update:
-        for name, record in results:
+        for name, result in results:
             if checkpoint:
-                checkpoint.keep(name, record)
-            records[name] = record
-            done = f"{len(records):,} of {len(jobs):,} replicates"
-            update(completed=len(records), total=len(jobs), description=done)
-    return records
+                checkpoint.keep(name, result)
+            finished[name] = result
+            done = f"{len(finished):,} of {len(jobs):,} replicates"
+            update(completed=len(finished), total=len(jobs), description=done)
+    return finished
 
 
 def fingerprint(agents: Agents) -> str:

@@ -22,7 +22,7 @@ from sociallearn.studies.performance import name_of, tails
 from sociallearn.studies.truth import Truth
 from sociallearn.support.errors import InputError
 
-Record = dict[str, Any]  # fit for JSON
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +69,8 @@ class Replicate:
     fitting: Mapping[str, Any]
     rules: list[type[Rule]]
 
-    def __call__(self) -> tuple[str, Record]:
-        """With one model the record's rows are its estimates; with several, their scores."""
+    def __call__(self) -> tuple[str, Json]:
+        """With one model the result's rows are its estimates; with several, their scores."""
         for rule in self.rules:
             register(rule)
         try:
@@ -96,7 +96,7 @@ class Replicate:
             raise KeyboardInterrupt
         return fit
 
-    def _estimates(self, fit: FittedModel) -> list[Record]:
+    def _estimates(self, fit: FittedModel) -> list[Json]:
         draws = np.column_stack([each.ravel() for each in fit.quantities.values()])
         numbers = describe(draws, fit.interval) | tails(draws, fit.interval)
         return [
@@ -124,6 +124,6 @@ class Replicate:
         ]
 
 
-def _scores(fits: Mapping[str, FittedModel]) -> list[Record]:
+def _scores(fits: Mapping[str, FittedModel]) -> list[Json]:
     ranking = compare_fits(fits)[["model", "elpd", "difference", "difference_se"]]
     return list(ranking.to_dict("records"))
