@@ -41,11 +41,12 @@ def own_imports(module):
 
 
 def home(module, name):
-    """The file that a name comes from, looking through the stubs of packages that load lazily."""
+    """The file that a name comes from, looking through the stubs of modules that load lazily."""
     if f"{module}.{name}" in FILES:
         return f"{module}.{name}"
     stub = FILES[module].with_suffix(".pyi")
-    lazy = {each: module + inner for inner, each in imports(stub)} if stub.exists() else {}
+    package = module if stub.stem == "__init__" else module.rpartition(".")[0]
+    lazy = {each: package + inner for inner, each in imports(stub)} if stub.exists() else {}
     return lazy.get(name, module)
 
 

@@ -1,7 +1,5 @@
 """Writing results: whole or not at all, and never over earlier ones unasked."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
@@ -9,12 +7,10 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from sociallearn.support.errors import InputError, spelt, wrong_kind
-
-if TYPE_CHECKING:  # every command imports this file, even for --help
-    import pandas as pd
 
 DRAFT = ".writing-"
 _FORMULA = re.compile(r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+(?:[eE][+-]?\d+)?$)")

@@ -1,0 +1,14 @@
+from .results.folder import claim_fit as claim_fit
+from .support.errors import command_line as command_line
+from .support.errors import on_command_line as on_command_line
+from .support.errors import spelt as spelt
+from .support.files import as_path as as_path
+from .support.files import claim_table as claim_table
+from .support.files import write_table as write_table
+from .support.files import write_text as write_text
+from .support.folders import check_replaceable as check_replaceable
+from .support.folders import holds as holds
+from .support.folders import refuse_foreign as refuse_foreign
+from .support.folders import reserved as reserved
+from .support.progress import say as say
+from .support.signals import uninterrupted as uninterrupted
