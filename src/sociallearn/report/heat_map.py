@@ -30,7 +30,7 @@ def heat_maps(
     Parameters
     ----------
     table : DataFrame
-        A row for each cell.
+        A row for each cell, with the value's standard error in `<value>_se`.
     x, y, value : str
         The columns along each panel's axes, and the one to colour by.
     rows : list of str
@@ -40,8 +40,8 @@ def heat_maps(
     title : str
         Of the colour scale.
     signed : bool
-        Whether values are differences. Zero is then white, and those within `CLEAR` standard errors
-        of it, which are read from `<value>_se`, are in brackets.
+        Whether values are differences. Zero is then white, and those within `CLEAR` standard
+        errors of it are in brackets.
 
     Returns
     -------
@@ -50,6 +50,7 @@ def heat_maps(
     Examples
     --------
     >>> cells = pd.DataFrame({"a": [1, 2], "b": 1, "share": [0.4, 0.6], "phase": 1})
+    >>> cells["share_se"] = 0.01
     >>> figure = sl.report.heat_maps(cells, "a", "b", "share", [], "phase", "Share", False)
     """
     bands = list(table.groupby(list(rows), sort=False)) if rows else [((), table)]
