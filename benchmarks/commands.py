@@ -43,7 +43,7 @@ def jobs(folder, sessions):
                 ["export", paths[1], "--what", what, *out, folder / "exported.csv"],
             ),
         )
-    yield "compare", (lambda: sl.compare(paths), ["compare", *paths] * (sessions < 100))
+    yield "compare", (lambda: sl.compare(paths), ["compare", *paths])
     yield "predictive_checks", (lambda: sl.predictive_checks(fit), None)
     larger = {"larger": sl.designs.farming(group_size=8)}
     yield "what_if", (lambda: sl.what_if(fit, larger, sessions=sessions), None)

@@ -6,12 +6,15 @@ import subprocess
 import sys
 import threading
 import time
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from sociallearn.inference.sampling import Approach, Sampling, run_pilot
+from sociallearn.compiler.lanes import SINGLE
+from sociallearn.inference.chains import Chains
+from sociallearn.inference.density import Posterior
+from sociallearn.inference.run import Window
 
 COMMAND = [sys.executable, "-m", "sociallearn"]
 MODELS = ["baseline", "contrasts", "monotonic", "gp"]
@@ -32,11 +35,15 @@ def farming_file(options):
     return options.shared / "data/deffner2020/data.csv.gz"
 
 
-def posterior_of(model, data, **changes):
-    """As the sampler has it after its pilot run."""
+def posterior_of(model, data, precision=SINGLE):
+    """As the sampler has it, with partial centring learnt from a short warm-up."""
     likelihood = model.on(data).likelihood(data)
-    approach = run_pilot(Approach().posterior(likelihood), Sampling())
-    return replace(approach, **changes).posterior(likelihood)
+    with ThreadPoolExecutor(1) as pool:
+        chains = Chains(likelihood, 1, True, pool)
+        run = chains.start(1, (Window(10, 8), Window(10, 8), Window(30, 8), Window(1, 1)), 0.8)
+        while run.warm_up:
+            run = chains.adapt(run, lambda _: None)[0]
+    return Posterior(likelihood, run.tuning.centring, precision)
 
 
 def timed(work, *arguments, **keywords):
@@ -58,21 +65,24 @@ def median_seconds(work, budget=3.0, calls=1):
 
 
 def seconds_per_gradient(posterior, budget=3.0):
-    """The whole gradient, called from Python as the sampler calls it."""
+    """The whole gradient, with the cost of a call from Python, which the sampler does not pay."""
     density, position = posterior.log_density(), posterior.starting_point(1)
     return median_seconds(lambda: density(position), budget, calls=50)
 
 
-def run_process(arguments, limit=3600, status=0):
-    """Wall seconds and peak memory in MB. It must exit with `status`, unless stopped at `limit`."""
+def run_process(arguments, limit=3600, status=0, source=None):
+    """Wall seconds and peak memory in MB. It must exit with `status`, unless stopped at `limit`.
+
+    `source` is a folder that holds another version of the package, to be run instead."""
     began = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(list(map(str, arguments)), env=_ENVIRONMENT, **quiet)
+    environment = _ENVIRONMENT | ({"PYTHONPATH": str(source)} if source else {})
+    process = subprocess.Popen(list(map(str, arguments)), env=environment, **quiet)
     timer = threading.Timer(limit, process.kill)
     timer.start()
     _, ending, usage = os.wait4(process.pid, 0)
     timer.cancel()
     seconds = time.perf_counter() - began
-    if os.waitstatus_to_exitcode(ending) != status and seconds < limit:
+    if os.waitstatus_to_exitcode(ending) not in np.atleast_1d(status) and seconds < limit:
         raise SystemExit(f"Failed: {' '.join(map(str, arguments))}")
     return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)

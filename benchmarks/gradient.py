@@ -2,25 +2,30 @@
 
 python -m benchmarks.gradient
 
-Needs CmdStan, with CMDSTAN naming its folder. Rounds take turns, so that a passing load on the
+Stan is left out unless CMDSTAN names CmdStan's folder. Rounds take turns, so
+that a passing load on the
 machine falls on all alike; each figure is the median over rounds.
 """
 
+import os
 from functools import partial
 
 import numpy as np
 
 import sociallearn as sl
 from benchmarks import common
-from benchmarks.peers import ewa_jax, stan
+from benchmarks.peers import ewa_jax
 from sociallearn.compiler.lanes import DOUBLE
 
 ROUNDS, SECONDS = 5, 1.0
 
 
 def main():
-    data = sl.read(common.farming_file(common.parser(__doc__).parse_args()))
-    for name in common.MODELS:
+    parser = common.parser(__doc__)
+    parser.add_argument("models", nargs="*", default=common.MODELS)
+    options = parser.parse_args()
+    data = sl.read(common.farming_file(options))
+    for name in options.models:
         model = sl.EWA.named(name)
         sampled, double = (
             common.posterior_of(model, data, **each) for each in ({}, {"precision": DOUBLE})
@@ -28,8 +33,11 @@ def main():
         timers = {
             "ours, as sampled": partial(common.seconds_per_gradient, sampled, SECONDS),
             "ours, double": partial(common.seconds_per_gradient, double, SECONDS),
-            "Stan": partial(stan.seconds_per_gradient, name, data, SECONDS),
         }
+        if "CMDSTAN" in os.environ:
+            from benchmarks.peers import stan
+
+            timers["Stan"] = partial(stan.seconds_per_gradient, name, data, SECONDS)
         if name == "baseline":
             timers["JAX, double"] = partial(ewa_jax.seconds_per_gradient, data, SECONDS)
             timers["JAX, single"] = partial(

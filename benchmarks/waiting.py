@@ -5,48 +5,36 @@ python -m benchmarks.waiting
 
 import sys
 import tempfile
-import time
 
 import numpy as np
 
 import sociallearn as sl
 from benchmarks import common
-from sociallearn.inference.chains import Chains
 
-# Runs the command, and leaves at the moment when the chains have been started.
+# Runs the command, and leaves at the moment when the chains have made their first draws.
 UNTIL_SAMPLING = """
 import os, sys
 if cache := sys.argv.pop(1):
     os.environ["NUMBA_CACHE_DIR"] = cache
 from sociallearn.cli.main import main
 from sociallearn.inference.chains import Chains
-Chains.wait = lambda *_: os._exit(0)
+adapt = Chains.adapt
+Chains.adapt = lambda self, run, _: adapt(self, run, lambda _: os._exit(0))
 main()
 """
 
 
-def steps_a_second(posterior, chains):
-    running = Chains(posterior, chains, None, tune=300, cap=700, seed=1)
-    while running.available < 1:
-        running.wait(0.02)
-    began = time.perf_counter()
-    while running.available < 700:
-        running.wait(0.02)
-    seconds = time.perf_counter() - began
-    steps = running.finish(700, "fixed").statistics["n_steps"].sum()
-    return steps / seconds
+def steps_a_second(data, cores):
+    model = sl.EWA.named("baseline")
+    seconds, fit = common.timed(model.fit, data, draws=100, cores=cores, progress=False)
+    return fit.draws.statistics["n_steps"].sum() / seconds
 
 
 def main():
     file = common.farming_file(common.parser(__doc__).parse_args())
-    posterior = common.posterior_of(sl.EWA.named("baseline"), sl.read(file))
-    one, two, four = np.median(
-        [[steps_a_second(posterior, n) for n in (1, 2, 4)] for _ in range(3)], axis=0
-    )
-    print(
-        f"Leapfrog steps a second: {one:.0f} for one chain; "
-        f"{two / one:.2f}× for two, {four / one:.2f}× for four"
-    )
+    data = sl.read(file)
+    _, one, two = (steps_a_second(data, cores) for cores in (2, 1, 2))
+    print(f"Four chains on two cores, against one core: {two / one:.2f}×")
     with tempfile.TemporaryDirectory() as folder:
         fit = ["fit", file, "--model", "baseline", "--out", f"{folder}/run"]
         for label, arguments, times in (

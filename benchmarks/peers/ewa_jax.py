@@ -1,11 +1,12 @@
-"""The baseline model in JAX and NumPyro, in float64, vectorised over individuals.
+"""The baseline model in JAX and NumPyro, vectorised over individuals.
 
-Run as a module, it samples the posterior with NumPyro's NUTS or with nutpie.
+Run as a module, it samples one chain on one core, with NumPyro's NUTS or with nutpie, in single or
+double precision. The three parameters that each individual's choices determine well are centred,
+and the other three non-centred.
 """
 
 import argparse
 import os
-import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,8 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro
 import numpyro.distributions as dist
-from numpyro.infer import MCMC, NUTS
+from jax.scipy.linalg import solve_triangular
+from numpyro.infer import MCMC, NUTS, init_to_uniform
 from numpyro.infer.util import potential_energy
 
 from benchmarks.peers.ewa_data import EFFECTS, PARAMETERS, SPREADS, require_complete, seen
@@ -27,7 +29,7 @@ os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_cpu_prefer_v
 os.environ["PJRT_NPROC"] = "1"
 jax.config.update("jax_enable_x64", True)
 
-CORRELATIONS = 15
+CORRELATIONS, CENTRED = 15, 3
 Draws = dict[str, np.ndarray]
 
 
@@ -75,13 +77,20 @@ def prepare(choices: Choices) -> Arrays:
     )
 
 
-def model(data: Arrays) -> None:
+def model(data: Arrays, centred: int) -> None:
     individuals = data.chosen.shape[-1]
     effect = numpyro.sample("effect", dist.Normal(jnp.array([-1.0, 0, 0, 0, 0, 0]), 1).to_event())
     sd = numpyro.sample("sd", dist.Exponential(1.0).expand([6]).to_event())
-    factor = numpyro.sample("correlation_factor", dist.LKJCholesky(6, 4.0))
-    z = numpyro.sample("z", dist.Normal().expand([6, individuals]).to_event())
-    numpyro.factor("choices", _log_likelihood(data, effect[:, None] + (sd[:, None] * factor) @ z))
+    factor = sd[:, None] * numpyro.sample("correlation_factor", dist.LKJCholesky(6, 4.0))
+    z = numpyro.sample("z", dist.Normal().expand([6 - centred, individuals]).to_event())
+    if centred:
+        flat = dist.ImproperUniform(dist.constraints.real, (), (centred, individuals))
+        known, corner = numpyro.sample("known", flat), factor[:centred, :centred]
+        standard = solve_triangular(corner, known - effect[:centred, None], lower=True)
+        jacobian = individuals * jnp.log(corner.diagonal()).sum()
+        numpyro.factor("known_prior", -0.5 * (standard**2).sum() - jacobian)
+        z = jnp.concatenate([standard, z])
+    numpyro.factor("choices", _log_likelihood(data, effect[:, None] + factor @ z))
 
 
 def log_likelihood(choices: Choices, values: dict) -> float:
@@ -91,7 +100,9 @@ def log_likelihood(choices: Choices, values: dict) -> float:
 
 
 def seconds_per_gradient(choices: Choices, seconds: float = 3.0, single: bool = False) -> float:
-    """The whole gradient, repeated inside one compiled loop as NUTS does, so with no dispatch."""
+    """The whole gradient, repeated inside one compiled loop as NUTS does, so with no dispatch.
+
+    All effects are non-centred here, which is the cheapest."""
     with jax.enable_x64(not single):
         return _seconds_per_gradient(choices, seconds)
 
@@ -103,7 +114,7 @@ def _seconds_per_gradient(choices: Choices, seconds: float) -> float:
     steps = 50
 
     def climb(point: jax.Array, _: None) -> tuple[jax.Array, jax.Array]:
-        value, gradient = jax.value_and_grad(_log_density, argnums=1)(data, point)
+        value, gradient = jax.value_and_grad(_log_density, argnums=2)(data, 0, point)
         return point + 1e-8 * gradient, value
 
     run = jax.jit(lambda point: jax.lax.scan(climb, point, length=steps))
@@ -141,19 +152,19 @@ def _log_likelihood(data: Arrays, linear: jax.Array) -> jax.Array:
     return jnp.log((1 - social_weight * data.saw_any) * own + social_weight * social).sum()
 
 
-def _log_density(data: Arrays, point: jax.Array) -> jax.Array:
+def _log_density(data: Arrays, centred: int, point: jax.Array) -> jax.Array:
     """The NumPyro model's density, of one unconstrained vector."""
-    effect, log_sd, factor, z = jnp.split(point, [6, 12, 12 + CORRELATIONS])
-    values = {"effect": effect, "sd": log_sd, "correlation_factor": factor, "z": z.reshape(6, -1)}
-    return -potential_energy(model, (data,), {}, values)
+    effect, log_sd, factor, own = jnp.split(point, [6, 12, 12 + CORRELATIONS])
+    known, z = jnp.split(own.reshape(6, -1), [centred])
+    values = {"effect": effect, "sd": log_sd, "correlation_factor": factor, "known": known, "z": z}
+    return -potential_energy(model, (data, centred), {}, values)
 
 
-def sample_numpyro(data: Arrays, seed: int, chains: int, tune: int, draws: int) -> Draws:
-    numpyro.set_host_device_count(chains)
-    mcmc = MCMC(NUTS(partial(model, data)), num_warmup=tune, num_samples=draws, num_chains=chains)
-    mcmc.run(jax.random.key(seed), extra_fields=("num_steps", "~z.z"))
-    samples = mcmc.get_samples(group_by_chain=True)
-    stats = mcmc.get_extra_fields(group_by_chain=True)
+def sample_numpyro(data: Arrays, seed: int, tune: int, draws: int) -> Draws:
+    kernel = NUTS(partial(model, data, CENTRED), init_strategy=init_to_uniform(radius=0.5))
+    mcmc = MCMC(kernel, num_warmup=tune, num_samples=draws, progress_bar=False)
+    mcmc.run(jax.random.key(seed), extra_fields=("num_steps", "~z.z", "~z.known"))
+    samples, stats = mcmc.get_samples(), mcmc.get_extra_fields()
     return {
         "effect": np.asarray(samples["effect"]),
         "sd": np.asarray(samples["sd"]),
@@ -162,19 +173,18 @@ def sample_numpyro(data: Arrays, seed: int, chains: int, tune: int, draws: int) 
     }
 
 
-def sample_nutpie(data: Arrays, seed: int, chains: int, tune: int, draws: int) -> Draws:
+def sample_nutpie(data: Arrays, seed: int, tune: int, draws: int) -> Draws:
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
 
-    os.environ["PJRT_NPROC"] = str(chains)  # with fewer threads, the chains would take turns
     jax.config.update("jax_cpu_enable_async_dispatch", False)
-    size = 12 + CORRELATIONS + 6 * data.chosen.shape[-1]
-    gradient_of = jax.jit(jax.value_and_grad(partial(_log_density, data)))
-    compiled = gradient_of.lower(np.zeros(size)).compile()
+    size, dtype = 12 + CORRELATIONS + 6 * data.chosen.shape[-1], jnp.zeros(0).dtype
+    gradient_of = jax.jit(jax.value_and_grad(partial(_log_density, data, CENTRED)))
+    compiled = gradient_of.lower(np.zeros(size, dtype)).compile()
 
     def value_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = compiled(point)
-        return float(value), np.asarray(gradient)
+        value, gradient = compiled(point.astype(dtype, copy=False))
+        return float(value), np.asarray(gradient, float)
 
     def expand(point: np.ndarray) -> Draws:
         return {"effect": point[:6].copy(), "sd": np.exp(point[6:12])}
@@ -186,14 +196,14 @@ def sample_nutpie(data: Arrays, seed: int, chains: int, tune: int, draws: int) -
         [np.dtype(float)] * 2,
         [(6,), (6,)],
         ["effect", "sd"],
-        make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-2, 2, size),
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-0.5, 0.5, size),
     )
-    trace = nutpie.sample(target, seed=seed, chains=chains, cores=chains, tune=tune, draws=draws)
+    trace = nutpie.sample(target, seed=seed, chains=1, tune=tune, draws=draws, progress_bar=False)
     return {
-        "effect": trace.posterior["effect"].to_numpy(),
-        "sd": trace.posterior["sd"].to_numpy(),
-        "steps": trace.sample_stats["n_steps"].to_numpy(),
-        "diverging": trace.sample_stats["diverging"].to_numpy(),
+        "effect": trace.posterior["effect"].to_numpy()[0],
+        "sd": trace.posterior["sd"].to_numpy()[0],
+        "steps": trace.sample_stats["n_steps"].to_numpy()[0],
+        "diverging": trace.sample_stats["diverging"].to_numpy()[0],
     }
 
 
@@ -204,25 +214,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sampler", choices=samplers, default="numpyro")
-    for name, default in {"seed": 1, "chains": 2, "tune": 1000, "draws": 1000}.items():
+    parser.add_argument("--precision", choices=("single", "double"), default="double")
+    for name, default in {"seed": 1, "tune": 1000, "draws": 1000}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--out", type=Path, required=True, help="an .npz file")
     args = parser.parse_args()
 
+    jax.config.update("jax_enable_x64", args.precision == "double")
     data = prepare(sl.read(args.data))
-    result = samplers[args.sampler](data, args.seed, args.chains, args.tune, args.draws)
-    np.savez(
-        args.out,
-        **{
-            f"{kind}.{name}": result[kind][..., index]
-            for kind in ("effect", "sd")
-            for index, name in enumerate(PARAMETERS)
-        },
-    )
-    print(
-        f"{result['steps'].mean():.0f} gradients a draw, {result['diverging'].sum()} divergences",
-        file=sys.stderr,
-    )
+    np.savez(args.out, **samplers[args.sampler](data, args.seed, args.tune, args.draws))
 
 
 if __name__ == "__main__":

@@ -70,6 +70,7 @@ def joint_draws(varying):
     bound, rules = model.bound, model.specification.model
     with ThreadPoolExecutor(1) as pool, pytest.MonkeyPatch.context() as patch:
         patch.setattr(adaptation, "_HELD_BACK", 0)
+        patch.setattr(adaptation, "_STANDS_OUT", 0)
         chains = Chains(model.likelihood(data), 1, True, pool)
         run = chains.start(1, (Window(40, 16), Window(100, 16), Window(1, 1)), 0.8)
         for _ in range(2):

@@ -182,3 +182,14 @@ def test_the_posterior_is_the_one_that_nutpie_finds(data):
         error = np.sqrt(sum(each.var(axis=(0, 1)) / mixing(each)[0] for each in powers))
         gap = powers[0].mean(axis=(0, 1)) - powers[1].mean(axis=(0, 1))
         assert np.nanmax(abs(gap) / error) < 4
+
+
+def test_priors_far_wider_than_the_columns_warrant_do_not_strand_the_chains():
+    data = sl.read(sl.simulate("farming", sessions=2, seed=1))
+    model = sl.EWA(
+        default="1",
+        sensitivity="1 + trial + (1 + trial | individual)",
+        priors={"sd": "Exponential(1)", "sensitivity": "Normal(0, 10)"},
+    )
+    statistics = model.fit(data, **QUICK).draws.statistics
+    assert statistics["step_size"].min() > 0.02 and statistics["diverging"].mean() < 0.1

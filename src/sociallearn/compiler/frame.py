@@ -45,7 +45,7 @@ class Frame:
             self._addresses[name] = self.load(self.entry("directory", INDEX, INDEX(place)))
 
     def for_each_part(self, emit: Callable[["Frame"], Any]) -> Any:
-        """the buffers' lanes fill one vector of singles, but two of doubles, which go in turn."""
+        """The buffers' lanes may fill several vectors, which go in turn."""
         builder, self._parts = self.builder, INDEX(LANES // self.lanes.width)
         total = cgutils.alloca_once_value(builder, ir.DoubleType()(0.0))
         with self.lanes.without_subnormals(), cgutils.for_range(builder, self._parts) as loop:

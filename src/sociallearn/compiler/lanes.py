@@ -14,11 +14,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-LANES, VECTOR_BYTES = 16, 64
+# Vectors wider than the processor's own would leave too few registers.
+_FEATURES = config.CPU_FEATURES or ("" if config.CPU_NAME else get_host_cpu_features())
+LANES, VECTOR_BYTES = 16, 64 if "+avx512f" in _FEATURES else 32
 
 _FLAGS = ("contract", "nsz")
 _FLUSH_TO_ZERO = 0x8040  # in x86's control register
@@ -47,7 +50,7 @@ def _power_of_two_series(degree: int) -> list[float]:
 
 
 class Lanes:
-    """Arithmetic on 64 bytes of floats, or on one float if `scalar`."""
+    """Arithmetic on one vector of floats, or on one float if `scalar`."""
 
     def __init__(self, builder: Any, precision: Precision = DOUBLE, scalar: bool = False) -> None:
         self.builder, self.precision, self._format = builder, precision, np.finfo(precision.dtype)

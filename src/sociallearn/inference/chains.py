@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 
+import numba
 import numpy as np
 
 from sociallearn.compiler.lanes import DOUBLE, SINGLE
@@ -20,44 +21,35 @@ from sociallearn.inference.sampler.adaptation import Adaptation
 from sociallearn.inference.sampler.hmc import STATISTICS
 from sociallearn.inference.sampler.state import State
 from sociallearn.inference.sampler.transition import Kernels, advance, compile_kernels
+from sociallearn.inference.starts import find_start, moderate_scales
+from sociallearn.regression.transforms.tables import non_centred
 from sociallearn.support.arrays import Floats, Records
-from sociallearn.support.errors import InputError
 
 _BATCH_SECONDS = 0.5  # so that an interrupt is answered soon
 _FIRST_STEP_SIZE, _FIRST_WALK = 0.25, 1.5
-_TRIES = 20
+_TRAVELLING = 300  # an information ratio that says that the chains have not settled
 
 
 class Chains:
     def __init__(self, likelihood: Likelihood, count: int, single: bool, pool: Executor) -> None:
         self.likelihood, self.single_precision, self._pool = likelihood, single, pool
-        precision = SINGLE if single else DOUBLE
-        self._posteriors = [Posterior(likelihood, None, precision) for _ in range(count)]
+        first = Posterior(likelihood, None, SINGLE if single else DOUBLE)
+        self._posteriors = [first, *(first.for_another_thread() for _ in range(count - 1))]
         self._adaptation = Adaptation(self._posteriors[0])
         scored = any(each.within_individuals for each in likelihood.bound.groupings.values())
         self._scorers = [each.scorer(scored) for each in self._posteriors]
         self._batch = 2
-        self._kernels: dict[bool, Kernels] = {}  # by whether any term is collapsed
+        self._kernels: dict[object, Kernels] = {}  # by the types and the kernels that are used
 
     def start(self, seed: int, warm_up: tuple[Window, ...], target_acceptance: float) -> Run:
-        posterior = Posterior(self.likelihood, None, self._posteriors[0].precision)
+        posterior = self._posteriors[0]
+        posterior.centre(non_centred(posterior.bound))
         streams = np.random.default_rng(seed).spawn(len(self._posteriors))
-        density = posterior.log_density()
-        positions, gradients = np.empty((2, len(streams), posterior.bound.size))
-        for chain, rng in enumerate(streams):
-            for _ in range(_TRIES):
-                positions[chain] = posterior.starting_point(int(rng.integers(2**63)))
-                log_density, gradients[chain] = density(positions[chain])
-                if math.isfinite(log_density):
-                    break
-            else:
-                raise InputError(
-                    "Some choices are impossible under this model, as when social_weight is fixed "
-                    "at 1 and someone chose an option that they had not seen. Free it, or add a "
-                    "lapse."
-                )
+        scales = moderate_scales(self.likelihood)
+        starts = np.array([find_start(posterior, scales, rng) for rng in streams])
+        positions, gradients = starts[:, 0].copy(), starts[:, 1]
         return Run(
-            self._adaptation.initial(gradients),
+            self._adaptation.initial(gradients, scales),
             State(np.array(list(map(posterior.values, positions))), positions),
             np.full((len(streams), 1), _FIRST_STEP_SIZE),
             [rng.bit_generator.state for rng in streams],
@@ -81,7 +73,9 @@ class Chains:
         tuning, step_sizes = run.tuning, run.step_sizes
         if later:
             gradients = np.array(list(self._pool.map(self._gradients, values)))
-            tuning = self._adaptation.learn(tuning, State(values, heads), gradients)
+            tuning, ratio = self._adaptation.learn(tuning, State(values, heads), gradients)
+            if window.repeats and ratio > _TRAVELLING:
+                later.insert(0, window._replace(repeats=window.repeats - 1))
             walks = np.full((len(values), len(tuning.collapsed.block)), _FIRST_WALK)
             step_sizes = np.column_stack([walks, step_sizes[:, -1]])
         else:
@@ -107,7 +101,8 @@ class Chains:
         for posterior in self._posteriors:
             posterior.centre(tuning.centring)
         densities = [posterior.density for posterior in self._posteriors]
-        if (kind := len(tuning.collapsed.block) > 0) not in self._kernels:
+        kind = numba.typeof(tuning), len(tuning.collapsed.block) > 0
+        if kind not in self._kernels:
             self._kernels[kind] = compile_kernels(densities[0], self._scorers[0], tuning)
         states, step_sizes = State(*map(np.copy, run.states)), run.step_sizes.copy()
         widths = bound.size, len(bound.quantities)

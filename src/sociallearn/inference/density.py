@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from sociallearn.regression.transforms.parameter_vector import (
     transform_of,
     unconstrain,
 )
-from sociallearn.regression.transforms.transform import Centring, Transform
+from sociallearn.regression.transforms.transform import Centring, Scratch, Transform
 from sociallearn.regression.transforms.varying import drop_signs
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import (
@@ -76,6 +77,15 @@ class Posterior:
             self.centre(centring)
         self._fast_buffers = likelihood.fast_buffers(precision)
 
+    def for_another_thread(self) -> "Posterior":
+        """With working arrays of its own, but the same compiled code, which is slow to look up."""
+        density, other = self._density, copy(self)
+        scratch = Scratch(*map(np.copy, self.transform.scratch))
+        other.transform = self.transform._replace(scratch=scratch)
+        fast, log_space = self._workspaces()
+        other._density = density._replace(fast=fast, log_space=log_space)
+        return other
+
     def centre(self, centring: Centring) -> None:
         self.transform = self.transform._replace(centring=centring)
 
@@ -110,7 +120,7 @@ class Posterior:
     def log_density(self) -> LogDensity:
         """A function of a contiguous array of `bound.size` floats."""
         vector = np.empty(0)
-        compute = partial(specialised(_log_density, self.density, vector, vector), self.density)
+        compute = partial(specialised(_from_python, self.density, vector, vector), self.density)
 
         def log_density(position: Floats) -> tuple[float, Floats]:
             gradient = np.empty(self.bound.size)  # also keeps `self`, and so its buffers, alive
@@ -125,10 +135,7 @@ class Posterior:
     @cached_property
     def _density(self) -> Density:
         likelihood, transform, vector = self.likelihood, self.transform, np.empty(0)
-        fast, log_space = (
-            _typed_alike(likelihood.workspace(each))
-            for each in (self._fast_buffers, likelihood.buffers)
-        )
+        fast, log_space = self._workspaces()
         density = Density(
             transform,
             fast,
@@ -142,6 +149,10 @@ class Posterior:
         )
         return density._replace(log_density=address_of(_log_density, density, vector, vector))
 
+    def _workspaces(self) -> list[Workspace]:
+        likelihood = self.likelihood
+        return [likelihood.workspace(each) for each in (self._fast_buffers, likelihood.buffers)]
+
     def scorer(self, needed: bool) -> Scorer:
         """If it is not `needed`, nothing is compiled, and it must not be called."""
         likelihood, buffers = self.likelihood, self._fast_buffers
@@ -152,7 +163,7 @@ class Posterior:
         starts = np.flatnonzero(np.diff(owner, axis=0, prepend=-2).any(axis=1))
         results, single = work.results.reshape(-1), self.precision is SINGLE
         scorer = Scorer(
-            _typed_alike(work),
+            work._replace(results=np.empty((0, 0, 0))),  # one type; kernels go by address
             buffers.trial.score if needed else 0,
             np.empty(0) if single else results,
             results.view(np.float32) if single else np.empty(0, np.float32),
@@ -163,12 +174,14 @@ class Posterior:
         return scorer._replace(score=address_of(_score, scorer, vector, vector) if needed else 0)
 
 
-def _typed_alike(work: Workspace) -> Workspace:
-    """So that one compilation serves both precisions. Kernels find the results by address."""
-    return work._replace(results=np.empty((0, 0, 0)))
-
-
 @without_allocation
+def _from_python(density: Density, position: Floats, gradient: Floats) -> float:
+    """Apart, because a way in from Python is slow to compile, and a fit needs none."""
+    total: float = call_at(density.log_density, (density, position, gradient))
+    return total
+
+
+@inlined_sums
 def _log_density(density: Density, position: Floats, gradient: Floats) -> float:
     """NaN if the density or its gradient could not be computed, even with logs."""
     transform, scratch = density.transform, density.transform.scratch

@@ -23,6 +23,7 @@ class Window(NamedTuple):
 
     draws: int
     most_steps: int  # of a trajectory
+    repeats: int = 0  # at most, while the chains have not yet reached the posterior
 
 
 @dataclass(frozen=True, eq=False)

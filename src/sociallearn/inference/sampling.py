@@ -11,6 +11,7 @@ from functools import cache, partial
 import numpy as np
 from pydantic import Field
 
+from sociallearn.compiler.lanes import SINGLE
 from sociallearn.inference.chains import Chains
 from sociallearn.inference.checkpoint import Identity, from_checkpoint, to_checkpoint
 from sociallearn.inference.diagnostics import (
@@ -30,13 +31,20 @@ from sociallearn.support.progress import progress_bar, say
 from sociallearn.support.settings import Settings
 
 # Trajectories are cut short while the settings are still poor.
-_WARM_UP = tuple(
-    Window(*each) for each in ((8, 8), (8, 8), (12, 16), (16, 16), (28, 32), (56, 64), (24, 256))
+_WARM_UP = (
+    Window(draws=8, most_steps=8),
+    Window(draws=8, most_steps=8),
+    Window(draws=12, most_steps=12),
+    Window(draws=16, most_steps=16, repeats=6),
+    Window(draws=28, most_steps=32),
+    Window(draws=50, most_steps=96),
+    Window(draws=28, most_steps=256),
 )
 _WINDOWS_AGAIN = 2  # the last ones, which are repeated to find shorter steps
 _FIRST_CHECK, _FEWEST_FOR_CHECK = 400, 100  # draws over all chains, and in each
 _TARGET_ACCEPTANCES = (0.8, 0.95, 0.99)  # each is tried if the one before diverges
 _ROUNDING_DRAWS, _MOST_ROUNDING = 24, 0.005  # a tenth of the Monte Carlo error at an ESS of 400
+_LEAST_IN_RANGE = 0.8
 _CHECKPOINT_SECONDS = 20  # at least; more where writing one is slow
 _COPIES, _COPIES_OF_VARYING = 16, 6  # of the draws, while they are summarised, plotted and saved
 
@@ -197,16 +205,22 @@ class _Sampler:
 
     def _precise_enough(self, values: Floats) -> bool:
         """Judged by (chains, draws, size). If not, the run starts again in double precision."""
-        values = values.reshape(-1, values.shape[2])
-        spaced = values[np.linspace(0, len(values) - 1, _ROUNDING_DRAWS).astype(int)]
-        if (
-            self.run.single_precision
-            and not self._likelihood.rounding_error(spaced) < _MOST_ROUNDING
-        ):
+        if self.run.single_precision and _too_rough(self._likelihood, values):
             self._tell("These data need double precision. Starting again, to allow for that.")
             self._start(single_precision=False)
             return False
         return True
+
+
+def _too_rough(likelihood: Likelihood, values: Floats) -> bool:
+    """A few draws may leave the range of single precision, since logs then take over."""
+    values = values.reshape(-1, values.shape[2])
+    spaced = values[np.linspace(0, len(values) - 1, _ROUNDING_DRAWS).astype(int)]
+    in_range = np.isfinite(likelihood.gradients(spaced, likelihood.fast_buffers(SINGLE))[0])
+    return bool(
+        in_range.mean() < _LEAST_IN_RANGE
+        or not likelihood.rounding_error(spaced[in_range]) < _MOST_ROUNDING
+    )
 
 
 def _room(likelihood: Likelihood, settings: Sampling) -> int:

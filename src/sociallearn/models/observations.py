@@ -80,8 +80,6 @@ def row_input(data: Choices, rules: Rules, covariates: pd.DataFrame, name: str) 
             return np.asarray(~np.isnan(np.asarray(data.payoffs)))
         case "payoffs":
             return np.asarray(np.nan_to_num(np.asarray(data.payoffs)))
-        case "weight":
-            return np.ones(len(data))
     return np.asarray(getattr(data, name))
 
 

@@ -15,7 +15,6 @@ from sociallearn.compiler.lanes import DOUBLE, Precision
 from sociallearn.compiler.loops import Gradient
 from sociallearn.models.rules import Rules
 from sociallearn.models.schema import Schema
-from sociallearn.models.seen import number
 from sociallearn.models.step import Mixture, Step
 
 UNUSED = -1
@@ -49,7 +48,6 @@ class Trial:
                 *self._description,
                 *self.published.values(),
                 *self._features,
-                number("weight"),
             ]
         read = with_bodies(results)
         self.has_slots = any(each.operation == "fold" for each in read)
@@ -152,7 +150,7 @@ class Trial:
     @cached_property
     def _gradient(self) -> Gradient:
         step, is_log = self.step, self.pools is None
-        logged = number("weight") * self._logged if is_log else self._logged
+        logged = self._logged
         later = [(state, record("carried", detail=n)) for n, state in enumerate(step.next_state)]
         parameters = [step.inputs[each.name] for each in self.rules.parameters]
         pulled = adjoints([(logged, 1.0), *later], [*step.stored, *parameters])

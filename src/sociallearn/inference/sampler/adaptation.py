@@ -7,12 +7,13 @@ from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampler import collapsed, hmc, jumps
 from sociallearn.inference.sampler.state import State
 from sociallearn.inference.sampler.transition import Tuning
-from sociallearn.inference.trade_offs import trade_offs
+from sociallearn.inference.trade_offs import TermMean, trade_offs
 from sociallearn.regression.transforms.tables import non_centred
 from sociallearn.support.arrays import Floats
 
-# A term is collapsed where its SD is held back this much: see `hmc.information_ratios`.
-_HELD_BACK, _MOST_COLLAPSED = 40.0, 1
+# A term is collapsed if its information ratio is this high, and so many times any other's.
+_HELD_BACK, _STANDS_OUT = 40.0, 2.0
+_ENOUGH_DRAWS = 100  # to tell which term that is
 
 
 class Adaptation:
@@ -21,18 +22,21 @@ class Adaptation:
         self._trade_offs = trade_offs(posterior.likelihood)
         self._owner = jumps.owners(posterior.likelihood)
 
-    def initial(self, gradients: Floats) -> Tuning:
-        """From the gradients at the starting points."""
+    def initial(self, gradients: Floats, scales: Floats) -> Tuning:
+        """From the gradients at the starting points, and the scales that those were drawn on."""
         size = self._bound.size
         return Tuning(
             non_centred(self._bound),
-            hmc.initial(self._bound, gradients),
+            hmc.initial(self._bound, gradients, scales),
             jumps.learn(self._owner, np.zeros(size), np.ones(size), np.ones(size)),
             collapsed.learn(self._posterior, {}, self._owner, np.empty((0, size))),
         )
 
-    def learn(self, before: Tuning, drawn: State, of_likelihood: Floats) -> Tuning:
-        """The draws and the log-likelihood's gradients there are each (chains, draws, ...)."""
+    def learn(self, before: Tuning, drawn: State, of_likelihood: Floats) -> tuple[Tuning, float]:
+        """The draws and the log-likelihood's gradients there are each (chains, draws, ...).
+
+        Also returns the highest information ratio, which is huge while the chains still travel.
+        """
         posterior, bound, shape = self._posterior, self._bound, of_likelihood.shape
         values, slopes = (each.reshape(-1, bound.size) for each in (drawn.values, of_likelihood))
         posterior.centre(centring := learn_centring(bound, self._trade_offs, values, slopes))
@@ -43,19 +47,25 @@ class Adaptation:
             gradients[n] = posterior.gradient(positions[n], slopes[n])
             shrinkage += posterior.transform.scratch.width / len(values)
         by_chain = positions.reshape(shape), gradients.reshape(shape)
-        hamiltonian = hmc.learn(before.hamiltonian, *by_chain, len(bound.quantities))
+        hamiltonian = hmc.learn(before.hamiltonian, *by_chain)
         ratios = hmc.information_ratios(hamiltonian, *by_chain, len(bound.quantities))
-        means = {sd: self._trade_offs.means[sd] for sd in self._held_back(ratios)}
-        return Tuning(
+        means, slowest = self._worth_collapsing(ratios, len(values))
+        tuning = Tuning(
             centring,
-            hamiltonian,
+            hamiltonian._replace(duration=hmc.duration(slowest)),
             jumps.learn(self._owner, positions.mean(axis=0), positions.std(axis=0), shrinkage),
             collapsed.learn(posterior, means, self._owner, values),
         )
+        return tuning, float(ratios.max())
 
-    def _held_back(self, ratios: Floats) -> list[int]:
-        """The places of the SDs whose terms are worth the collapsed move."""
-        groupings = self._bound.groupings.values()
+    def _worth_collapsing(self, ratios: Floats, draws: int) -> tuple[dict[int, TermMean], float]:
+        """At most one term, and the ratio that the trajectories must then cope with."""
+        groupings = self._bound.groupings.values() if draws >= _ENOUGH_DRAWS else ()
         sds = [sd for each in groupings if each.is_individual for sd in each.sds]
-        worst = sorted(sds, key=lambda sd: -ratios[sd])[:_MOST_COLLAPSED]
-        return sorted(sd for sd in worst if ratios[sd] > _HELD_BACK)
+        for sd in sorted(sds, key=lambda sd: -ratios[sd])[:1]:
+            mean = self._trade_offs.means[sd]
+            own = (mean.direction != 0) | (np.arange(len(ratios)) == sd)
+            rest = float(ratios[~own].max(initial=1))
+            if ratios[own].max() > max(_HELD_BACK, _STANDS_OUT * rest):
+                return {sd: mean}, float(np.sqrt(rest * ratios.max()))  # it still holds others back
+        return {}, float(ratios.max())

@@ -2,10 +2,14 @@
 
 Where choices bound an effect sharply on one side only, each individual holds the population back,
 however the effects are centred. So lay a lattice of values through each individual's current one,
-evenly spaced in the quantiles of a fixed wide distribution, and score them all. Which point is the
-current one is then a discrete variable that can be summed out. Metropolis steps for the population
-need no further likelihood, and at the end each individual draws a point from their lattice. The
-posterior is kept exactly, however few the points are.
+evenly spaced in the quantiles of a wide logistic distribution, and score them all. Which point is
+the current one is then a discrete variable that can be summed out. Metropolis steps for the
+population need no further likelihood, and at the end each individual draws a point from their
+lattice. The posterior is kept exactly, however few the points are.
+
+The logistic distribution must stay fixed during those steps, and yet lie where the population now
+is. So its location and scale are auxiliary variables, drawn around the term's mean and SD, and
+their density is part of the steps' target.
 """
 
 import math
@@ -24,8 +28,9 @@ from sociallearn.regression.transforms.varying import add_to, dot, drop_signs
 from sociallearn.support.arrays import Floats, Ints, Records
 from sociallearn.support.jit import call_at, inlined_sums, routine
 
-_POINTS, _STEPS = 12, 40
-_WIDTH = 0.7  # the logistic scale, in SDs of the individual's draws
+_POINTS, _STEPS = 16, 80
+_WIDTH = 1.3  # the logistic scale, in SDs of the term
+_LOCATION_NOISE, _SCALE_NOISE = 1.5, 0.6  # in SDs of the term, and on the log scale
 
 
 class Collapsed(NamedTuple):
@@ -36,8 +41,7 @@ class Collapsed(NamedTuple):
     mean_weights: Floats  # of the population's quantities
     walk: Floats  # from standard normals to a step in the population's part of the position
     owner: Ints  # of each level
-    location: Floats  # of each level's logistic distribution for mean + effect
-    scale: Floats
+    least_sd: Floats  # joins the SD, so that the mean can move when that is near 0
     owners: int
     points: int
     steps: int
@@ -66,8 +70,7 @@ def learn(
         mean_weights=np.zeros((count, quantities)),
         walk=np.zeros((count, 1 + blocks["terms"].max(initial=0), quantities)),
         owner=np.zeros((count, levels), np.int64),
-        location=np.zeros((count, levels)),
-        scale=np.zeros((count, levels)),
+        least_sd=np.zeros(count),
         owners=int(owner.max()) + 1,
         points=_POINTS,
         steps=_STEPS,
@@ -75,10 +78,8 @@ def learn(
     for n, (sd, mean) in enumerate(means.items()):
         found.terms[n] = terms = ordered_terms(bound, {sd: 1})
         effects = terms["first"][terms["sd"] == sd] + np.arange(levels)
-        totals = draws[:, effects] + (draws[:, :quantities] @ mean.weights)[:, None]
         found.mean_weights[n], found.owner[n] = mean.weights, owner[effects]
-        found.location[n] = totals.mean(axis=0)
-        found.scale[n] = _WIDTH * totals.std(axis=0) + 1e-6 * draws[:, sd].mean()
+        found.least_sd[n] = (draws[:, :quantities] @ mean.weights).std()
         posterior.centre(non_centred(bound)._replace(terms=terms))
         walk = _walk(posterior, blocks[places[n]], sd, mean, draws)
         found.walk[n, : len(walk)] = walk
@@ -97,7 +98,7 @@ def _walk(posterior: Posterior, block: Any, sd: int, mean: TermMean, draws: Floa
     directions[np.arange(1, len(directions)), moved] = 1
     covariance = np.cov(draws[:, :quantities] @ mean.weights, positions[:, moved].T)
     covariance += np.diag(covariance.diagonal() * 5 / len(draws) + 1e-30)
-    walk: Floats = np.linalg.cholesky(covariance / len(directions)).T @ directions
+    walk: Floats = np.linalg.cholesky(covariance).T @ directions
     return walk
 
 
@@ -117,11 +118,20 @@ def step(
     centring = Centring(terms, old.precision, old.pull, old.coupling, old.anchors, old.weights)
     transform = Transform(priors, centring, scratch, stages)
     weights, walk, position = settings.mean_weights[which], settings.walk[which], state.position
-    effects = state.values[terms[block.first_term + block.terms - 1].first :][: block.levels]
+    term, least_sd = terms[block.first_term + block.terms - 1], settings.least_sd[which]
+    effects = state.values[term.first :][: block.levels]
     call_at(density.unconstrain, (transform, state.values, position))
     shape, quantities = (settings.points, block.levels), len(weights)
     lattice = _Lattice(np.empty(shape), np.empty(shape), np.empty(shape))
-    _lay(scorer, settings, which, state.values, effects, lattice, np.empty(settings.owners))
+    mean = dot(weights, state.values)
+    spread = math.hypot(state.values[term.sd], least_sd)
+    spread *= math.exp(_SCALE_NOISE * rng.standard_normal())
+    location = mean + _LOCATION_NOISE * spread * rng.standard_normal()
+    for level in range(block.levels):
+        lattice.totals[0, level] = mean + effects[level]
+    _lay(lattice, location, _WIDTH * spread)
+    scores = np.empty(settings.owners)
+    _weigh(lattice, scorer, settings.owner[which], state.values, effects, mean, scores)
 
     proposal, unused, rows = np.empty(quantities), np.empty(quantities), np.empty((3, block.levels))
     current, accepted = -math.inf, 0
@@ -129,11 +139,16 @@ def step(
         moves = 0 < turn <= settings.steps
         for n in range(quantities):
             proposal[n] = position[n]
-        length = step_size * (0.4 + 1.2 * rng.random())
-        for n in range(len(walk) * moves):
+        # Every other step is in the mean and SD alone, and so can be longer.
+        directions = 2 if turn % 2 else len(walk)
+        length = step_size * math.exp(2 * rng.random() - 1) / math.sqrt(directions)
+        for n in range(directions * moves):
             add_to(proposal, length * rng.standard_normal(), walk[n])
         proposed = call_at(stages.population, (transform, proposal, unused))
-        proposed += _summed_out(block, transform, dot(weights, scratch.values), lattice, rows)
+        mean, sd = dot(weights, scratch.values), math.hypot(scratch.values[term.sd], least_sd)
+        proposed -= ((location - mean) / (_LOCATION_NOISE * spread)) ** 2 / 2
+        proposed -= (math.log(spread / sd) / _SCALE_NOISE) ** 2 / 2
+        proposed += _summed_out(block, transform, mean, lattice, rows)
         if not abs(proposed) < math.inf and turn == 0:
             return 0.0
         if not moves or math.log(rng.random()) < proposed - current:
@@ -141,9 +156,8 @@ def step(
             for n in range(quantities):
                 position[n] = proposal[n]
 
-    mean, sums = dot(weights, scratch.values), rows[0]
     for level in range(block.levels):
-        point, left = 0, rng.random() * sums[level] - lattice.mass[0, level]
+        point, left = 0, rng.random() * rows[0, level] - lattice.mass[0, level]
         while left > 0 and point + 1 < settings.points:
             point += 1
             left -= lattice.mass[point, level]
@@ -155,33 +169,40 @@ def step(
 
 
 @inlined_sums
-def _lay(
-    scorer: Scorer,
-    settings: Collapsed,
-    which: int,
-    values: Floats,
-    effects: Floats,
-    lattice: _Lattice,
-    scores: Floats,
-) -> None:
-    """Fill in the totals and their weights. `effects` is the term's part of `values`."""
-    location, scale, owner = settings.location[which], settings.scale[which], settings.owner[which]
-    mean, points, levels = dot(settings.mean_weights[which], values), settings.points, len(effects)
-    start, best = lattice.mass[0], lattice.mass[1]
+def _lay(lattice: _Lattice, location: float, scale: float) -> None:
+    """Fill in the other points from the first, and weigh each by 1 over the logistic density."""
+    (points, levels), start = lattice.totals.shape, lattice.mass[0]
     for n in range(levels):
-        lattice.totals[0, n] = mean + effects[n]
-        start[n] = 1 / (1 + math.exp((location[n] - lattice.totals[0, n]) / scale[n]))
-        best[n] = -math.inf
-    for point in range(points - 1, -1, -1):  # so as to end with the effects as they were
+        start[n] = 1 / (1 + vector_exp((location - lattice.totals[0, n]) / scale))
+    for point in range(points):
         totals, log_weight = lattice.totals[point], lattice.log_weight[point]
         for n in range(levels if point else 0):
             quantile = start[n] + point / points
             quantile -= quantile >= 1
-            totals[n] = location[n] + scale[n] * vector_log(quantile / (1 - quantile))
+            totals[n] = location + scale * vector_log(quantile / (1 - quantile))
+        for n in range(levels):
+            distance = abs(totals[n] - location) / scale
+            log_weight[n] = distance + 2 * vector_log(1 + vector_exp(-distance))
+
+
+@inlined_sums
+def _weigh(
+    lattice: _Lattice,
+    scorer: Scorer,
+    owner: Ints,
+    values: Floats,
+    effects: Floats,
+    mean: float,
+    scores: Floats,
+) -> None:
+    """Multiply each point's weight by its likelihood. `effects` is the term's part of `values`."""
+    (points, levels), best = lattice.totals.shape, lattice.mass[0]
+    for n in range(levels):
+        best[n] = -math.inf
+    for point in range(points - 1, -1, -1):  # so as to end with the effects as they were
+        totals, log_weight = lattice.totals[point], lattice.log_weight[point]
         for n in range(levels):
             effects[n] = totals[n] - mean
-            distance = abs(totals[n] - location[n]) / scale[n]
-            log_weight[n] = distance + 2 * vector_log(1 + vector_exp(-distance))
         call_at(scorer.score, (scorer, values, scores))
         for n in range(levels):
             weight = log_weight[n] + scores[owner[n]]

@@ -20,7 +20,7 @@ STATISTICS = np.dtype(
 )
 _DIVERGENT = 1000  # an error in the energy, as in Stan and nutpie
 _REGULARISATION = 0.05
-_REACH, _SHORTEST, _LONGEST = 1.2, 1.5, 8.0  # for the duration
+_REACH, _SHORTEST, _LONGEST = 1.2, 2.2, 8.0  # for the duration
 
 
 class Hamiltonian(NamedTuple):
@@ -33,18 +33,16 @@ class Hamiltonian(NamedTuple):
     duration: float  # of the average trajectory
 
 
-def initial(bound: BoundModel, gradients: Floats) -> Hamiltonian:
+def initial(bound: BoundModel, gradients: Floats, scales: Floats) -> Hamiltonian:
     """From the gradients at the starting points, which are steeper the narrower the posterior."""
     # Not SDs and correlations: dropping their signs leaves only a diagonal metric as it was.
     dense = np.array(bound.indices("effect", "gp", "offset", "progress"), np.int64)
-    scale = (1 + (gradients**2).mean(axis=0)) ** -0.25
+    scale = scales * (1 + ((scales * gradients) ** 2).mean(axis=0)) ** -0.25
     factor, scale[dense] = np.diag(scale[dense]), 0
     return Hamiltonian(scale, dense, factor, _SHORTEST)
 
 
-def learn(
-    before: Hamiltonian, positions: Floats, gradients: Floats, quantities: int
-) -> Hamiltonian:
+def learn(before: Hamiltonian, positions: Floats, gradients: Floats) -> Hamiltonian:
     """From (chains, draws, size) of each.
 
     The inverse mass is the geometric mean of the positions' covariance and the inverse of the
@@ -60,9 +58,12 @@ def learn(
             x[:, dense] / scale[dense], g[:, dense] * scale[dense]
         )
     scale[dense] = 0
-    settings = Hamiltonian(scale, dense, factor, before.duration)
-    slowest = information_ratios(settings, positions, gradients, quantities).max()
-    return settings._replace(duration=float(np.clip(_REACH * slowest**0.5, _SHORTEST, _LONGEST)))
+    return before._replace(scale=scale, factor=factor)
+
+
+def duration(information_ratio: float) -> float:
+    """For the slowest coordinate that depends on the trajectories."""
+    return float(np.clip(_REACH * information_ratio**0.5, _SHORTEST, _LONGEST))
 
 
 def information_ratios(

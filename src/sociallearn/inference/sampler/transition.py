@@ -1,7 +1,7 @@
 """One draw: each kernel in turn. Step sizes adapt here; all else adapts between windows."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sociallearn.inference.sampler import collapsed, hmc, jumps
 from sociallearn.inference.sampler.state import State
 from sociallearn.regression.transforms.transform import Centring
 from sociallearn.support.arrays import Floats, Records
-from sociallearn.support.jit import Address, address_of, call_at, compiled
+from sociallearn.support.jit import Address, address_of, call_at, compiled, inlined_sums
 
 _WALK_ACCEPTANCE = 0.25
 
@@ -62,18 +62,47 @@ def advance(
     acceptance rate by the Robbins-Monro rule, until the gains are 0.
     """
     for draw, gain in enumerate(gains):
-        if kernels.jumps:
-            call_at(kernels.jumps, (density, scorer, tuning.jumps, state, rng))
-        for term in range(len(tuning.collapsed.block)):
-            arguments = density, scorer, tuning.collapsed, term, step_sizes[term], state, rng
-            acceptance = call_at(kernels.collapsed, arguments)
-            step_sizes[term] *= math.exp(2 * gain * (acceptance - _WALK_ACCEPTANCE))
-        acceptance = call_at(
-            kernels.hamiltonian,
-            (density, tuning.hamiltonian, step_sizes[-1], most_steps, state, rng, statistics[draw]),
+        _draw(
+            kernels,
+            density,
+            scorer,
+            tuning,
+            state,
+            rng,
+            step_sizes,
+            target_acceptance,
+            most_steps,
+            gain,
+            statistics[draw],
         )
-        step_sizes[-1] *= math.exp(gain * (acceptance - target_acceptance))
         for n in range(len(state.values)):
             drawn.values[draw, n] = state.values[n]
         for n in range(drawn.position.shape[1]):
             drawn.position[draw, n] = state.position[n]
+
+
+@inlined_sums
+def _draw(
+    kernels: Kernels,
+    density: Density,
+    scorer: Scorer,
+    tuning: Tuning,
+    state: State,
+    rng: np.random.Generator,
+    step_sizes: Floats,
+    target_acceptance: float,
+    most_steps: int,
+    gain: float,
+    statistics: Any,
+) -> None:
+    if kernels.jumps:
+        call_at(kernels.jumps, (density, scorer, tuning.jumps, state, rng))
+    for term in range(len(tuning.collapsed.block)):
+        arguments = density, scorer, tuning.collapsed, term, step_sizes[term], state, rng
+        acceptance = call_at(kernels.collapsed, arguments)
+        step_sizes[term] *= math.exp(2 * gain * (acceptance - _WALK_ACCEPTANCE))
+    acceptance = call_at(
+        kernels.hamiltonian,
+        (density, tuning.hamiltonian, step_sizes[-1], most_steps, state, rng, statistics),
+    )
+    step_sizes[-1] *= math.exp(gain * (acceptance - target_acceptance))
