@@ -32,7 +32,9 @@ MODEL = sl.EWA(
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=200)
-    parser.add_argument("--draws", type=int, default=1200, help="for each fit")
+    parser.add_argument(
+        "--draws", type=int, help="for each fit; by default it runs until converged"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", help="a folder to save to and resume from")
     options = parser.parse_args()

@@ -2,9 +2,8 @@
 
 python -m benchmarks.gradient
 
-Stan is left out unless CMDSTAN names CmdStan's folder. Rounds take turns, so
-that a passing load on the
-machine falls on all alike; each figure is the median over rounds.
+Stan is left out unless CMDSTAN names CmdStan's folder. Rounds take turns, so that a passing load on
+the machine falls on all alike; each figure is the median over rounds.
 """
 
 import os
