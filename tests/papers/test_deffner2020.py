@@ -96,7 +96,7 @@ def test_the_download_is_verified_and_kept(folder, data, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(source.read_data(None).groups.table, data.groups.table)
     monkeypatch.setattr(source, "URL", f"{source.URL}.gone")
     source.download().unlink()  # it came from the cache
-    with pytest.raises(sl.InputError, match=r"404.*--data"):
+    with pytest.raises(sl.InputError, match=r"404.*pass it as data"):
         source.download()
 
 
