@@ -2,8 +2,7 @@
 
 python -m benchmarks.error_rates [--replicates 400] [CHECK ...]
 
-The checks are power, weak_power, clearly_best and payoff_correlation. With weak data a test need
-not reach its stated rate, so weak_power fails only if one errs more often.
+The checks are power, weak_power, clearly_best and payoff_correlation.
 """
 
 import argparse
@@ -92,8 +91,7 @@ def main():
                 f"95% interval {found['rate_low']:.1%} to {found['rate_high']:.1%})",
                 flush=True,
             )
-            side = "greater" if name == "weak_power" else "two-sided"
-            if binomtest(int(errors), trials, stated, side).pvalue < 0.005:
+            if binomtest(int(errors), trials, stated).pvalue < 0.005:
                 off.append(test)
     if off:
         raise SystemExit(f"Not at the stated rate: {'; '.join(off)}")
