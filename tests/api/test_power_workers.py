@@ -15,7 +15,7 @@ from distributed import LocalCluster
 
 import sociallearn as sl
 from sociallearn.api.power import power
-from sociallearn.models import learning
+from sociallearn.models import registry
 
 pytestmark = pytest.mark.xdist_group("power_workers")
 
@@ -47,7 +47,7 @@ def files(tmp_path_factory):
     (folder / "agents.toml").write_text(AGENTS)
     runpy.run_path(str(folder / "rule.py"))
     yield folder
-    del learning._added["fading"]
+    del registry._added["fading"]
 
 
 def run(files, **where):
