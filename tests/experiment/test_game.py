@@ -266,7 +266,8 @@ def test_kill_9_loses_no_round_and_play_resumes(make_project, request, monkeypat
         play(people, [5, 6])
         people[0].expect("over")
         after = lab.records(session).choices
-    pd.testing.assert_frame_equal(after[:24], before)
+    # Only a finished game carries its design.
+    pd.testing.assert_frame_equal(after[:24].drop(columns="played_design"), before)
     assert after["choice"].tolist() == [
         CROPS[(s + t) % 4] for t in range(1, 7) for s in range(1, 9)
     ]
