@@ -33,9 +33,9 @@ def saved(folder):
 
 
 def test_power_grows_with_the_study_and_is_the_share_of_intervals_past_the_null():
-    """Standard errors near 0.05 and 0.009 put the true powers near 0.2 and 1."""
+    """Standard errors near 0.06 and 0.009 put the true powers near 0.2 and 1."""
     result = run(
-        test=["social_weight > 0.46", "conformity < 1"], vary={"sessions": [30, 1]}, replicates=6
+        test=["social_weight > 0.46", "conformity < 1"], vary={"sessions": [60, 1]}, replicates=6
     )
     table, rows = result.table.set_index(["test", "sessions"]), result.recovery.estimates
     weights = rows[rows.quantity == "social_weight"]
@@ -43,10 +43,10 @@ def test_power_grows_with_the_study_and_is_the_share_of_intervals_past_the_null(
     assert (
         grows.power.tolist() == (weights.tail_low > 0.46).groupby(weights.sessions).mean().tolist()
     )
-    assert grows.power[1] < 0.8 <= grows.power[30]
-    assert grows.width[30] < grows.width[1] / 2
+    assert grows.power[1] < 0.8 <= grows.power[60]
+    assert grows.width[60] < grows.width[1] / 2
     assert grows.true.tolist() == pytest.approx([0.5, 0.5])
-    assert result.smallest[["test", "sessions"]].values.tolist() == [["social_weight > 0.46", 30]]
+    assert result.smallest[["test", "sessions"]].values.tolist() == [["social_weight > 0.46", 60]]
     assert "no design reaches 80%" in result.conclusions[1]
     # Forty draws cannot converge.
     assert (table.unconverged == 6).all() and table.power_if_converged.isna().all()

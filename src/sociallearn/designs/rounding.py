@@ -29,6 +29,7 @@ def mean_in_points(mean: float, sd: float) -> float:
 
 def distortion(best_means: Iterable[float], gap: float, sds: Iterable[float]) -> str | None:
     """In words, the first mean or gap that would be off by more than the tolerance."""
+    negligible = min(0.5, TOLERANCE * gap)  # a mean near 0 has no scale of its own
     for best, sd in product(dict.fromkeys(best_means), dict.fromkeys(sds)):
         high, low = mean_in_points(best, sd), mean_in_points(best - gap, sd)
         for name, said, paid in (
@@ -36,7 +37,7 @@ def distortion(best_means: Iterable[float], gap: float, sds: Iterable[float]) ->
             ("best option's mean", best, high),
             ("other options' mean", best - gap, low),
         ):
-            if abs(paid - said) > TOLERANCE * (said or gap):  # a mean of 0 has no scale of its own
+            if abs(paid - said) > max(TOLERANCE * said, negligible):
                 return (
                     "payoffs are rounded to whole points and drawn again if negative, so with "
                     f"best_mean = {best:g} and sd = {sd:g} the {name} would be {paid:.3g}, not "
