@@ -71,6 +71,7 @@ class Chains:
             np.concatenate(each, axis=1) for each in zip(*batches, strict=True)
         )
         tuning, step_sizes = run.tuning, run.step_sizes
+        self._batch = math.ceil(self._batch / 2)  # the next trajectories may be much longer
         if later:
             gradients = np.array(list(self._pool.map(self._gradients, values)))
             tuning, ratio = self._adaptation.learn(tuning, State(values, heads), gradients)

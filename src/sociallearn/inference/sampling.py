@@ -185,8 +185,9 @@ class _Sampler:
                 ending = "judged"
             elif run.length >= self._cap:
                 ending = "cap" if self._cap == self._asked else "memory"
-            if run.length >= planned:
-                longer = math.ceil(run.length * np.clip(needed, 1.1, 2))
+            if run.length >= planned and ending != "judged":
+                # Aim short of the estimate, which is rough: a check costs less than too many draws.
+                longer = math.ceil(run.length * np.clip(needed**0.7, 1.1, 2))
                 self.run = replace(run, next_check=longer)
         if ending and self._precise_enough(draws.spaced(_ROUNDING_DRAWS)[None]):
             return replace(draws, ending=ending)

@@ -81,7 +81,8 @@ def _direction(loadings: list[Loading], column: Floats, quantities: int) -> Floa
     if effects and column.any():
         design = np.column_stack([each.weight for each in effects])
         sizes = abs(design).max(axis=0) + 1e-300
-        found = np.linalg.lstsq(design / sizes, column)[0] / sizes
+        scale = abs(column).max()  # rounding then leaves exact zeros, with any number of threads
+        found = np.linalg.lstsq(design / sizes, column / scale)[0].round(11) * scale / sizes
         if abs(design @ found - column).max() < _NEGLIGIBLE * abs(column).max():
             direction[[each.unknown for each in effects]] = found
     return direction

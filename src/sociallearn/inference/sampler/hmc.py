@@ -95,7 +95,8 @@ def _geometric_mean(x: Floats, g: Floats) -> Floats:
     ridge = _REGULARISATION * (x.shape[1] / len(x)) ** 2 + 1e-9
     xx, gg = (each.T @ each / len(x) + np.diag(ridge * _mean_square(each)) for each in (x, g))
     root = _power(gg, 0.5)
-    return _power(gg, -0.5) @ _power(root @ xx @ root, 0.25)
+    # Rounded, so that the draws do not depend on how many threads the linear algebra used.
+    return np.round(_power(gg, -0.5) @ _power(root @ xx @ root, 0.25), 5)
 
 
 def _power(matrix: Floats, exponent: float) -> Floats:
