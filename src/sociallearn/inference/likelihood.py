@@ -1,4 +1,4 @@
-"""The likelihood of the choices, given the unknowns of a bound."""
+"""The likelihood of the choices, given the parameter vector of a bound model."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -10,7 +10,12 @@ from sociallearn.compiler.kernel import Kernel, call
 from sociallearn.compiler.lanes import SINGLE, Precision
 from sociallearn.data.choices import Choices
 from sociallearn.data.subset import subset
-from sociallearn.inference.linear_predictor import Table, fill_table, make_table, pull_back_table
+from sociallearn.inference.linear_predictor import (
+    LinearPredictor,
+    fill_predictor,
+    make_predictor,
+    pull_back_predictor,
+)
 from sociallearn.inference.packing import fill_buffers, pack
 from sociallearn.inference.parameter_layout import ParameterLayout, distinct, lay_out
 from sociallearn.inference.pooling import Pools, pool
@@ -31,8 +36,8 @@ class Workspace(NamedTuple):
     """What one thread needs to run over the buffers."""
 
     stretches: Ints
-    cells: ParameterLayout
-    table: Table
+    layout: ParameterLayout
+    predictor: LinearPredictor
     states: Floats  # room for singles too
     results: Floats
     addresses: Ints  # good only while the buffers is alive
@@ -59,11 +64,11 @@ class Likelihood:
         covariates = (table[name].factorize()[0] for name in bound.factors)
         self.packing = pack(choices, distinct(covariates, len(table))[0])
         self.buffers = fill_buffers(choices, table, self.trial, self.packing, {})
-        self.cells, self.buffers.cells[:] = lay_out(bound, table, self.levels, self.packing)
+        self.layout, self.buffers.cells[:] = lay_out(bound, table, self.levels, self.packing)
         self._fast_buffers_by_precision: dict[Precision, TrialBuffers] = {}
 
     def part(self, individuals: Bools) -> "Likelihood":
-        """The same unknowns, but only some individuals' choices."""
+        """The same parameter vector, but only some individuals' choices."""
         choices = subset(self.choices, individuals[self.choices.individual])
         return Likelihood(choices, self.trial.rules, self.bound, schema=self.trial.schema)
 
@@ -88,14 +93,14 @@ class Likelihood:
 
     def workspace(self, buffers: TrialBuffers, results: int = 0) -> Workspace:
         stretches = self.packing.stretches
-        table, values, adjoint = make_table(self.cells, buffers.trial.widths.precision)
+        predictor, values, adjoint = make_predictor(self.layout, buffers.trial.widths.precision)
         states, history = self._scratch(buffers)
         dtype = buffers.numbers.dtype if results else float  # one compiled type where it can be
         written = lanes_of(buffers.steps, results, dtype=dtype)
         addresses = buffers.addresses(
             table=values, table_gradient=adjoint, results=written, history=history
         )
-        return Workspace(stretches, self.cells, table, states, written, addresses)
+        return Workspace(stretches, self.layout, predictor, states, written, addresses)
 
     def gradients(self, draws: Floats, buffers: TrialBuffers) -> tuple[Floats, Floats]:
         """For each draw, the whole log-likelihood and its gradient."""
@@ -176,7 +181,7 @@ class Likelihood:
 
 @compiled
 def run(work: Workspace, kernel: Kernel, values: Floats) -> float:
-    fill_table(work.cells, values, work.table)
+    fill_predictor(work.layout, values, work.predictor)
     return _run_stretches(work.stretches, kernel, work.addresses, work.states)
 
 
@@ -193,5 +198,5 @@ def _run_stretches(stretches: Ints, kernel: Kernel, addresses: Ints, states: Flo
 def log_likelihood(work: Workspace, kernel: Kernel, values: Floats, gradient: Floats) -> float:
     """Adds its gradient to `gradient`."""
     total = run(work, kernel, values)
-    pull_back_table(work.cells, work.table, gradient)
+    pull_back_predictor(work.layout, work.predictor, gradient)
     return total

@@ -20,7 +20,7 @@ from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import inlined_sums
 
 
-class Table(NamedTuple):
+class LinearPredictor(NamedTuple):
     """For one thread. Linked sums are worked out in double precision, whatever the buffers'."""
 
     values: Floats
@@ -32,7 +32,9 @@ class Table(NamedTuple):
     blend_addresses: Ints
 
 
-def make_table(layout: ParameterLayout, precision: Precision) -> tuple[Table, Floats, Floats]:
+def make_predictor(
+    layout: ParameterLayout, precision: Precision
+) -> tuple[LinearPredictor, Floats, Floats]:
     """Also the values and the adjoint that the buffers of that precision point into."""
     sums, size = layout.summed, len(layout.start)
     sizes = (sums, size) if precision is SINGLE else (size, 0)
@@ -49,10 +51,10 @@ def make_table(layout: ParameterLayout, precision: Precision) -> tuple[Table, Fl
         results=values[sums:],
         numbers=adjoint[sums:],
     )
-    table = Table(
+    predictor = LinearPredictor(
         doubles[0], doubles[1], singles[0], singles[1], *_blend_kernels(precision), blending
     )
-    return table, values, adjoint
+    return predictor, values, adjoint
 
 
 @cache
@@ -67,9 +69,9 @@ def _blend_kernels(precision: Precision) -> tuple[Kernel, Kernel]:
 
 
 @inlined_sums
-def fill_table(layout: ParameterLayout, values: Floats, table: Table) -> None:
+def fill_predictor(layout: ParameterLayout, values: Floats, predictor: LinearPredictor) -> None:
     for sums in layout.sums:
-        entries = table.values[sums.start : sums.end]
+        entries = predictor.values[sums.start : sums.end]
         size = len(entries)
         for n in range(size):
             entries[n] = 0.0
@@ -89,22 +91,30 @@ def fill_table(layout: ParameterLayout, values: Floats, table: Table) -> None:
         elif sums.link == LOGIT:
             for n in range(size):
                 entries[n] = 1.0 / (1.0 + vector_exp(-entries[n]))
-        singles = table.single_values[sums.start : sums.end]
+        singles = predictor.single_values[sums.start : sums.end]
         for n in range(len(singles)):
             singles[n] = entries[n]
     for span in layout.blend_spans:
-        call(table.blend, span.start, span.end - span.start, table.blend_addresses.ctypes.data, 0)
+        call(
+            predictor.blend,
+            span.start,
+            span.end - span.start,
+            predictor.blend_addresses.ctypes.data,
+            0,
+        )
 
 
 @inlined_sums
-def pull_back_table(layout: ParameterLayout, table: Table, gradient: Floats) -> None:
+def pull_back_predictor(
+    layout: ParameterLayout, predictor: LinearPredictor, gradient: Floats
+) -> None:
     """Add to `gradient` what the table's adjoint implies for the parameter vector, and clear that
     adjoint for the next time."""
-    call(table.unblend, 0, len(layout.blends), table.blend_addresses.ctypes.data, 0)
-    for n in range(min(len(table.values), len(table.single_values))):
-        table.adjoint[n] = table.single_adjoint[n]
+    call(predictor.unblend, 0, len(layout.blends), predictor.blend_addresses.ctypes.data, 0)
+    for n in range(min(len(predictor.values), len(predictor.single_values))):
+        predictor.adjoint[n] = predictor.single_adjoint[n]
     for sums in layout.sums:
-        entries, pulled = table.values[sums.start : sums.end], table.adjoint[sums.start :]
+        entries, pulled = predictor.values[sums.start : sums.end], predictor.adjoint[sums.start :]
         size = len(entries)
         if sums.link != IDENTITY:
             saturation = 1.0 if sums.link == LOGIT else 0.0
@@ -121,7 +131,7 @@ def pull_back_table(layout: ParameterLayout, table: Table, gradient: Floats) -> 
             else:
                 for n in range(size):
                     gradient[element[n]] += weight[n] * pulled[n]
-    for n in range(len(table.adjoint)):
-        table.adjoint[n] = 0.0
-    for n in range(len(table.single_adjoint)):
-        table.single_adjoint[n] = 0.0
+    for n in range(len(predictor.adjoint)):
+        predictor.adjoint[n] = 0.0
+    for n in range(len(predictor.single_adjoint)):
+        predictor.single_adjoint[n] = 0.0

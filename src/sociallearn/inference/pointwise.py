@@ -34,7 +34,7 @@ class PointwiseLikelihood:
         packing, room = likelihood.packing, np.empty((0, len(draws)))
         for stretch in self._stretches:
             first, end = ends = packing.stretches[stretch : stretch + 2]
-            layout = likelihood.cells.restricted(likelihood.buffers.cells[first:end])
+            layout = likelihood.layout.restricted(likelihood.buffers.cells[first:end])
             row = packing.row[first:end].ravel()
             scored = np.flatnonzero((row != EMPTY) & likelihood.choices.scored[row])
             for start in range(0, len(scored), _ROWS_AT_ONCE):
@@ -43,7 +43,7 @@ class PointwiseLikelihood:
                     room = np.empty((len(places), len(draws)))
                 matrix, left = room[: len(places)], np.arange(len(draws))
                 for work, kernel in self._passes:  # logs are needed only where products underflow
-                    part = work._replace(stretches=ends, cells=layout)
+                    part = work._replace(stretches=ends, layout=layout)
                     left = _fill(part, kernel, draws, left, places + first * LANES, matrix)
                 yield row[places], matrix
 

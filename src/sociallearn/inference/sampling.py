@@ -44,7 +44,7 @@ _WINDOWS_AGAIN = 2  # the last ones, which are repeated to find shorter steps
 _FIRST_CHECK, _FEWEST_FOR_CHECK = 400, 100  # draws over all chains, and in each
 _TARGET_ACCEPTANCES = (0.8, 0.95, 0.99)  # each is tried if the one before diverges
 _ROUNDING_DRAWS, _MOST_ROUNDING = 24, 0.005  # a tenth of the Monte Carlo error at an ESS of 400
-_LEAST_IN_RANGE = 0.8
+_FEWEST_IN_RANGE = 18  # of those draws
 _CHECKPOINT_SECONDS = 20  # at least; more where writing one is slow
 _COPIES, _COPIES_OF_VARYING = 16, 6  # of the draws, while they are summarised, plotted and saved
 
@@ -167,8 +167,14 @@ class _Sampler:
         left = sum(window.draws for window in self.run.warm_up)
         self._update(completed=total - left, total=total, description="Warming up")
         run, values = self._chains.adapt(self.run, lambda made: self._update(advance=made))
-        if len(run.warm_up) != _WINDOWS_AGAIN or self._precise_enough(values):
-            self.run = run
+        if len(run.warm_up) == _WINDOWS_AGAIN and not self._precise_enough(values):
+            return
+        ends = run.single_precision and not run.warm_up
+        if ends and len(_in_single_range(self._likelihood, values)) < _FEWEST_IN_RANGE:
+            # Nothing is wrong with the draws so far, but doubles will be faster than logs.
+            self._chains = Chains(self._likelihood, self._settings.chains, False, self._pool)
+            run = replace(run, single_precision=False)
+        self.run = run
 
     def _check(self, planned: int) -> Draws | None:
         run, bound = self.run, self._likelihood.bound
@@ -206,22 +212,23 @@ class _Sampler:
 
     def _precise_enough(self, values: Floats) -> bool:
         """Judged by (chains, draws, size). If not, the run starts again in double precision."""
-        if self.run.single_precision and _too_rough(self._likelihood, values):
-            self._tell("These data need double precision. Starting again, to allow for that.")
-            self._start(single_precision=False)
-            return False
-        return True
+        if not self.run.single_precision:
+            return True
+        scored = _in_single_range(self._likelihood, values)
+        if len(scored) < 2 or self._likelihood.rounding_error(scored) < _MOST_ROUNDING:
+            return True
+        self._tell("These data need double precision. Starting again, to allow for that.")
+        self._start(single_precision=False)
+        return False
 
 
-def _too_rough(likelihood: Likelihood, values: Floats) -> bool:
-    """A few draws may leave the range of single precision, since logs then take over."""
+def _in_single_range(likelihood: Likelihood, values: Floats) -> Floats:
+    """Of a few evenly spaced rows of (chains, draws, size), those that single precision can score.
+    For the others logs take over, which is exact but slow."""
     values = values.reshape(-1, values.shape[2])
     spaced = values[np.linspace(0, len(values) - 1, _ROUNDING_DRAWS).astype(int)]
-    in_range = np.isfinite(likelihood.gradients(spaced, likelihood.fast_buffers(SINGLE))[0])
-    return bool(
-        in_range.mean() < _LEAST_IN_RANGE
-        or not likelihood.rounding_error(spaced[in_range]) < _MOST_ROUNDING
-    )
+    totals = likelihood.gradients(spaced, likelihood.fast_buffers(SINGLE))[0]
+    return spaced.compress(np.isfinite(totals), axis=0)
 
 
 def _room(likelihood: Likelihood, settings: Sampling) -> int:
