@@ -279,3 +279,11 @@ def test_default_priors_do_not_depend_on_units_labels_or_order(seed, change):
     np.testing.assert_allclose(
         other.log_density()(position)[1], one.log_density()(position)[1], rtol=1e-7, atol=1e-8
     )
+
+
+def test_correlations_too_near_singular_to_be_stored_are_never_entered_and_give_no_nan():
+    plain = posterior_of(sl.EWA(**TERMS["slopes"]), read_table(random_table(1)))
+    position = plain.starting_point(1)
+    position[plain.bound.indices("correlation")] = 9
+    assert log_prior(plain, position) == -np.inf
+    assert np.isfinite(centred(plain).position(plain.values(position), position)).all()

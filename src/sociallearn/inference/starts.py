@@ -18,6 +18,7 @@ def moderate_scales(likelihood: Likelihood) -> Floats:
     started so far out would meet cliffs that they could not climb down from.
     """
     bound, scales = likelihood.bound, np.ones(likelihood.bound.size)
+    scales[bound.indices("correlation")] = 0.1  # the first, steep steps would fling them to ±1
     for model in bound.parameters.values():
         unit = model.unit if model.link == "identity" else 1.0
         for predictor in model.predictors:

@@ -39,6 +39,7 @@ class Adaptation:
         """
         posterior, bound, shape = self._posterior, self._bound, of_likelihood.shape
         values, slopes = (each.reshape(-1, bound.size) for each in (drawn.values, of_likelihood))
+        slopes = np.nan_to_num(slopes, posinf=0, neginf=0)  # a jump may land where there is none
         posterior.centre(centring := learn_centring(bound, self._trade_offs, values, slopes))
         positions, gradients, shrinkage = *np.zeros((2, *values.shape)), np.zeros(bound.size)
         positions.reshape(shape)[..., : len(bound.quantities)] = drawn.position
@@ -46,6 +47,8 @@ class Adaptation:
             positions[n] = posterior.position(values[n], positions[n])
             gradients[n] = posterior.gradient(positions[n], slopes[n])
             shrinkage += posterior.transform.scratch.width / len(values)
+        if not np.isfinite((positions**2).sum() + (gradients**2).sum()):
+            return before, np.inf
         by_chain = positions.reshape(shape), gradients.reshape(shape)
         hamiltonian = hmc.learn(before.hamiltonian, *by_chain)
         ratios = hmc.information_ratios(hamiltonian, *by_chain, len(bound.quantities))

@@ -20,6 +20,9 @@ from sociallearn.regression.transforms.transform import Centring, Scratch
 from sociallearn.support.arrays import Floats, Records
 from sociallearn.support.jit import compiled, inlined_sums
 
+# Chains hold correlations, from which L could not be found again if it were any nearer to singular.
+_SMALLEST_PIVOT, _NEARLY_1 = 1e-5, 1 - 1e-10
+
 
 @inlined_sums
 def constrain_correlations(
@@ -43,6 +46,8 @@ def constrain_correlations(
                 correlation += cholesky[term, n] * cholesky[other, n]
             scratch.values[_pair(block, terms[term].sd, terms[other].sd)] = correlation
         cholesky[term, row] = left
+        if left < _SMALLEST_PIVOT:
+            total = -math.inf
     return total
 
 
@@ -58,8 +63,8 @@ def unconstrain_correlations(
             rest = values[_pair(block, terms[term].sd, terms[other].sd)]
             for n in range(column):
                 rest -= cholesky[term, n] * cholesky[other, n]
-            cholesky[term, column] = rest / cholesky[other, column]
-            partial = cholesky[term, column] / left
+            partial = min(max(rest / cholesky[other, column] / left, -_NEARLY_1), _NEARLY_1)
+            cholesky[term, column] = partial * left
             position[pair] = math.atanh(partial)
             left *= math.sqrt(1 - partial * partial)
             pair += 1
