@@ -226,7 +226,7 @@ def _in_single_range(likelihood: Likelihood, values: Floats) -> Floats:
     """Of a few evenly spaced rows of (chains, draws, size), those that single precision can score.
     For the others logs take over, which is exact but slow."""
     values = values.reshape(-1, values.shape[2])
-    spaced = values[np.linspace(0, len(values) - 1, _ROUNDING_DRAWS).astype(int)]
+    spaced: Floats = values[np.linspace(0, len(values) - 1, _ROUNDING_DRAWS).astype(int)]
     totals = likelihood.gradients(spaced, likelihood.fast_buffers(SINGLE))[0]
     return spaced.compress(np.isfinite(totals), axis=0)
 
