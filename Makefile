@@ -23,7 +23,7 @@ test-lowest:
 		--only-binary :all: --requirements pyproject.toml --extra spss
 	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST) hypothesis mpmath openpyxl pytest pytest-xdist
 	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
-	NUMBA_CACHE_DIR=$(LOWEST)/cache $(LOWEST_BIN)/pytest -q -n auto --maxprocesses 4 $(CORE_TESTS)
+	NUMBA_CACHE_DIR=$(LOWEST)/cache $(LOWEST_BIN)/pytest -q -p no:cacheprovider $(CORE_TESTS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -38,5 +38,5 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-%: pyproject.toml | $(VENV)/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter demo,$*),,[$*])"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".$(if $(filter demo,$*),,[$*])"
 	touch $@
