@@ -6,7 +6,7 @@ python -m benchmarks.rules commands
 
 A parameter is recovered if its true value is within 3.5 posterior SDs of the estimate, and that SD
 is under half of its prior's. Gradients are of the likelihood, with every parameter varying by
-individual, in CPU time for each row. Commands fit 2 and 50 sessions on one core until
+individual, in CPU time for each row. Commands fit 2 and 25 sessions on one core until
 they converge, and are given in CPU seconds. The first of them compiles the rule.
 """
 
@@ -158,7 +158,7 @@ def children_seconds():
 def commands(cases):
     print(f"{'':26}{'sessions':>9}{'rows':>8}{'seconds':>9}")
     for name, (design, model, truth) in cases.items():
-        for sessions in (2, 50):
+        for sessions in (2, 25):
             table = simulated(design, model, truth, sessions, sd=0.3)
             with tempfile.TemporaryDirectory() as folder:
                 table.to_csv(Path(folder, "data.csv"), index=False)

@@ -9,7 +9,9 @@ from scipy.special import expit
 from unsampled import fit_with
 
 import sociallearn as sl
+from sociallearn.regression.bound_model import Quantity
 from sociallearn.results.individuals import payoff_correlation
+from sociallearn.results.summary import summary_table
 
 STUDY = sl.example_path().with_suffix(".toml")
 TABLE = pd.read_csv(sl.example_path()).assign(half=lambda t: np.where(t.room > "r06", "B", "A"))
@@ -177,10 +179,12 @@ def test_the_correlation_with_payoff_errs_at_its_stated_rate(room_size):
         group="room",
         simultaneous=True,
     )
+    quantity = Quantity("payoff_correlation", "learning_rate", "Intercept", "individual")
     for _ in range(replicates):
-        values = rng.normal(size=20) + 0.5 * rng.normal(size=(200, 20))
-        low, high = np.quantile(payoff_correlation(data, values), [0.055, 0.945])
-        misses += not low < 0 < high
+        spread = np.exp(rng.normal(size=(200, 1)))  # how far individuals differ is uncertain too
+        values = rng.normal(size=20) + spread * rng.normal(size=(200, 20))
+        row = summary_table({quantity: payoff_correlation(data, values)[None]}, 0.89).iloc[0]
+        misses += not row.low < 0 < row.high
     assert abs(misses / replicates - 0.11) < 3 * np.sqrt(0.11 * 0.89 / replicates)
 
 

@@ -43,7 +43,8 @@ def fit_page(fit: FittedModel) -> Page:
     page.text(
         f"{data.scored.sum():,} choices by {len(data.individuals):,} individuals among "
         f"{len(data.options)} options, with seed {fit.sampling.seed}. Estimates are posterior "
-        f"means with {fit.interval * 100:g}% highest-density intervals."
+        f"means with {fit.interval * 100:g}% highest-density intervals, and central ones for "
+        "correlations with payoff."
     )
     if doubts := report_lines(data, fit.model.specification):
         page.heading("Doubts about the data")

@@ -29,6 +29,10 @@ def summary_table(quantities: Mapping[Quantity, Floats], interval: float) -> pd.
         draws = quantities[quantity]
         (ess,), (r_hat,) = mixing(draws[..., None])
         numbers = {name: float(value) for name, value in describe(draws.ravel(), interval).items()}
+        if quantity.kind == "payoff_correlation":
+            # It is read as a test, and its skew would draw the densest interval towards 0.
+            tail = (1 - interval) / 2
+            numbers["low"], numbers["high"] = np.quantile(draws, [tail, 1 - tail])
         rows.append(
             quantity._asdict()
             | {"term": quantity.full_term}
