@@ -21,6 +21,7 @@ from sociallearn.data.doubts import (
     options,
     payoffs,
     repeats,
+    selection,
 )
 from sociallearn.data.doubts.doubt import Analysis, Check, Doubt, line
 from sociallearn.data.doubts.reading import Reading
@@ -49,6 +50,7 @@ _OF_READING: tuple[Check[Reading], ...] = (
 _OF_ANALYSIS: tuple[Check[Analysis], ...] = (
     codes.in_model,
     payoffs.unsuited_rule,
+    selection.by_outcome,
     notes.of_choices,
     notes.of_order,
     notes.of_watchers,

@@ -15,14 +15,8 @@ NAMES = (
     *("clocks-disagree", "no-date", "repeated-rows", "late-arrival", "dropped-demonstrators"),
     *("never-chosen", "constant-payoff", "unknown-payoff", "row-order", "tied-times"),
     *("unknown-watchers", "own-audience", "group-changes", "not-present", "little-seen"),
-    *(
-        "constant-cue",
-        "unreadable-cell",
-        "label-case",
-        "numeric-codes",
-        "empty-file",
-        "not-all-offered",
-    ),
+    *("constant-cue", "unreadable-cell", "label-case", "numeric-codes", "empty-file"),
+    *("not-all-offered", "selected-by-outcome"),
 )
 
 
@@ -42,6 +36,12 @@ class Doubt:
 
 def line(key: str, value: Any) -> str:
     return f"{key} = {toml(value)}"
+
+
+def names_in_expression(text: str) -> set[str]:
+    """Its words, leaving out labels in quotes."""
+    text = re.sub(r"""(`[^`]*`)|'[^']*'|"[^"]*\"""", r"\1", text)
+    return {word.strip("`") for word in re.findall(r"`[^`]*`|[\w.]+", text)}
 
 
 Subject = TypeVar("Subject", contravariant=True)
@@ -66,9 +66,7 @@ class Analysis:
     def of(cls, choices: Choices, tables: Mapping[str, Any], all_columns: bool = False) -> Self:
         """`tables` are those of a study file."""
         rules = tables.get("model", {})
-        text = " ".join(map(str, tables.get("formulas", {}).values()))
-        text = re.sub(r"""(`[^`]*`)|'[^']*'|"[^"]*\"""", r"\1", text)
-        words = {word.strip("`") for word in re.findall(r"`[^`]*`|[\w.]+", text)}
+        words = names_in_expression(" ".join(map(str, tables.get("formulas", {}).values())))
         initial = rules.get("initial_attractions")
         if isinstance(initial, Mapping | list | tuple):
             words.update(map(str, initial.values() if isinstance(initial, Mapping) else initial))
