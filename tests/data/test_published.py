@@ -31,7 +31,7 @@ def test_the_solo_file_is_asocial(shared, assert_same):
     path = shared / "data/deffner2020/data_Ind.csv.gz"
     choices = sl.read(path)
     assert (len(choices.individuals), choices.counts) == (37, None)
-    assert_same(choices, sl.read(deffner.to_choice_table(deffner.load(path))))
+    assert_same(choices, sl.read(deffner.load(path)))
 
 
 def trace(*events):

@@ -46,11 +46,6 @@ def load(path: str | Path) -> pd.DataFrame:
     )
 
 
-def to_choice_table(raw: pd.DataFrame) -> pd.DataFrame:
-    """Our own choice table, row for row, from a frame with the authors' columns."""
-    return pd.DataFrame(convert(Sheet.of(raw)).columns)
-
-
 def recognises(sheet: Sheet) -> bool:
     """True also where a column is missing, so that the error can name it."""
     return len({*_OWN} - {*sheet.spelled_as(COLUMNS).columns}) <= 2

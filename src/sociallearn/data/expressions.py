@@ -13,8 +13,7 @@ import pandas as pd
 
 from sociallearn.data.cells import label_of, to_labels
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, blaming, unknown
 
 # Gives the row of each row's previous trial, or -1. It is called only if lag() is used.
 Previous = Callable[[], Ints] | None

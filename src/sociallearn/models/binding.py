@@ -17,8 +17,7 @@ from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.columns import group_levels
 from sociallearn.regression.covariates import Covariates, label, previous_rows
 from sociallearn.regression.formula import SHARED, Formula
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, blaming
 
 Units = Mapping[str, float]  # the standard scale of payoffs, cues and attributes
 Formulas = dict[str, Formula]

@@ -9,8 +9,7 @@ from sociallearn.compiler.functions import select
 from sociallearn.compiler.graph import as_values
 from sociallearn.models.distributions import Distribution
 from sociallearn.models.rule import Numbers, Rule, State
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, blaming, unknown
 
 _GIVE_NUMBERS = ("logits", "probabilities", "weight")  # the other methods give a dict
 

@@ -18,8 +18,7 @@ from sociallearn.models.rules import Rules
 from sociallearn.models.schema import Schema
 from sociallearn.models.seen import Seen, code, lacking, number, several
 from sociallearn.regression.parameters import Parameter
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, blaming
 
 Mixture = list[tuple[Numbers, Distribution]]
 

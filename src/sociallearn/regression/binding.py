@@ -29,8 +29,7 @@ from sociallearn.regression.formula import INTERCEPT, Formula, Term, Varying
 from sociallearn.regression.priors import Prior, PriorBook, default
 from sociallearn.regression.standardising import as_written, standardise
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, blaming
 
 MOST_LEVELS = 200  # of a monotonic term or a Gaussian process
 

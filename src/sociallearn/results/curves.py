@@ -11,8 +11,7 @@ from sociallearn.inference.parameter_layout import distinct
 from sociallearn.results.predictions import Predictions
 from sociallearn.results.summary import describe
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, blaming, unknown
 
 _POINTS = 30
 _MOST_DRAWS = 8000

@@ -12,8 +12,7 @@ from sociallearn.regression.covariates import label
 from sociallearn.regression.parameters import LINKS
 from sociallearn.results.predictions import Cells, Predictions
 from sociallearn.support.arrays import Floats
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, blaming
 
 Found = Iterator[tuple[Quantity, Floats]]
 Contrasts = Mapping[str, tuple[Setting, Setting]]

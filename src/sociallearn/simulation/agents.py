@@ -22,8 +22,7 @@ from sociallearn.regression.population import draw_varying
 from sociallearn.simulation.engine import Columns
 from sociallearn.simulation.ewa import AgentParameters, EWATeam, partner_numbers
 from sociallearn.support.arrays import Floats, Ints
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, blaming, unknown
 from sociallearn.support.progress import say_once
 
 

@@ -15,8 +15,7 @@ from sociallearn.studies.performance import Claim, accuracy, chance, read_claim
 from sociallearn.studies.recovery import Plan, Result
 from sociallearn.studies.runner import design_of, in_words, matching
 from sociallearn.studies.scenario import Scenario
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, blaming
 
 _JUDGED_BY = {True: "tail probability", False: "highest-density interval (unreliable)"}
 

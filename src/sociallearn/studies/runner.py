@@ -23,8 +23,7 @@ from sociallearn.simulation.engine import Agents
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
 from sociallearn.studies.scenario import Json, Replicate, Scenario
 from sociallearn.studies.workers import on_cluster, on_cores
-from sociallearn.support.blame import blaming
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, blaming
 from sociallearn.support.folders import reserved
 from sociallearn.support.progress import announcing_compilation, progress_bar, say
 from sociallearn.support.settings import Interval, Settings

@@ -29,6 +29,15 @@ def wrong_kind(argument: str, wanted: str, given: object) -> InputError:
 
 
 @contextmanager
+def blaming(where: str) -> Iterator[None]:
+    """Begin the message of any InputError in the block with `where`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+@contextmanager
 def command_line() -> Iterator[None]:
     """Within this block, advice names a command's options rather than Python's keywords.
 
