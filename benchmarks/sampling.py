@@ -35,7 +35,7 @@ def peer(sampler, precision, options, seed, folder):
         words = [sys.executable, "-m", "benchmarks.peers.ewa_jax", common.farming_file(options)]
         words += ["--sampler", sampler, "--precision", precision, "--seed", CHAINS * seed + number]
         words += ["--tune", WARM_UP, "--draws", options.draws, "--out", folder / f"{number}.npz"]
-        return common.run_process(words, options.limit)
+        return common.run_process([*words, "--centred", options.centred], options.limit)
 
     with ThreadPoolExecutor(CHAINS) as pool:
         seconds, memory = np.transpose(list(pool.map(chain, range(CHAINS))))
@@ -54,6 +54,7 @@ def main():
     parser.add_argument("--before", type=Path, help="the src folder of an earlier version")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--draws", type=int, default=3000, help="for each chain of a peer")
+    parser.add_argument("--centred", type=int, default=3, help="parameters that a peer centres")
     parser.add_argument("--limit", type=float, default=600, help="seconds for a peer")
     options = parser.parse_args()
     samplers = {"ours": ours}

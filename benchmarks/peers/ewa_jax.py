@@ -1,8 +1,8 @@
 """The baseline model in JAX and NumPyro, vectorised over individuals.
 
 Run as a module, it samples one chain on one core, with NumPyro's NUTS or with nutpie, in single or
-double precision. The three parameters that each individual's choices determine well are centred,
-and the other three non-centred.
+double precision. The first --centred parameters are centred and the others non-centred; each
+individual's choices determine the first three well.
 """
 
 import argparse
@@ -29,7 +29,7 @@ os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_cpu_prefer_v
 os.environ["PJRT_NPROC"] = "1"
 jax.config.update("jax_enable_x64", True)
 
-CORRELATIONS, CENTRED = 15, 3
+CORRELATIONS = 15
 Draws = dict[str, np.ndarray]
 
 
@@ -160,8 +160,8 @@ def _log_density(data: Arrays, centred: int, point: jax.Array) -> jax.Array:
     return -potential_energy(model, (data, centred), {}, values)
 
 
-def sample_numpyro(data: Arrays, seed: int, tune: int, draws: int) -> Draws:
-    kernel = NUTS(partial(model, data, CENTRED), init_strategy=init_to_uniform(radius=0.5))
+def sample_numpyro(data: Arrays, centred: int, seed: int, tune: int, draws: int) -> Draws:
+    kernel = NUTS(partial(model, data, centred), init_strategy=init_to_uniform(radius=0.5))
     mcmc = MCMC(kernel, num_warmup=tune, num_samples=draws, progress_bar=False)
     mcmc.run(jax.random.key(seed), extra_fields=("num_steps", "~z.z", "~z.known"))
     samples, stats = mcmc.get_samples(), mcmc.get_extra_fields()
@@ -173,13 +173,13 @@ def sample_numpyro(data: Arrays, seed: int, tune: int, draws: int) -> Draws:
     }
 
 
-def sample_nutpie(data: Arrays, seed: int, tune: int, draws: int) -> Draws:
+def sample_nutpie(data: Arrays, centred: int, seed: int, tune: int, draws: int) -> Draws:
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
 
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     size, dtype = 12 + CORRELATIONS + 6 * data.chosen.shape[-1], jnp.zeros(0).dtype
-    gradient_of = jax.jit(jax.value_and_grad(partial(_log_density, data, CENTRED)))
+    gradient_of = jax.jit(jax.value_and_grad(partial(_log_density, data, centred)))
     compiled = gradient_of.lower(np.zeros(size, dtype)).compile()
 
     def value_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
@@ -215,14 +215,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--sampler", choices=samplers, default="numpyro")
     parser.add_argument("--precision", choices=("single", "double"), default="double")
-    for name, default in {"seed": 1, "tune": 1000, "draws": 1000}.items():
+    for name, default in {"centred": 3, "seed": 1, "tune": 1000, "draws": 1000}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--out", type=Path, required=True, help="an .npz file")
     args = parser.parse_args()
 
     jax.config.update("jax_enable_x64", args.precision == "double")
     data = prepare(sl.read(args.data))
-    np.savez(args.out, **samplers[args.sampler](data, args.seed, args.tune, args.draws))
+    np.savez(args.out, **samplers[args.sampler](data, args.centred, args.seed, args.tune, args.draws))
 
 
 if __name__ == "__main__":
