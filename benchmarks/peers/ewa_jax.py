@@ -222,7 +222,9 @@ def main() -> None:
 
     jax.config.update("jax_enable_x64", args.precision == "double")
     data = prepare(sl.read(args.data))
-    np.savez(args.out, **samplers[args.sampler](data, args.centred, args.seed, args.tune, args.draws))
+    np.savez(
+        args.out, **samplers[args.sampler](data, args.centred, args.seed, args.tune, args.draws)
+    )
 
 
 if __name__ == "__main__":
