@@ -2,7 +2,6 @@ import pickle
 import shutil
 from pathlib import Path
 
-import arviz
 import h5netcdf
 import numpy as np
 import oracle
@@ -91,6 +90,7 @@ def test_trials_say_how_likely_each_choice_was_copied(table):
 
 
 def test_a_saved_fit_loads_whole_and_opens_in_arviz(fit, folder):
+    arviz = pytest.importorskip("arviz")  # the run on the lowest versions lacks it
     assert {each.name for each in folder.iterdir()} == {
         "fit.nc",
         "summary.csv",
@@ -231,6 +231,7 @@ def test_a_fit_can_be_pickled_and_still_score_its_trials():
 
 
 def test_arviz_reads_the_draws_and_agrees_with_our_summary_and_score(fit):
+    arviz = pytest.importorskip("arviz")  # the run on the lowest versions lacks it
     ours = fit.summary().query("kind == 'effect'").iloc[0]
     plain = arviz.from_datatree(fit.to_arviz())
     assert plain.groups() == ["posterior", "sample_stats"]
