@@ -90,7 +90,6 @@ def test_trials_say_how_likely_each_choice_was_copied(table):
 
 
 def test_a_saved_fit_loads_whole_and_opens_in_arviz(fit, folder):
-    arviz = pytest.importorskip("arviz")  # the run on the lowest versions lacks it
     assert {each.name for each in folder.iterdir()} == {
         "fit.nc",
         "summary.csv",
@@ -101,6 +100,7 @@ def test_a_saved_fit_loads_whole_and_opens_in_arviz(fit, folder):
     pd.testing.assert_frame_equal(loaded.summary(), fit.summary())
     pd.testing.assert_frame_equal(loaded.trials(), fit.trials())
     assert str(loaded.model) == str(fit.model) and loaded.sampling == fit.sampling
+    arviz = pytest.importorskip("arviz")  # the run on the lowest versions lacks it
     assert arviz.from_netcdf(folder / "fit.nc").posterior["effect"].shape[:2] == (2, 40)
 
 

@@ -111,12 +111,14 @@ def largest_drift(kernel, pairs, tuning):
     kernels = compile_kernels(pairs[0][1].density, pairs[0][2], tuning)
     kernels = kernels._replace(jumps=kernels.jumps * (kernel is jumps))
     rng, changes = np.random.default_rng(2), []
+    # Only errors in the energy show a faulty Hamiltonian ratio, so it takes many long steps.
+    moves = 4 * MOVES if kernel is hmc else MOVES
     for values, posterior, scorer in pairs:
         state = State(values.copy(), np.zeros(len(values)))
         advance(
             *(kernels, posterior.density, scorer, tuning, state, rng),
-            *(np.array([1.5, 0.5]), 0.8, 8 * (kernel is hmc), np.zeros(MOVES)),
-            *(State(*np.empty((2, MOVES, len(values)))), np.zeros(MOVES, hmc.STATISTICS)),
+            *(np.array([1.5, 0.8]), 0.8, 8 * (kernel is hmc), np.zeros(moves)),
+            *(State(*np.empty((2, moves, len(values)))), np.zeros(moves, hmc.STATISTICS)),
         )
         before, after = (functions(each, posterior) for each in (values, state.values))
         changes.append(np.subtract(after, before))
