@@ -242,7 +242,7 @@ class EWA:
         # The sampler takes seconds to import, and a model that only plays has no need of it.
         from sociallearn.inference.sampling import Sampling
         from sociallearn.report.fit_folder import fit_into
-        from sociallearn.results.fit import fit_model
+        from sociallearn.results.fitting import fit_model
 
         settings = stated(locals(), Sampling)
         settings.update(interval=interval, progress=progress)

@@ -7,7 +7,8 @@ from typing import Any
 
 from sociallearn.data.choices import Choices
 from sociallearn.models.specification import Specification
-from sociallearn.results.fit import FittedModel, fit_model
+from sociallearn.results.fit import FittedModel
+from sociallearn.results.fitting import fit_model
 from sociallearn.results.folder import may_replace, reserve_for_fit
 from sociallearn.results.saving import rescue, write_draws
 from sociallearn.results.unfinished import sample_into

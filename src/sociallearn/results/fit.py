@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import Choices
-from sociallearn.data.doubts import raise_doubts
 from sociallearn.inference.diagnostics import Verdict, judge
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.sampling import Sampling, can_resume, sample
-from sociallearn.models.specification import Setting, Specification
+from sociallearn.models.specification import Setting
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.results import summary
 from sociallearn.results.applied_model import AppliedModel
@@ -35,7 +34,6 @@ from sociallearn.results.trials import trials_table
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import announcing_compilation, say
-from sociallearn.support.settings import Interval, Settings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -361,27 +359,6 @@ class FittedModel:
         return summary.summary_table(quantities, self.interval)
 
 
-class _Reporting(Settings):
-    interval: Interval
-
-
-def to_be_reported(
-    model: AppliedModel, data: Choices, likelihood: Likelihood | None = None
-) -> list[Quantity]:
-    """Asked before sampling, so that a contrast that cannot be made fails at once."""
-    if not model.bound.quantities:
-        raise InputError("Every parameter is fixed, so there is nothing to fit.")
-    predictions = Predictions(model.bound, (likelihood or model.likelihood(data)).informed())
-    zeros, contrasts = np.zeros((1, len(model.bound.quantities))), model.specification.contrasts
-    for settings in contrasts.values():
-        informed_contrast(predictions, zeros, *settings)
-    if not (found := list(reported(predictions, contrasts, zeros))):
-        raise InputError(
-            "No trial depends on any parameter that is free, so there is nothing to fit."
-        )
-    return found
-
-
 def _as_table(table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
@@ -393,27 +370,3 @@ def _as_table(table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
             'Give a DataFrame, or lists of equal length by name, as in {"age": [20, 40]}.'
         ) from None
     return found.infer_objects()
-
-
-def fit_model(
-    specification: Specification,
-    data: Choices,
-    interval: float = 0.89,
-    progress: bool = True,
-    simulated: bool = False,
-    sampler: Callable[[Likelihood, Sampling, bool], Draws] = sample,
-    **settings: Any,
-) -> FittedModel:
-    """The caller shows the verdict. Our own simulations leave no doubt
-    about what their columns mean."""
-    model = AppliedModel.of(specification, data)
-    if not simulated:
-        raise_doubts(data, model.specification, show=progress)
-    sampling, interval = Sampling.parse(settings), _Reporting.parse({"interval": interval}).interval
-    with announcing_compilation(progress):
-        likelihood = model.likelihood(data)
-        to_be_reported(model, data, likelihood)
-        fit = FittedModel(model, data, sampler(likelihood, sampling, progress), sampling, interval)
-    likelihood.refuse_negative_probabilities(fit.draws.spaced(8))
-    vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
-    return fit

@@ -6,7 +6,8 @@ import pandas as pd
 
 from sociallearn import designs
 from sociallearn.models.study_file import stated_model
-from sociallearn.results.fit import FittedModel, fit_model
+from sociallearn.results.fit import FittedModel
+from sociallearn.results.fitting import fit_model
 from sociallearn.results.folder import is_of_a_fit
 from sociallearn.simulation.play import play_design, read_simulated
 from sociallearn.simulation.played_design import with_design

@@ -18,7 +18,7 @@ from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Sampling, compile_sampler
 from sociallearn.regression.bound_model import Quantity
 from sociallearn.results.applied_model import AppliedModel
-from sociallearn.results.fit import to_be_reported
+from sociallearn.results.fitting import to_be_reported
 from sociallearn.simulation.engine import Agents
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
 from sociallearn.studies.scenario import Json, Replicate, Scenario

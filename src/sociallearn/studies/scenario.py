@@ -13,7 +13,8 @@ from sociallearn.models.registry import register
 from sociallearn.models.rule import Rule
 from sociallearn.models.specification import Specification
 from sociallearn.results.comparison import compare_fits
-from sociallearn.results.fit import FittedModel, fit_model
+from sociallearn.results.fit import FittedModel
+from sociallearn.results.fitting import fit_model
 from sociallearn.results.summary import describe
 from sociallearn.simulation.engine import Agents
 from sociallearn.simulation.play import play_design, read_simulated
