@@ -11,6 +11,7 @@ from .api.checks import what_if as what_if
 from .api.demo import demo as demo
 from .api.ewa import EWA as EWA
 from .api.fit import Fit as Fit
+from .api.model import Model as Model
 from .api.power import power as power
 from .api.power import recover as recover
 from .api.power import recover_models as recover_models

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sociallearn.api.ewa import public_fit
 from sociallearn.api.fit import Fit
+from sociallearn.api.model import public_fit
 from sociallearn.report.fit_folder import write_results
 from sociallearn.results.folder import FILES
 from sociallearn.results.saving import write_draws

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sociallearn.api.ewa import public_fit
 from sociallearn.api.fit import Fit
+from sociallearn.api.model import public_fit
 from sociallearn.results.comparison import compare_fits
 from sociallearn.results.export import export_table
 from sociallearn.results.saving import load_fit

@@ -33,7 +33,7 @@ def command(
     from sociallearn.output import claim_fit, say
 
     claim_fit(out, settings["overwrite"])  # before the data, which may take long to read
-    chosen, choices = sl.EWA.from_study(study, model), sl.read(data, study, shown=shown)
+    chosen, choices = sl.Model.from_study(study, model), sl.read(data, study, shown=shown)
     fit = chosen.fit(choices, out=out, **settings)
     click.echo(fit)
     say(f"Saved. The report is {out / 'report.html'}")

@@ -109,6 +109,11 @@ class Specification(Settings):
         PriorBook(self.priors)
         return self
 
+    @property
+    def table(self) -> str:
+        """The table of a study file that states this family of models."""
+        return "model"
+
     def tables(self) -> dict[str, Any]:
         """As the tables of a study file."""
         return self.model_dump(mode="json", exclude_unset=True)

@@ -34,6 +34,7 @@ class Race(NamedTuple):
 
     strength: Floats  # (options, agents, runs): ΣV, which grows as others arrive
     choice: Indices  # (agents, runs)
+    tick: Floats  # (agents, runs): on which each chose, from 1
     ticks: Floats  # (runs,): the sum of the agents' decision times
     firing: Floats  # (agents, runs, options): the chance on this tick, or _REJECTED
     waiting: Indices  # (places, 2): an agent and a run
@@ -48,6 +49,7 @@ def new_race(options: int, agents: int, runs: int) -> Race:
     return Race(
         strength=np.zeros((options, agents, runs)),
         choice=np.zeros((agents, runs), dtype=np.uint32),
+        tick=np.zeros((agents, runs)),
         ticks=np.zeros(runs),
         firing=np.zeros((agents, runs, options)),
         waiting=np.zeros((places, 2), dtype=np.uint32),
@@ -211,7 +213,7 @@ def _arrive(race: Race, waiting: int, cues: Cues, tick: float) -> int:
         remaining += outcome < 0
     for place in range(waiting - remaining):
         agent, run, option = race.arrived[place, 0], race.arrived[place, 1], race.arrived[place, 2]
-        race.choice[agent, run] = option
+        race.choice[agent, run], race.tick[agent, run] = option, tick
         race.ticks[run] += tick
         for seat in range(cues.audience_size[agent]):
             learner = cues.audience[agent, seat]
