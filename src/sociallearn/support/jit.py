@@ -1,5 +1,6 @@
 """The package's ways of compiling a loop."""
 
+import re
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -14,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Address = int
 
 _ANY_ORDER = {"reassoc", "contract", "nsz"}
+_IMPORT = re.compile(r"^from sociallearn\.(\S+) import ([\w, ]*)", re.MULTILINE)
 
 
 def compiled(function: Function) -> Function:
@@ -84,7 +86,8 @@ def specialised(function: Function, *example: Any) -> Function:
 
 def _jit(function: Function, **options: Any) -> Function:
     # Numba's cache watches only the function's own file, not those of the functions that it calls.
-    function.__qualname__ += f"_{_compiled_sources():x}"
+    sources = _compiled_sources(Path(function.__code__.co_filename))
+    function.__qualname__ += f"_{zlib.crc32(b''.join(sorted(sources))):x}"
     # Left as calls, copies of a function that add in different orders stand in for each other, and
     # a seed would give other draws on first use than from the cache.
     options["forceinline"] = True
@@ -93,8 +96,14 @@ def _jit(function: Function, **options: Any) -> Function:
 
 
 @cache
-def _compiled_sources() -> int:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return zlib.crc32(
-        b"".join(text for text in sources if b"support.jit" in text or b"llvm" in text)
-    )
+def _compiled_sources(path: Path) -> frozenset[bytes]:
+    """The text of a file of compiled code, and of those that it imports from, however remotely."""
+    text = path.read_bytes()
+    if b"support.jit" not in text and b"llvm" not in text:
+        return frozenset()
+    imported = []
+    for module, names in _IMPORT.findall(text.decode()):
+        place = Path(__file__).parents[1].joinpath(*module.split("."))
+        imported += [place, *(place / name for name in names.split(", "))]
+    files = filter(Path.is_file, (Path(f"{each}.py") for each in imported))
+    return frozenset([text]).union(*map(_compiled_sources, files))
