@@ -9,6 +9,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
+from sociallearn.data.wording import counted
 from sociallearn.inference.draws import STOPPING_RULE, Draws
 from sociallearn.regression.bound_model import BoundModel, Quantity
 from sociallearn.support.arrays import Floats, Ints
@@ -190,5 +191,5 @@ def judge(bound: BoundModel, draws: Draws) -> Verdict:
             )
     if faults:
         return Verdict(False, failed, ["Do not trust these results yet.", *faults])
-    good = f"Converged with {size} and {diverging.sum()} divergences."
+    good = f"Converged with {size} and {counted(diverging.sum(), 'divergence')}."
     return Verdict(True, False, [f"{good} {rule.promise.format(STRICT, LOOSE)}"])
