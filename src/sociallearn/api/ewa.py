@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sociallearn.api.model import Applied, Model
-from sociallearn.models.named import named_tables
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Setting, Specification
 from sociallearn.support.signatures import UNSET, stated
@@ -104,9 +103,7 @@ class EWA(Model, table="model"):
         --------
         >>> model = sl.EWA.named("baseline")
         """
-        model = EWA()
-        model.specification = Specification.parse(named_tables(name), name)
-        return model
+        return EWA.from_study(None, name)
 
 
 class AppliedEWA(Applied, EWA, table="model"):

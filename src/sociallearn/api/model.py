@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from sociallearn.data.choices import Choices
 from sociallearn.models.description import describe_model
@@ -37,8 +37,8 @@ class Model:
         if table:
             cls._kinds[table, issubclass(cls, AppliedModel)] = cls
 
-    @staticmethod
-    def from_tables(tables: Mapping[str, Any]) -> Model:
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, Any]) -> Self:
         """Make a model from the tables of a study file.
 
         Parameters
@@ -55,10 +55,10 @@ class Model:
         --------
         >>> model = sl.EWA.from_tables({"model": {"learning": "delta"}})
         """
-        return model_of(Specification.parse(tables))
+        return cls._of(Specification.parse(tables))
 
-    @staticmethod
-    def from_study(study: str | Path | None, name: str | None = None) -> Model:
+    @classmethod
+    def from_study(cls, study: str | Path | None, name: str | None = None) -> Self:
         """Read the model of a study file.
 
         Parameters
@@ -77,7 +77,7 @@ class Model:
         --------
         >>> model = sl.EWA.from_study(sl.example_path().with_suffix(".toml"))
         """
-        return model_of(stated_model(study, name))
+        return cls._of(stated_model(study, name))
 
     def tables(self) -> dict[str, Any]:
         """Give the model as the tables of a study file.
@@ -182,15 +182,18 @@ class Model:
     def __repr__(self) -> str:
         return describe_model(self.specification, None)
 
+    @classmethod
+    def _of(cls, specification: Specification) -> Self:
+        kind = cls._kinds[specification.table, False]
+        if not (issubclass(kind, cls) or issubclass(cls, kind)):
+            raise InputError(f"That model is no {cls.__name__}. Read it with sl.{kind.__name__}.")
+        model: Self = object.__new__(kind)
+        model.specification = specification
+        return model
+
 
 class Applied(AppliedModel, Model):
     """`model.on(data)` and `fit.model`: a model that prints its priors as they are used."""
-
-
-def model_of(specification: Specification) -> Model:
-    model: Model = object.__new__(Model._kinds[specification.table, False])
-    model.specification = specification
-    return model
 
 
 def public_fit(fitted: FittedModel) -> Fit:
