@@ -1,3 +1,4 @@
+import shutil
 import signal
 from pathlib import Path
 
@@ -14,3 +15,17 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the published data are not in ../shared")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not installed")
+    playwright = pytest.importorskip("playwright.sync_api")
+    with playwright.sync_playwright() as driver:
+        launched = driver.chromium.launch(
+            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
+        )
+        yield launched
+        launched.close()

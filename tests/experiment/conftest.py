@@ -47,20 +47,6 @@ def lab(make_project, _no_settings_from_outside):
         yield Lab(server)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not installed")
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        launched = driver.chromium.launch(
-            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
-        )
-        yield launched
-        launched.close()
-
-
 @pytest.fixture
 def postgres():
     """The address of a new PostgreSQL cluster."""

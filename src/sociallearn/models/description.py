@@ -24,12 +24,12 @@ def describe_model(specification: Specification, bound: BoundModel | None) -> st
     sections = {
         "Equations": specification.model.equations,
         "Formulas and links": formulas,
-        "Priors, on the link scale": _priors(bound) if bound else stated + _BEFORE_DATA,
+        "Priors, on the link scale": prior_lines(bound) if bound else stated + _BEFORE_DATA,
     }
     return "\n\n".join("\n  ".join([title, *lines]) for title, lines in sections.items())
 
 
-def _priors(bound: BoundModel) -> list[str]:
+def prior_lines(bound: BoundModel) -> list[str]:
     lines, shifted = [], _shifted_priors(bound)
     for index, prior in bound.priors.items():
         quantity, text = bound.quantities[index], str(prior)

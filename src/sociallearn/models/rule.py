@@ -12,9 +12,23 @@ Numbers = Any  # a number, or an array with an entry for each option
 State = dict[str, Numbers]
 Parameters = Mapping[str, Numbers]  # also holds the columns that rules declare
 
-LEARNING_RATE = Parameter("learning_rate", ("logit",))
-SENSITIVITY = Parameter("sensitivity", ("log", "identity"), unit="payoff", power=-1)
-SOCIAL_WEIGHT = Parameter("social_weight", ("logit",))
+LEARNING_RATE = Parameter(
+    "learning_rate",
+    ("logit",),
+    meaning="how far one payoff moves what has been learnt, from 0 to 1",
+)
+SENSITIVITY = Parameter(
+    "sensitivity",
+    ("log", "identity"),
+    unit="payoff",
+    power=-1,
+    meaning="how strongly choices favour the option that seems best",
+)
+SOCIAL_WEIGHT = Parameter(
+    "social_weight",
+    ("logit",),
+    meaning="the chance of copying rather than relying on one's own experience",
+)
 
 ROUNDING = 1e-9  # how far below 0 a sound rule's probability may come out
 OUT_OF_RANGE = (
@@ -26,6 +40,8 @@ class Rule:
     name: str
     parameters: tuple[Parameter, ...] = ()
     equations: tuple[str, ...] = ()
+    about: str = ""  # a sentence for the methods of a paper, in the past tense
+    sources: tuple[str, ...] = ()  # full references, each starting "Authors (year)."
     columns: tuple[str, ...] = ()  # of one's own row; they are read as parameters are
     options: tuple[str, ...] = ()  # their labels, which are set before it runs
     settings: tuple[str, ...] = ()  # the keys of [model] that its constructor takes
@@ -48,6 +64,10 @@ class LearningRule(Rule, ABC):
         Each can be given a formula.
     equations : tuple of str
         For the printed model.
+    about : str
+        A sentence in the past tense, for the methods paragraph. Social rules may have one too.
+    sources : tuple of str
+        The references that the paragraph cites for it, each starting "Authors (year)."
     columns : tuple of str
         Numeric columns of the data that it reads, as `parameters[name]`.
     can_update_all : bool
@@ -172,4 +192,6 @@ class SocialRule(Rule):
 
     @property
     def share_parameter(self) -> Parameter:
-        return Parameter(self.share or f"{self.name.replace('-', '_')}_weight", ("logit",))
+        name = self.share or f"{self.name.replace('-', '_')}_weight"
+        meaning = f"the share of copying that follows the {self.name} rule"
+        return Parameter(name, ("logit",), meaning=meaning)

@@ -1,5 +1,6 @@
 """The [model] table: which rules a model combines, and so which parameters it has."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Self
 
@@ -13,11 +14,16 @@ from sociallearn.models.learning.stickiness import Stickiness
 from sociallearn.models.rule import SOCIAL_WEIGHT, LearningRule, Rule, SocialRule
 from sociallearn.models.social.demonstrators import Demonstrators
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support.citations import cited
 from sociallearn.support.settings import Settings
 
 # Each is a key of [model] too, where `true` or a formula makes it a parameter.
-LAPSE = Parameter("lapse", ("logit",), centre=-3.0)
-INITIAL_ATTRACTIONS = Parameter("initial_attractions", unit="attraction")
+LAPSE = Parameter("lapse", ("logit",), centre=-3.0, meaning="the chance of choosing at random")
+INITIAL_ATTRACTIONS = Parameter(
+    "initial_attractions",
+    unit="attraction",
+    meaning="what every option is thought to be worth at first",
+)
 
 
 class Rules(Settings):
@@ -139,6 +145,40 @@ class Rules(Settings):
             lines.append(f"others are ignored before one's trial {self.social_from_trial}")
         return lines
 
+    @property
+    def account(self) -> list[str]:
+        """The model in sentences, for the methods of a paper."""
+        sentences = [*map(_about, self.learners), *self._start_and_additions()]
+        sentences += map(_about, self.social_rules)
+        if any(rule.copies for rule in self.social_rules):
+            sentences.append("Choices mixed copying with one's own probabilities.")
+        if not self.social_rules:
+            sentences.append("The model had no social learning.")
+        if self.social_from_trial > 1:
+            sentences.append(f"Others were ignored before trial {self.social_from_trial}.")
+        if self.lapse:
+            share = "An estimated share" if self.lapse is True else f"A share of {self.lapse:g}"
+            sentences.append(f"{share} of choices was random.")
+        return sentences
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(source for rule in self.every for source in rule.sources))
+
+    def _start_and_additions(self) -> Iterator[str]:
+        initial = self.initial_attractions
+        start = ", ".join(self.initial_columns) or ("an estimate" if initial is True else initial)
+        extra = f", plus an estimate for {', '.join(self.free_initial)}" * bool(self.free_initial)
+        if start or extra or registry.is_built_in(self.learners[0]):  # a user's may start anywhere
+            yield f"Attractions started at {start or 0}{extra}."
+        if self.first_payoff_updates_all:
+            yield "The first payoff moved every option's attraction."
+        if self.free_payoffs:
+            yield f"The worth of payoffs from {', '.join(self.free_payoffs)} was estimated."
+        if self.forget_at:
+            yield f"Learning was partly forgotten where {' or '.join(self.forget_at)} was 1."
+        yield "A softmax turned what had been learnt into one's own choice probabilities."
+
     def _choice_equations(self) -> list[str]:
         lines, copying = ["P[k] = own[k]"], [rule for rule in self.social_rules if rule.copies]
         if copying:
@@ -152,3 +192,10 @@ class Rules(Settings):
             lines.append(f"social[k] ← (1 − {share})·social[k] + {share}·{rule.name}[k]")
         lapse = "lapse" if self.lapse is True else f"{self.lapse:g}"
         return lines + [f"P[k] ← (1 − {lapse})·P[k] + {lapse}/K"] * bool(self.lapse)
+
+
+def _about(rule: Rule) -> str:
+    own_words = vars(rule).get("about") or vars(type(rule)).get("about")  # not those of a parent
+    described = "; ".join(vars(type(rule)).get("equations", ()))
+    plain = f"We used a rule of our own, {rule.name}{': ' * bool(described)}{described}"
+    return cited(own_words or plain, rule.sources)

@@ -1,7 +1,7 @@
 """A model's parameters, and the links between their natural scale and the scale of formulas."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ class Parameter:
 
     It is measured in `unit`^`power`, which default priors allow for: a bonus added to payoffs has
     unit "payoff" and power 1, and a factor that multiplies them has power -1. `centre` is the mean
-    of the default prior, on the standard scale.
+    of the default prior, on the standard scale. `meaning` explains it in reports, in a few words.
     """
 
     name: str
@@ -36,3 +36,4 @@ class Parameter:
     unit: str | None = None
     power: int = 1
     centre: float = 0.0
+    meaning: str = field(default="", compare=False)

@@ -17,13 +17,36 @@ from sociallearn.regression.parameters import Parameter
 
 class BestOption(LearningRule):
     name = "best-option"
+    about = (
+        "Individuals held a Bayesian belief about which option was best, and were also drawn to "
+        "options that had recently paid well"
+    )
     parameters = (
-        Parameter("sensitivity", ("log", "identity")),
-        Parameter("payoff_gap", ("log",), unit="payoff"),
-        Parameter("payoff_noise", ("log",), unit="payoff"),
-        Parameter("doubt", ("logit",)),
-        Parameter("recency", ("identity", "log"), unit="payoff", power=-1),
-        Parameter("recency_decay", ("logit",)),
+        Parameter(
+            "sensitivity",
+            ("log", "identity"),
+            meaning="how strongly choices favour the option that seems best",
+        ),
+        Parameter(
+            "payoff_gap",
+            ("log",),
+            unit="payoff",
+            meaning="how much more the best option is believed to pay",
+        ),
+        Parameter(
+            "payoff_noise", ("log",), unit="payoff", meaning="how noisy payoffs are believed to be"
+        ),
+        Parameter(
+            "doubt", ("logit",), meaning="the share of belief that is given up on each trial"
+        ),
+        Parameter(
+            "recency",
+            ("identity", "log"),
+            unit="payoff",
+            power=-1,
+            meaning="how strongly recent good payoffs attract",
+        ),
+        Parameter("recency_decay", ("logit",), meaning="how quickly those payoffs fade"),
     )
     equations = (
         "belief = softmax(A);  own[k] = softmax(sensitivity·belief + recency·R)[k]",

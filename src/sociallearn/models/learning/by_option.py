@@ -11,13 +11,20 @@ from sociallearn.models.rule import (
 from sociallearn.regression.parameters import Parameter
 from sociallearn.support.errors import unknown
 
-BIAS = Parameter("bias")
-INITIAL = Parameter("initial", unit="attraction")
-WORTH = Parameter("payoff", ("log", "identity"))
+BIAS = Parameter("bias", meaning="a preference for option {} whatever it pays")
+INITIAL = Parameter(
+    "initial", unit="attraction", meaning="how much more option {} is thought to be worth at first"
+)
+WORTH = Parameter(
+    "payoff", ("log", "identity"), meaning="the factor by which payoffs from option {} are valued"
+)
 
 
 def parameters_for(kind: Parameter, listed: Sequence[str]) -> tuple[Parameter, ...]:
-    return tuple(replace(kind, name=f"{kind.name}_{option}") for option in listed)
+    return tuple(
+        replace(kind, name=f"{kind.name}_{option}", meaning=kind.meaning.format(option))
+        for option in listed
+    )
 
 
 def values_of(

@@ -8,10 +8,16 @@ from sociallearn.models.rule import (
     Parameters,
     State,
 )
+from sociallearn.support import citations
 
 
 class Decay(LearningRule):
     name = "decay"
+    about = (
+        "Every option's attraction decayed on each trial, and the chosen option's moved towards "
+        "its payoff"
+    )
+    sources = (citations.DEFFNER_2020,)
     parameters = (SENSITIVITY, LEARNING_RATE)
     equations = (
         "own[k] = softmax(sensitivity·A)[k]",

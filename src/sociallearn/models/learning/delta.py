@@ -8,10 +8,13 @@ from sociallearn.models.rule import (
     Parameters,
     State,
 )
+from sociallearn.support import citations
 
 
 class Delta(LearningRule):
     name = "delta"
+    about = "The chosen option's attraction moved towards its payoff by the delta rule"
+    sources = (citations.RESCORLA_1972,)
     parameters = (SENSITIVITY, LEARNING_RATE)
     equations = (
         "own[k] = softmax(sensitivity·A)[k]",

@@ -5,7 +5,8 @@ from sociallearn.regression.parameters import Parameter
 
 
 def parameter(column: str) -> Parameter:
-    return Parameter(f"{column}_forgetting", ("logit",))
+    meaning = f"the share of what was learnt that is forgotten where {column} is 1"
+    return Parameter(f"{column}_forgetting", ("logit",), meaning=meaning)
 
 
 def equation(column: str) -> str:

@@ -4,17 +4,27 @@ import numpy as np
 
 from sociallearn.models.rule import SENSITIVITY, LearningRule, Numbers, Parameters, State
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support import citations
 
 
 class Kalman(LearningRule):
     """Variances are in units of the payoff noise, which choices cannot reveal apart from them."""
 
     name = "kalman"
+    about = (
+        "Individuals tracked each option's mean payoff with a Kalman filter, and uncertain "
+        "options had a bonus"
+    )
+    sources = (citations.KALMAN_1960,)
     parameters = (
         SENSITIVITY,
-        Parameter("initial_variance", ("log",)),
-        Parameter("drift_variance", ("log",)),
-        Parameter("uncertainty_bonus"),
+        Parameter(
+            "initial_variance", ("log",), meaning="the uncertainty about each option at first"
+        ),
+        Parameter(
+            "drift_variance", ("log",), meaning="how much that uncertainty grows on each trial"
+        ),
+        Parameter("uncertainty_bonus", meaning="the appeal of uncertain options"),
     )
     equations = (
         "own[k] = softmax(sensitivity·A + uncertainty_bonus·√(V/(V + 1)))[k]",

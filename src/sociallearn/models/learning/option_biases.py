@@ -15,6 +15,7 @@ from sociallearn.models.schema import Schema
 
 class OptionBiases(LearningRule):
     name = "option_biases"
+    about = "Options could be preferred whatever they paid"
 
     def __init__(self, listed: Sequence[str]) -> None:
         self._listed, self.parameters = listed, parameters_for(BIAS, listed)

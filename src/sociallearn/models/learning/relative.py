@@ -16,7 +16,19 @@ from sociallearn.regression.parameters import Parameter
 
 class Relative(LearningRule):
     name = "relative"
-    parameters = (SENSITIVITY, LEARNING_RATE, Parameter("reference_rate", ("logit",)))
+    about = (
+        "The chosen option's attraction moved towards the difference between its payoff and the "
+        "discounted mean of payoffs so far"
+    )
+    parameters = (
+        SENSITIVITY,
+        LEARNING_RATE,
+        Parameter(
+            "reference_rate",
+            ("logit",),
+            meaning="how quickly older payoffs fade from what one expects",
+        ),
+    )
     equations = (
         "own[k] = softmax(sensitivity·A)[k]",
         "R ← mean of the payoffs so far, each older one weighted by 1 − reference_rate more",

@@ -8,7 +8,8 @@ from sociallearn.regression.parameters import Parameter
 
 class Stickiness(LearningRule):
     name = "stickiness"
-    parameters = (Parameter("stickiness"),)
+    about = "The option that was chosen last had a bonus"
+    parameters = (Parameter("stickiness", meaning="the pull towards repeating one's last choice"),)
     equations = ("inside own, the logit of one's last choice gains stickiness",)
 
     def start(self, attractions: Numbers, parameters: Parameters) -> State:

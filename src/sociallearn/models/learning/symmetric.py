@@ -13,10 +13,16 @@ from sociallearn.models.rule import (
     State,
 )
 from sociallearn.models.schema import Schema
+from sociallearn.support import citations
 
 
 class Symmetric(LearningRule):
     name = "symmetric"
+    about = (
+        "The chosen option's attraction moved towards its payoff, and the other's towards the "
+        "opposite of that payoff"
+    )
+    sources = (citations.NAJAR_2020,)
     parameters = (SENSITIVITY, LEARNING_RATE)
     equations = (
         "own[k] = softmax(sensitivity·A)[k]",

@@ -9,14 +9,24 @@ from sociallearn.models.rule import (
     State,
 )
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support import citations
 
 
 class TwoRates(LearningRule):
     name = "two-rates"
+    about = (
+        "The chosen option's attraction moved towards its payoff by the delta rule, at one rate "
+        "for gains and another for losses"
+    )
+    sources = (citations.RESCORLA_1972,)
     parameters = (
         SENSITIVITY,
-        Parameter("gain_rate", ("logit",)),
-        Parameter("loss_rate", ("logit",)),
+        Parameter(
+            "gain_rate", ("logit",), meaning="the learning rate for payoffs above what was expected"
+        ),
+        Parameter(
+            "loss_rate", ("logit",), meaning="the learning rate for payoffs below what was expected"
+        ),
     )
     equations = (
         "own[k] = softmax(sensitivity·A)[k]",

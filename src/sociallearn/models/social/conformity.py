@@ -9,17 +9,31 @@ from sociallearn.models.rule import SOCIAL_WEIGHT, Numbers, Parameters, SocialRu
 from sociallearn.models.seen import Seen
 from sociallearn.models.social.cues import Cues
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support import citations
 
 
 class Conformity(SocialRule):
     name = "conformity"
+    sources = (citations.MCELREATH_2008,)
     settings = ("option_cues", "count_offset")
 
     def __init__(self, option_cues: Sequence[str], count_offset: float) -> None:
         cues, self._cues, self._offset = Cues(option_cues), option_cues, count_offset
-        self._biases = Parameter("conformity", ("log", "identity")), *cues.biases
+        self._biases = (
+            Parameter(
+                "conformity",
+                ("log", "identity"),
+                meaning="how strongly the majority is favoured, where 1 is copying in proportion",
+            ),
+            *cues.biases,
+        )
         self.parameters = (SOCIAL_WEIGHT, *self._biases)
         count = f"(n[k] + {count_offset:g})" if count_offset else "n[k]"
+        self.about = (
+            "Individuals could copy an option in proportion to a power of how many chose it"
+            + f", plus {count_offset:g}" * bool(count_offset)
+            + f", weighted by its {' and '.join(option_cues)}" * bool(option_cues)
+        )
         self.equations = (
             f"conformity[k] ∝ {' · '.join([f'{count}^conformity', *cues.factors])}"
             + ", from the second trial even if nobody was seen" * bool(count_offset),

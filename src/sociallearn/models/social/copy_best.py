@@ -11,6 +11,7 @@ from sociallearn.models.rule import (
     State,
 )
 from sociallearn.models.seen import Seen
+from sociallearn.support import citations
 
 
 class CopyBest(SocialRule):
@@ -18,12 +19,14 @@ class CopyBest(SocialRule):
 
     name, share = "copy-best", "best_weight"
     parameters = (SOCIAL_WEIGHT,)
+    sources = (citations.APLIN_2017,)
     settings = ("best_by",)
     needs: tuple[str, ...] = (PAYOFF,)
 
     def __init__(self, best_by: str | None) -> None:
         self._cue, self.needs = best_by, () if best_by else (PAYOFF,)
         measure = best_by or "mean payoff"
+        self.about = f"Individuals could copy the option seen with the highest {measure}"
         self.equations = (
             f"copy-best[k] = 1 for the option seen with the highest {measure}; ties share",
         )

@@ -39,7 +39,10 @@ class _CopyWhen(SocialRule):
 
 class CopyWhenUncertain(_CopyWhen):
     name = "copy-when-uncertain"
-    parameters = (Parameter("uncertainty_slope"),)
+    about = "The chance of copying depended on the entropy of one's own choice probabilities"
+    parameters = (
+        Parameter("uncertainty_slope", meaning="how much uncertainty raises the chance of copying"),
+    )
     equations = ("logit(social_weight) gains uncertainty_slope·entropy(own), in nats",)
 
     def signal(self, state: State) -> Numbers:
@@ -51,7 +54,15 @@ class CopyWhenUncertain(_CopyWhen):
 
 class CopyWhenDissatisfied(_CopyWhen):
     name = "copy-when-dissatisfied"
-    parameters = (Parameter("dissatisfaction_slope", unit="payoff", power=-1),)
+    about = "The chance of copying depended on one's last prediction error"
+    parameters = (
+        Parameter(
+            "dissatisfaction_slope",
+            unit="payoff",
+            power=-1,
+            meaning="how much a disappointing payoff raises the chance of copying",
+        ),
+    )
     equations = ("logit(social_weight) gains dissatisfaction_slope·(−last prediction error)",)
 
     def start(self, seen: Seen, parameters: Parameters) -> State:

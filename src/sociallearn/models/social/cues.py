@@ -13,17 +13,27 @@ from sociallearn.models.rule import (
 from sociallearn.models.schema import Schema
 from sociallearn.models.seen import Seen
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support import citations
+
+_MEANING = "how strongly copying favours options with a higher {}"
 
 
 class Cues(SocialRule):
     name = "cues"
+    sources = (citations.CANTELOUP_2021,)
     settings = ("option_cues",)
 
     def __init__(self, option_cues: Sequence[str]) -> None:
         self.cues = option_cues
-        self.biases = [Parameter(f"{cue}_bias", unit=f"cue {cue}", power=-1) for cue in option_cues]
+        self.biases = [
+            Parameter(f"{cue}_bias", unit=f"cue {cue}", power=-1, meaning=_MEANING.format(cue))
+            for cue in option_cues
+        ]
         self.factors = [f"exp({cue}_bias·{cue}[k])" for cue in option_cues]
         self.parameters = (SOCIAL_WEIGHT, *self.biases)
+        self.about = (
+            f"Individuals could copy an option according to its {' and '.join(option_cues)}"
+        )
         self.equations = (f"{self.name}[k] ∝ {' · '.join(self.factors)}",)
 
     def probabilities(self, state: State, seen: Seen, parameters: Parameters) -> Numbers:

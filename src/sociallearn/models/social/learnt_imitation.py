@@ -10,6 +10,7 @@ from sociallearn.models.rule import (
 from sociallearn.models.seen import Demonstration, Seen
 from sociallearn.models.social.imitation import Imitation, imitate
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support import citations
 
 _EQUATIONS = (
     "at each demonstration, once one has chosen: r ← r + imitation_learning_rate·({} − r)",
@@ -19,7 +20,18 @@ _EQUATIONS = (
 
 class LearntImitation(Imitation):
     name = "learnt-imitation"
-    parameters: tuple[Parameter, ...] = (Parameter("imitation_learning_rate", ("logit",)),)
+    about = (
+        "Each demonstration was learnt from as a reward, at a rate that grew while the "
+        "demonstrator chose the option that seemed best"
+    )
+    sources = (citations.NAJAR_2020,)
+    parameters: tuple[Parameter, ...] = (
+        Parameter(
+            "imitation_learning_rate",
+            ("logit",),
+            meaning="how quickly the rate of imitation follows the demonstrator's record",
+        ),
+    )
     equations = (_EQUATIONS[0].format("[its option has the highest A]"), _EQUATIONS[1])
 
     def start(self, seen: Seen, parameters: Parameters) -> State:
@@ -54,6 +66,11 @@ class SmoothLearntImitation(LearntImitation):
     """Without the step in the likelihood, which a sampler cannot follow."""
 
     name = "learnt-imitation-smooth"
+    about = (
+        "Each demonstration was learnt from as a reward, at a rate that moved towards one's own "
+        "probability of the demonstrated option, in a smooth variant of a published rule"
+    )
+    sources = (citations.NAJAR_2020,)
     parameters = (*LearntImitation.parameters, SENSITIVITY)
     equations = (_EQUATIONS[0].format("softmax(sensitivity·A)[its option]"), _EQUATIONS[1])
 

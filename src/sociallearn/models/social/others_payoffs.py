@@ -17,7 +17,14 @@ from sociallearn.regression.parameters import Parameter
 
 class OthersPayoffs(SocialRule):
     name = "others-payoffs"
-    parameters = (Parameter("vicarious_rate", ("logit",)),)
+    about = "Each payoff that others were seen to earn moved that option's attraction towards it"
+    parameters = (
+        Parameter(
+            "vicarious_rate",
+            ("logit",),
+            meaning="how far another's payoff moves what has been learnt",
+        ),
+    )
     needs = (PAYOFF,)
     equations = ("for each payoff seen, A[its option] moves by vicarious_rate towards it",)
 

@@ -16,10 +16,18 @@ from sociallearn.regression.parameters import Parameter
 
 class PartnerTrust(SocialRule):
     name, share = "partner-trust", "trust_weight"
+    about = "Individuals could copy a partner, favouring those whose payoffs had been high"
     parameters = (
         SOCIAL_WEIGHT,
-        Parameter("trust_rate", ("logit",)),
-        Parameter("trust_bias", unit="payoff", power=-1),
+        Parameter(
+            "trust_rate", ("logit",), meaning="how far one payoff moves the trust in a partner"
+        ),
+        Parameter(
+            "trust_bias",
+            unit="payoff",
+            power=-1,
+            meaning="how strongly trusted partners are preferred",
+        ),
     )
     needs = (PAYOFF, WHO)
     equations = (
@@ -42,10 +50,17 @@ class PartnerTrust(SocialRule):
 
 class PartnerAgreement(SocialRule):
     name, share = "partner-agreement", "agreement_weight"
+    about = "Individuals could copy a partner, favouring those who had chosen as they did"
     parameters = (
         SOCIAL_WEIGHT,
-        Parameter("agreement_rate", ("logit",)),
-        Parameter("agreement_bias"),
+        Parameter(
+            "agreement_rate",
+            ("logit",),
+            meaning="how far one trial moves the record of a partner's agreement",
+        ),
+        Parameter(
+            "agreement_bias", meaning="how strongly partners who tend to agree are preferred"
+        ),
     )
     needs = (WHO,)
     equations = (

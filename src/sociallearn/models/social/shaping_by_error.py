@@ -8,11 +8,18 @@ from sociallearn.models.rule import (
 from sociallearn.models.seen import Demonstration, Seen
 from sociallearn.models.social.imitation import Imitation, imitate
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support import citations
 
 
 class ShapingByError(Imitation):
     name = "shaping-by-error"
-    parameters = (Parameter("shaping_rate", ("logit",)),)
+    about = "Each demonstration was learnt from as if it were a reward for its option"
+    sources = (citations.NAJAR_2020,)
+    parameters = (
+        Parameter(
+            "shaping_rate", ("logit",), meaning="how far a demonstration moves what has been learnt"
+        ),
+    )
     equations = (
         "at each demonstration, A[k] ← A[k] + shaping_rate·(±1 − A[k]), + if k was chosen",
     )

@@ -13,7 +13,16 @@ from sociallearn.regression.parameters import Parameter
 
 class SocialBonus(SocialRule):
     name = "social-bonus"
-    parameters = (Parameter("social_bonus"),)
+    about = (
+        "Each option had a bonus, for one choice only, in proportion to its share of the choices "
+        "seen"
+    )
+    parameters = (
+        Parameter(
+            "social_bonus",
+            meaning="the passing appeal of an option that everyone was seen to choose",
+        ),
+    )
     equations = ("inside own, the logit of k gains social_bonus·n[k]/Σn",)
 
     def logits(self, state: State, seen: Seen, parameters: Parameters) -> Numbers:

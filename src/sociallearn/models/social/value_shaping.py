@@ -9,7 +9,15 @@ class ValueShaping(SocialRule):
     """What was added is kept only if the individual goes on to choose."""
 
     name = "value-shaping"
-    parameters = (Parameter("shaping", ("identity", "log"), unit="attraction"),)
+    about = "Each option's attraction changed lastingly with the number seen choosing it"
+    parameters = (
+        Parameter(
+            "shaping",
+            ("identity", "log"),
+            unit="attraction",
+            meaning="the lasting gain in an option's attraction from each choice seen",
+        ),
+    )
     equations = ("before choosing, A[k] ← A[k] + shaping·(n[k] − mean of n)",)
 
     def bias(self, state: State, seen: Seen, parameters: Parameters) -> State:
