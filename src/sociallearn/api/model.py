@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -19,6 +20,8 @@ from sociallearn.support.signatures import spell_checked, stated
 if TYPE_CHECKING:
     from sociallearn.api.fit import Fit
     from sociallearn.results.fit import FittedModel
+
+_MODULES = {"model": "ewa", "ccm": "ccm"}  # the package loads each on first use
 
 
 class Model:
@@ -184,7 +187,7 @@ class Model:
 
     @classmethod
     def _of(cls, specification: Specification) -> Self:
-        kind = cls._kinds[specification.table, False]
+        kind = _kind(specification, has_met_data=False)
         if not (issubclass(kind, cls) or issubclass(cls, kind)):
             raise InputError(f"That model is no {cls.__name__}. Read it with sl.{kind.__name__}.")
         model: Self = object.__new__(kind)
@@ -205,8 +208,13 @@ def public_fit(fitted: FittedModel) -> Fit:
     return fit
 
 
+def _kind(specification: Specification, has_met_data: bool) -> Any:
+    import_module(f"sociallearn.api.{_MODULES[specification.table]}")
+    return Model._kinds[specification.table, has_met_data]
+
+
 def _applied(model: AppliedModel) -> Applied:
-    applied: Applied = object.__new__(Model._kinds[model.specification.table, True])
+    applied: Applied = object.__new__(_kind(model.specification, has_met_data=True))
     vars(applied).update(vars(model))
     return applied
 
