@@ -101,16 +101,6 @@ def test_a_model_in_the_wrong_argument_is_named(model, call):
     assert "\n" not in str(refusal.value)
 
 
-def test_a_ccm_is_not_taken_for_a_model_to_fit():
-    for call in (
-        lambda: sl.power("farming", model=sl.CCM(), **TEST),
-        lambda: sl.recover("farming", model=sl.CCM()),
-        lambda: sl.recover_models("farming", models={"a": "baseline", "b": sl.CCM()}),
-    ):
-        with pytest.raises(sl.InputError, match="only an EWA can be fitted"):
-            call()
-
-
 def test_advice_is_spelt_for_where_it_is_given(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     assert "pass --overwrite." in CliRunner().invoke(main, ["demo", "--out", str(tmp_path)]).output

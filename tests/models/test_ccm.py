@@ -19,8 +19,8 @@ def set_up(options, agents, runs, **parameters):
     design = sl.designs.reversal(1, 1, options=list("ABCD")[:options], group_size=agents)
     schedule = design.schedule(1, np.random.default_rng(0))
     parameters = sl.CCM(**parameters).parameters
-    traits = parameters.traits(schedule)
-    memory = new_memory(options, agents, runs, parameters)
+    traits = parameters.traits(schedule, runs)
+    memory = new_memory(options, agents, runs, 0, 0)
     regroup(memory.social, schedule.neighbours[0].copy(), traits)
     return memory, new_race(options, agents, runs), traits
 

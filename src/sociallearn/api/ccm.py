@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,16 +10,21 @@ import pandas as pd
 from pydantic import Field
 
 from sociallearn import designs
+from sociallearn.api.model import Applied, Model
 from sociallearn.designs import Design, Schedule
-from sociallearn.models.ccm.parameters import Parameters
-from sociallearn.simulation.ccm import CCMTeam
+from sociallearn.models.ccm.parameters import Parameters, are_numbers, numbers_of
+from sociallearn.models.ccm.rules import CueRules
+from sociallearn.models.specification import Setting, Specification
+from sociallearn.simulation.ccm import CCMAgents, CCMTeam
 from sociallearn.simulation.ccm_curves import summarise
 from sociallearn.simulation.engine import Seed, play_schedule
+from sociallearn.simulation.sources import Source
 from sociallearn.simulation.table import Played
 from sociallearn.studies.sweep import SweepTable, run_sweep
+from sociallearn.support.errors import InputError
 from sociallearn.support.progress import progress_bar
 from sociallearn.support.settings import Settings
-from sociallearn.support.signatures import keywords_of, spell_checked, stated
+from sociallearn.support.signatures import UNSET, keywords_of, spell_checked, stated
 
 if TYPE_CHECKING:
     from sociallearn.report.style import Figure
@@ -88,53 +94,105 @@ class Sweep(SweepTable):
         return heat_maps(table, x, y, value, rest, "phase", title, signed=bool(self.baseline))
 
 
-class CCM:
+class CCM(Model, table="ccm"):
     """The Conspecific Cue Model of Gildea et al. (2025), reconstructed from its figure captions.
 
-    Each of the first seven keywords is one number, or a list with one for each agent. The defaults
-    are those of the paper's Figure 3.
+    It can be simulated, and it can be fitted. Each rate, `exploration` and `scale` is a number, a
+    formula, or, for simulation alone, a list with a number for each agent. A fit holds a number
+    fixed and estimates a rate that is not given. In a simulation without formulas, whatever is not
+    given has its value in the paper's Figure 3.
 
     Parameters
     ----------
-    nonsocial_rate, social_rate : float
-        The learning rates after a reward: of options and dummies, and of other agents.
-    nonsocial_rate_unrewarded, social_rate_unrewarded : float, optional
+    nonsocial_rate, social_rate : float or str
+        The learning rates after a reward: of options and dummies, and of other agents. The
+        paper's are 0.001.
+    nonsocial_rate_unrewarded, social_rate_unrewarded : float or str, optional
         The same after no reward. The default is half of each.
-    asymptote, exploration, scale : float
-        The paper's λ, m and c.
+    asymptote : float
+        The paper's λ, which is 1. It is the unit of strength, and changes no choice.
+    exploration, scale : float or str
+        The paper's m and c, which are 0.05 and 0.2. A fit to ticks estimates `exploration`, unless
+        it is given.
     response : str
-        How strength turns into a chance of responding: "saturating" or "linear".
+        How strength turns into a chance of responding: "saturating" (the default) or "linear".
     fixed_dummies, random_dummies : int
         Extra cues that are always at each option, or put at a random one on every trial.
     reward_threshold : float, optional
         The smallest payoff that counts as a reward. Graded payoffs need it.
+    timing : str, optional
+        Whether a fit reads the data's `within_trial` column as "ticks" or only as an "order". By
+        default they are ticks if the column is called tick or ticks.
+    default : str or float
+        The formula of a rate that has no other. It is "1 + (1 | individual)" unless given.
+    formulas, links, priors, contrasts : dict
+        The tables of those names in a study file.
 
     Examples
     --------
     >>> table = sl.simulate("reversal", sl.CCM(social_rate=0.003), seed=1)
+    >>> model = sl.CCM(nonsocial_rate="1", social_rate="1 + (1 | individual)")
     """
 
     @spell_checked
     def __init__(
         self,
         *,
-        nonsocial_rate: _Each = 0.001,
-        social_rate: _Each = 0.001,
-        nonsocial_rate_unrewarded: _Each | None = None,
-        social_rate_unrewarded: _Each | None = None,
-        asymptote: _Each = 1.0,
-        exploration: _Each = 0.05,
-        scale: _Each = 0.2,
-        response: str = "saturating",
-        fixed_dummies: int = 0,
-        random_dummies: int = 0,
-        reward_threshold: float | None = None,
+        nonsocial_rate: _Each | str = UNSET,
+        social_rate: _Each | str = UNSET,
+        nonsocial_rate_unrewarded: _Each | str | None = UNSET,
+        social_rate_unrewarded: _Each | str | None = UNSET,
+        asymptote: _Each = UNSET,
+        exploration: _Each | str = UNSET,
+        scale: _Each | str = UNSET,
+        response: str = UNSET,
+        fixed_dummies: int = UNSET,
+        random_dummies: int = UNSET,
+        reward_threshold: float | None = UNSET,
+        timing: str | None = UNSET,
+        default: str | float = UNSET,
+        formulas: Mapping[str, str | float] = UNSET,
+        links: Mapping[str, str] = UNSET,
+        priors: Mapping[str, str] = UNSET,
+        contrasts: Mapping[str, Sequence[Setting]] = UNSET,
     ) -> None:
-        self.parameters = Parameters.parse(stated(locals(), Parameters), "CCM")
+        given = stated(locals(), Parameters) | stated(locals(), CueRules)
+        given |= stated(locals(), Specification) | (
+            {} if default is UNSET else {"default": default}
+        )
+        self._keywords = given
+        self.agents  # noqa: B018 (so that whatever is wrong shows at once)
+
+    @cached_property
+    def _keywords(self) -> dict[str, Any]:
+        """Of a model that was read from tables, or that has met data."""
+        tables = self.specification.tables()
+        own = {key: each for key, each in tables.pop("ccm").items() if not isinstance(each, bool)}
+        return dict(own | tables.pop("formulas", {}) | tables)
+
+    @cached_property
+    def specification(self) -> Specification:  # type: ignore[override]
+        return Specification.from_keywords(self._keywords, CueRules)
+
+    @property
+    def parameters(self) -> Parameters:
+        """Its numbers, with the paper's wherever none was given."""
+        for name in self._keywords:
+            if not are_numbers({name: self._keywords[name]}):
+                raise InputError(
+                    f"{name}: this needs a CCM that is given by numbers alone. One with formulas "
+                    "or priors can be fitted, or played by sl.simulate."
+                )
+        return numbers_of(self._keywords)
+
+    @property
+    def agents(self) -> Source:
+        return CCMAgents(self.parameters) if are_numbers(self._keywords) else self.specification
 
     def __repr__(self) -> str:
-        given = self.parameters.model_dump(exclude_none=True)
-        return f"CCM({', '.join(f'{name}={value!r}' for name, value in given.items())})"
+        if not are_numbers(self._keywords):
+            return super().__repr__()
+        return f"CCM({', '.join(f'{name}={value!r}' for name, value in self._keywords.items())})"
 
     @keywords_of(Parameters)
     def replace(self, **changes: Any) -> "CCM":
@@ -153,7 +211,7 @@ class CCM:
         --------
         >>> alone = sl.CCM().replace(social_rate=0)
         """
-        return CCM(**self.parameters.model_dump() | changes)
+        return CCM(**self._keywords | changes)
 
     def play(self, schedule: Schedule, seed: Seed, threads: int | None = None) -> Played:
         """Play each session of a schedule. `sl.simulate` does so too, and returns the choice table.
@@ -256,3 +314,7 @@ class CCM:
         run = _Run.parse({"runs": runs, "seed": seed, "threads": threads})
         table = run_sweep(self.parameters, design, vary, run.runs, run.seed, run.threads)
         return Sweep(table, tuple(vary))
+
+
+class AppliedCCM(Applied, CCM, table="ccm"):
+    """A `CCM` that has met data."""

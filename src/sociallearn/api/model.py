@@ -20,6 +20,7 @@ from sociallearn.support.signatures import spell_checked, stated
 if TYPE_CHECKING:
     from sociallearn.api.fit import Fit
     from sociallearn.results.fit import FittedModel
+    from sociallearn.simulation.sources import Source
 
 _MODULES = {"model": "ewa", "ccm": "ccm"}  # the package loads each on first use
 
@@ -81,6 +82,11 @@ class Model:
         >>> model = sl.EWA.from_study(sl.example_path().with_suffix(".toml"))
         """
         return cls._of(stated_model(study, name))
+
+    @property
+    def agents(self) -> Source:
+        """What plays when the model is given as agents: populations drawn from its priors."""
+        return self.specification
 
     def tables(self) -> dict[str, Any]:
         """Give the model as the tables of a study file.

@@ -45,6 +45,7 @@ def read(
     min_trials: int = UNSET,
     group: _Names = UNSET,
     simultaneous: bool = UNSET,
+    within_trial: str | None = UNSET,
     counts: Mapping[Any, str] = UNSET,
     counts_include_self: bool = UNSET,
     neighbours: Mapping[str, _Names] = UNSET,
@@ -110,6 +111,9 @@ def read(
         Individuals with fewer choices only demonstrate.
     group, simultaneous
         Who could see whom, and whether a trial number is the same moment for all of them.
+    within_trial : str
+        The column that says when in its trial each choice was made. Each individual then sees
+        those who chose earlier in the same trial.
     counts, counts_include_self
         A column of counts for each option, and whether they include one's own choice.
     neighbours, unseen_attribute

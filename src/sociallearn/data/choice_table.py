@@ -47,7 +47,10 @@ def keys_for(sheet: Sheet, given: Mapping[str, Any], shown: bool) -> dict[str, A
     """The [data] keys that describe the table, under those that the user gave."""
     keys: dict[str, Any] = {name: name for name in ("individual", "choice", "payoff", "trial")}
     boxes = sorted({int(found[1]) for name in sheet.columns if (found := _BOX.fullmatch(name))})
-    if boxes and not any(way in given for way in _OTHER_WAYS):
+    free = not any(way in given for way in _OTHER_WAYS)
+    if free and (live := _within_trial_keys(sheet, given, shown)):
+        keys |= live
+    elif free and boxes:
         state = "shown" if shown else "seen"
         optional = [
             kind for kind in ("payoff", "who") if f"{state}_{kind}{boxes[0]}" in sheet.columns
@@ -69,6 +72,24 @@ def keys_for(sheet: Sheet, given: Mapping[str, Any], shown: bool) -> dict[str, A
     if mixed and not (rule and "bot" in columns_in(rule)):
         # Bots that fill seats beside people demonstrate, but are no evidence about people.
         keys["fit_only"] = f"({rule}) and bot == 0" if rule else "bot == 0"
+    return keys
+
+
+def _within_trial_keys(sheet: Sheet, given: Mapping[str, Any], shown: bool) -> dict[str, Any]:
+    """Those who chose in turn saw their neighbours' choices, unless a box says otherwise."""
+    column = next((name for name in ("tick", "order") if name in sheet.columns), None)
+    if not given.get("within_trial", column):
+        return {}
+    seen = [name for name in sheet.columns if is_box(name) and name.startswith("seen")]
+    if "within_trial" not in given and not shown:
+        on_screen = {name: name.replace("seen", "shown") for name in seen}
+        if any(
+            sheet[a].count() < sheet[b].count() for a, b in on_screen.items() if b in sheet.columns
+        ):
+            return {}
+    keys = {"within_trial": column, "group": ["session", "group"], "attributes": ["experience"]}
+    if watched := [name for name in sheet.columns if re.fullmatch(r"watched\d+", name)]:
+        return keys | {"group": "session", "neighbours": {"who": watched}}
     return keys
 
 

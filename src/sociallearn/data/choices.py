@@ -15,9 +15,10 @@ MISSED = -1
 PAYOFF = "payoff"  # as in the file, without payoff_scale; NaN where not shown or not known
 WHO = "who"  # a whole number, the same whenever a watcher sees the same demonstrator
 REPEATED = "repeated"  # 1 if an earlier row of the watcher held this event too; absent if never
+TICK = "tick"  # of a companion: when it chose within the trial
 ROW_ARRAYS = (
     *("choice", "payoff", "starts", "position", "fitted", "source_row"),
-    *("counts", "community", "feedback", "offered", "payoffs"),
+    *("counts", "community", "feedback", "offered", "payoffs", "tick"),
 )
 
 
@@ -63,6 +64,10 @@ class Choices:
     feedback: Bools | None = None  # False: no payoff is learnt from the row; None: all are
     offered: Bools | None = None  # (rows, options); None: all always are
     payoffs: Floats | None = None  # (rows, options), times payoff_scale; NaN where not shown
+    tick: Floats | None = None  # with within_trial: when in its trial each choice was made, or NaN
+    # With within_trial: all who were watched in the row's own trial, in the order of their ticks.
+    # Those who chose before the row did are its `demonstrations`.
+    companions: Demonstrations | None = None
     description: Mapping[str, Any] = field(default_factory=dict)  # how it was read, fit for JSON
 
     def __post_init__(self) -> None:

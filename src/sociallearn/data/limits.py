@@ -8,6 +8,7 @@ OPTIONS = 100
 CELLS = 200_000_000  # rows × options × (1 + cues)
 UNASKED_SIGHTINGS = 2_000_000  # choices seen, kept one by one although no rule asked for them
 STORED_SIGHTINGS = 100_000_000  # choices seen, kept one by one for demonstrator attributes
+COMPANIONS = 20_000_000  # choices made in view within a trial, kept with their ticks
 PAIRED_SIGHTINGS = 1_000_000_000  # choices seen, visited one by one for cues of pairs
 
 

@@ -86,6 +86,8 @@ def prepare(
         counts=seen.counts,
         cues=seen.cues,
         demonstrations=seen.demonstrations,
+        tick=seen.tick,
+        companions=seen.companions,
         community=community,
         description=description,
     )
@@ -188,6 +190,7 @@ def _findings(trials: Trials, seen: Seen) -> dict[str, Any]:
         spec.payoff,
         spec.trial,
         spec.order,
+        spec.within_trial,
         *spec.block,
         *spec.counts.values(),
         *spec.payoffs.values(),

@@ -95,7 +95,8 @@ def _facts(choices: Choices) -> Iterator[tuple[str, str]]:
 
 
 def _social_facts(choices: Choices) -> Iterator[tuple[str, str]]:
-    yield "Seen", _LAYOUTS[choices.description["layout"]]
+    live = "those who chose earlier in the same trial"
+    yield "Seen", _LAYOUTS[choices.description["layout"]] if choices.tick is None else live
     if choices.counts is None:
         return
     seen = choices.counts.sum(axis=1)[choices.scored]

@@ -14,7 +14,7 @@ from sociallearn.data.expressions import columns_in
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings, read_toml
 
-_TABLES = ("data", "model", "formulas", "links", "priors", "contrasts")
+_TABLES = ("data", "model", "ccm", "formulas", "links", "priors", "contrasts")
 MISSING_LEVEL = "(missing)"
 UNDECIDED = "?"  # what `init` writes where it cannot tell
 FIRST_ROW, LAST_ROW = "first row", "last row"  # in `present`, in place of a column
@@ -95,6 +95,7 @@ class DataSpec(FileSpec):
     min_trials: int = Field(1, ge=1)
     group: Names = ()
     simultaneous: bool = False
+    within_trial: str | None = None
     counts: dict[Label, str] = Field(default_factory=dict)
     counts_include_self: bool = False
     neighbours: dict[str, Names] = Field(default_factory=dict)
@@ -121,7 +122,7 @@ class DataSpec(FileSpec):
         span = (self.present.since, self.present.until) if self.present else ()
         names = (
             *(*self.individual, *self.group, *self.block, *self.audience),
-            *(self.trial, self.order, *self.time, *span),
+            *(self.trial, self.order, self.within_trial, *self.time, *span),
             *(self.choice, *self.neighbours.get("choice", ()), *self.neighbours.get("who", ())),
             *(() if isinstance(self.offered, dict) else self.offered),
         )
@@ -143,9 +144,9 @@ class DataSpec(FileSpec):
 
     def _ways(self) -> list[Layout]:
         given: dict[Layout, object] = {
-            "group": self.simultaneous,
+            "group": self.simultaneous or self.within_trial,
             "counts": self.counts,
-            "neighbours": self.neighbours,
+            "neighbours": self.neighbours and not self.within_trial,
             "log": self.audience or self.window is not None,
             "observed": self.observed,
         }
@@ -162,8 +163,14 @@ class DataSpec(FileSpec):
     def _consistent(self) -> Self:
         layout, lengths = self.layout, {len(names) for names in self.neighbours.values()}
         faults = {
-            "say what was seen in one way only: simultaneous, counts, neighbours, window "
-            "or observed.": (len(self._ways()) > 1),
+            "within_trial needs group and trial.": (
+                self.within_trial and not (self.group and self.trial)
+            ),
+            "with within_trial, neighbours lists only who: their choices are on their own rows.": (
+                self.within_trial and self.neighbours.keys() - {"who"}
+            ),
+            "say what was seen in one way only: simultaneous or within_trial, counts, "
+            "neighbours, window or observed.": (len(self._ways()) > 1),
             "group needs simultaneous = true (a trial number is the same moment for all), "
             "or a time and a window (an event log).": self.group and layout == "none",
             "simultaneous needs group and trial.": (
@@ -180,7 +187,7 @@ class DataSpec(FileSpec):
             "sees_self needs audience.": self.sees_self is not None and not self.audience,
             "counts_include_self needs counts.": self.counts_include_self and not self.counts,
             "neighbours needs a list of choice columns, and every other list as long.": (
-                self.neighbours and (not self.neighbours.get("choice") or len(lengths) > 1)
+                layout == "neighbours" and (not self.neighbours.get("choice") or len(lengths) > 1)
             ),
             "cues and attributes need one way of saying what was seen.": (
                 (self.cues or self.attributes) and layout == "none"
@@ -224,7 +231,7 @@ def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
     expressions = [
         keys.get(key) for key in ("keep_rows", "fit_only", "no_feedback", "observed", "columns")
     ]
-    formulas = " ".join(texts_in([expressions, tables.get("formulas")]))
+    formulas = " ".join(texts_in([expressions, tables.get("formulas"), tables.get("ccm")]))
     named = {key: value for key, value in keys.items() if key not in ("accept", "missing")}
     words = {*texts_in([named, model.get("initial_attractions")]), *social}
     if isinstance(keys.get("missing"), Mapping):

@@ -4,7 +4,7 @@ Users' names and labels may be anything, so they travel as JSON and the variable
 """
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,18 @@ from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 
 _FORMAT = 1
+
+
+class _Names(NamedTuple):
+    """What the variables of some `Demonstrations` are called."""
+
+    stem: str
+    attribute: str
+    axis: str
+
+
+_SEEN = _Names("seen", "attribute", "sighting")
+_COMPANIONS = _Names("companion", "companion_attribute", "companion")
 
 
 def to_dataset(choices: Choices) -> xr.Dataset:
@@ -36,11 +48,13 @@ def to_dataset(choices: Choices) -> xr.Dataset:
         labelled = isinstance(cells.dtype, pd.CategoricalDtype)
         levels[name] = cells.cat.categories.tolist() if labelled else None
         add(f"column_{index}", cells.cat.codes if labelled else cells)
-    if seen := choices.demonstrations:
-        add("seen_start", seen.start, "row_edge")
-        add("seen_choice", seen.choice, "sighting")
-        for index, values in enumerate(seen.attributes.values()):
-            add(f"attribute_{index}", values, "sighting")
+    seen, companions = choices.demonstrations, choices.companions
+    for each, names_of in ((seen, _SEEN), (companions, _COMPANIONS)):
+        if each:
+            add(f"{names_of.stem}_start", each.start, "row_edge")
+            add(f"{names_of.stem}_choice", each.choice, names_of.axis)
+            for index, values in enumerate(each.attributes.values()):
+                add(f"{names_of.attribute}_{index}", values, names_of.axis)
     names = {
         "options": choices.options,
         "columns": levels,
@@ -48,6 +62,8 @@ def to_dataset(choices: Choices) -> xr.Dataset:
         "attributes": list(seen.attributes) if seen else None,
         "description": choices.description,
     }
+    if companions:
+        names["companion_attributes"] = list(companions.attributes)
     add("names_json", np.frombuffer(json.dumps(names).encode(), dtype=np.uint8), "json_byte")
     return xr.Dataset(variables, attrs={"choices_format": _FORMAT})
 
@@ -65,9 +81,13 @@ def from_dataset(dataset: xr.Dataset) -> Choices:
     for name, levels in names["columns"].items():
         if levels is not None:
             columns[name] = from_codes(columns[name], levels)
-    seen = None
-    if names["attributes"] is not None:
-        seen = Demonstrations(arrays["seen_start"], arrays["seen_choice"], numbered("attribute"))
+
+    def demonstrations(of: _Names) -> Demonstrations | None:
+        if names.get(f"{of.attribute}s") is None:
+            return None
+        start, choice = arrays[f"{of.stem}_start"], arrays[f"{of.stem}_choice"]
+        return Demonstrations(start, choice, numbered(of.attribute))
+
     table, description = pd.DataFrame(columns), names["description"]
     if "definitions" not in description:
         description["definitions"] = _recovered_definitions(table, description["data"])
@@ -75,7 +95,8 @@ def from_dataset(dataset: xr.Dataset) -> Choices:
         table=table,
         options=tuple(names["options"]),
         cues=numbered("cue"),
-        demonstrations=seen,
+        demonstrations=demonstrations(_SEEN),
+        companions=demonstrations(_COMPANIONS),
         description=description,
         **{name: arrays[name] for name in ROW_ARRAYS if name in arrays},
     )

@@ -26,6 +26,7 @@ def take(choices: Choices, rows: Ints) -> Choices:
         table=table,
         cues={name: values[rows] for name, values in choices.cues.items()},
         demonstrations=demonstrations_of(choices.demonstrations, rows),
+        companions=demonstrations_of(choices.companions, rows),
         **{name: values[rows] for name, values in arrays.items() if values is not None},
     )
 

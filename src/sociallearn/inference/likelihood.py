@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from sociallearn.compiler.kernel import Kernel, call
 from sociallearn.compiler.lanes import SINGLE, Precision
@@ -20,9 +21,9 @@ from sociallearn.inference.packing import fill_buffers, pack
 from sociallearn.inference.parameter_layout import ParameterLayout, distinct, lay_out
 from sociallearn.inference.pooling import Pools, pool
 from sociallearn.models.buffers import TrialBuffers, lanes_of
+from sociallearn.models.family import Family
 from sociallearn.models.observations import schema_of
 from sociallearn.models.rule import OUT_OF_RANGE, ROUNDING
-from sociallearn.models.rules import Rules
 from sociallearn.models.schema import Schema
 from sociallearn.models.trial import trial_for
 from sociallearn.regression.bound_model import BoundModel
@@ -47,7 +48,7 @@ class Likelihood:
     def __init__(
         self,
         choices: Choices,
-        rules: Rules,
+        rules: Family,
         bound: BoundModel,
         levels: Mapping[str, Ints] | None = None,
         schema: Schema | None = None,
@@ -66,6 +67,14 @@ class Likelihood:
         self.buffers = fill_buffers(choices, table, self.trial, self.packing, {})
         self.layout, self.buffers.cells[:] = lay_out(bound, table, self.levels, self.packing)
         self._fast_buffers_by_precision: dict[Precision, TrialBuffers] = {}
+
+    @cached_property
+    def of_choices(self) -> "Likelihood":
+        """Without the ticks that a model may also predict, so that any two can be compared."""
+        rules = self.trial.rules.of_choices
+        if rules is self.trial.rules:
+            return self
+        return Likelihood(self.choices, rules, self.bound, self.levels, self.trial.schema)
 
     def part(self, individuals: Bools) -> "Likelihood":
         """The same parameter vector, but only some individuals' choices."""
@@ -118,8 +127,9 @@ class Likelihood:
         """
         submodels, buffers = self.bound.parameters, self.buffers
         values, slopes = (lanes_of(buffers.steps, len(submodels)) for _ in range(2))
+        centres = [each.centre for each in self.trial.rules.parameters]
         for place, each in enumerate(submodels.values()):
-            size = 1.0 if each.link == "logit" else each.unit
+            size = min(2 * expit(centres[place]), 1.0) if each.link == "logit" else each.unit
             values[:, place] = size * (0.3 + 0.1 / (1 + place)) if each.predictors else each.fixed
         cells = np.arange(buffers.cells.size, dtype=np.int32)
         states, history = self._scratch(buffers)

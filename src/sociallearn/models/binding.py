@@ -78,6 +78,7 @@ def _regressions(
             formulas.get(each.name, specification.formula(each)),
             units.get(each.unit or "", 1.0) ** each.power,
             each.centre,
+            each.width,
         )
         for each in specification.model.parameters
     }

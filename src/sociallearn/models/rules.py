@@ -1,21 +1,25 @@
 """The [model] table: which rules a model combines, and so which parameters it has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
+from sociallearn.data.choices import MISSED, PAYOFF, Choices
 from sociallearn.data.spec import Labels
 from sociallearn.models import registry
+from sociallearn.models.family import Family, Table
 from sociallearn.models.learning import by_option, forgetting
 from sociallearn.models.learning.option_biases import OptionBiases
 from sociallearn.models.learning.stickiness import Stickiness
 from sociallearn.models.rule import SOCIAL_WEIGHT, LearningRule, Rule, SocialRule
 from sociallearn.models.social.demonstrators import Demonstrators
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support.arrays import Bools, Floats
 from sociallearn.support.citations import cited
-from sociallearn.support.settings import Settings
+from sociallearn.support.errors import InputError, unknown
 
 # Each is a key of [model] too, where `true` or a formula makes it a parameter.
 LAPSE = Parameter("lapse", ("logit",), centre=-3.0, meaning="the chance of choosing at random")
@@ -26,7 +30,9 @@ INITIAL_ATTRACTIONS = Parameter(
 )
 
 
-class Rules(Settings):
+class Rules(Family):
+    table = "model"
+
     learning: str = "decay"
     stickiness: bool = False
     forget_at: tuple[str, ...] = ()
@@ -60,6 +66,68 @@ class Rules(Settings):
             ]:
                 raise ValueError(f"{key} needs {' or '.join(map(repr, users))} in social.")
         return self
+
+    @classmethod
+    def separated(cls, table: Table, formulas: Table) -> tuple[Table, Table]:
+        """A formula for a switch turns it on, whichever of the two tables it is given in."""
+        switches = ("stickiness", LAPSE.name, INITIAL_ATTRACTIONS.name)
+        for name in switches:
+            given = table.get(name, False)
+            if isinstance(given, str) or (name == "stickiness" and not isinstance(given, bool)):
+                table[name], formulas[name] = True, given
+        if unset := [name for name in switches if name in formulas and name not in table]:
+            taken = [each.name for each in cls.parse(table).parameters]  # by a user's own rule
+            table |= {name: True for name in unset if name not in taken}
+        return table, formulas
+
+    def has_parameter(self, name: str) -> bool:
+        is_bias = self.option_biases is True and name.startswith("bias_")
+        return is_bias or super().has_parameter(name)
+
+    def meeting(self, options: Sequence[str], sees_others: bool) -> Table:
+        keys: Table = {} if sees_others or "social" in self.model_fields_set else {"social": []}
+        return keys | ({"option_biases": list(options[1:])} if self.option_biases is True else {})
+
+    def meeting_data(self, data: Choices) -> Table:
+        attributes = data.demonstrations.attributes if data.demonstrations else {}
+        biasing = (rule.needs for rule in self.social_rules if isinstance(rule, Demonstrators))
+        for name in (name for needs in biasing for name in needs if name not in attributes):
+            if data.counts is not None:
+                valid = [*registry.social_rules(), *attributes]
+                raise InputError(
+                    f"{unknown('social rule or attribute', name, valid, 'social')} A "
+                    "demonstrator's attribute must be listed in `attributes`. "
+                    + registry.loading_advice()
+                )
+        if PAYOFF in self.social and np.isnan(attributes.get(PAYOFF, 0)).any():
+            raise InputError(
+                'social = ["payoff"] needs every demonstrator\'s payoff, but some are blank. Set '
+                "unseen_attribute, or use a rule that passes over them."
+            )
+        return self.meeting(data.options, data.counts is not None)
+
+    def asocial(self, option_biases: bool) -> Table:
+        social = {
+            "social_from_trial",
+            *(key for rule in self.social_rules for key in rule.settings),
+        }
+        kept = self.model_dump(mode="json", exclude_unset=True, exclude=social)
+        return kept | {"social": []} | ({"option_biases": True} if option_biases else {})
+
+    def rows_reading(self, column: str, values: Floats, data: Choices) -> Bools:
+        if column in self.forget_at and not np.isin(values, (0, 1)).all():
+            raise InputError(f"forget_at: {column} must be 1 on the trial after a change, else 0.")
+        is_declared = any(column in rule.columns for rule in self.every)
+        return data.choice != MISSED if is_declared else data.starts
+
+    @property
+    def needs(self) -> list[str]:
+        return registry.attributes_needed(self.social)
+
+    @property
+    def social_parameters(self) -> list[str]:
+        alone = self.parse(self.asocial(option_biases=False))
+        return [each.name for each in self.parameters if not alone.has_parameter(each.name)]
 
     @property
     def learners(self) -> list[LearningRule]:

@@ -1,20 +1,30 @@
 """A model as the user states it: rules, formulas, links and priors, before it meets data."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import (
+    SerializeAsAny,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
+from sociallearn.data.choices import Choices
+from sociallearn.models.ccm.rules import CueRules
+from sociallearn.models.family import Family, Table
 from sociallearn.models.rules import Rules
 from sociallearn.regression.formula import Formula, parse_formula
 from sociallearn.regression.parameters import LINKS, Parameter
 from sociallearn.regression.priors import PriorBook
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, blaming, unknown
 from sociallearn.support.settings import Settings
 
 DEFAULT_FORMULA = "1 + (1 | individual)"
+FAMILIES: dict[str, type[Family]] = {each.table: each for each in (Rules, CueRules)}
 _TABLES = ("formulas", "links", "priors", "contrasts")
-_SWITCHES = ("stickiness", "lapse", "initial_attractions")
 Setting = dict[str, float | str]  # a value for some covariates
 
 
@@ -29,31 +39,29 @@ def flatten(table: Any) -> Any:
     return flat
 
 
-def _with_switches(tables: Mapping[str, Any]) -> dict[str, Any]:
-    """A formula for one of these turns its key on, whichever of the two tables it is given in."""
-    model, formulas = tables.get("model", {}), tables.get("formulas", {})
-    if not (isinstance(model, Mapping) and isinstance(formulas, Mapping)):
-        return dict(tables)
-    model, formulas = dict(model), dict(formulas)
-    for name in _SWITCHES:
-        given = model.get(name, False)
-        if isinstance(given, str) or (name == "stickiness" and not isinstance(given, bool)):
-            model[name], formulas[name] = True, given
-    if unset := [name for name in _SWITCHES if name in formulas and name not in model]:
-        taken = [each.name for each in Rules.parse(model).parameters]  # by a user's own rule
-        model |= {name: True for name in unset if name not in taken}
-    return {
-        **tables,
-        **{
-            key: each
-            for key, each in (("model", model), ("formulas", formulas))
-            if each or key in tables
-        },
-    }
+def family_of(tables: Mapping[str, Any]) -> type[Family]:
+    """The one whose table is among these, or else EWA."""
+    stated = [name for name in FAMILIES if name in tables]
+    if len(stated) > 1:
+        raise InputError(f"[{stated[0]}] and [{stated[1]}] each state a model. Keep one.")
+    return FAMILIES[stated[0]] if stated else Rules
+
+
+def _with_family(tables: Mapping[str, Any]) -> dict[str, Any]:
+    """With the family's table as `model`, and every formula under `formulas`."""
+    family, found = family_of(tables), dict(tables)
+    table, formulas = found.pop(family.table, {}), found.get("formulas", {})
+    if isinstance(table, Mapping) and isinstance(formulas, Mapping):
+        table, formulas = family.separated(dict(table), dict(formulas))
+        found |= {"formulas": formulas} if formulas else {}
+    if isinstance(table, Family):
+        return found | {"model": table}
+    stated = table or family.table in tables
+    return found | {"model": family.parse(table, family.table)} if stated else found
 
 
 class Specification(Settings):
-    model: Rules = Rules()
+    model: SerializeAsAny[Family] = Rules()
     formulas: dict[str, str | float] = {}  # noqa: RUF012 (pydantic copies defaults)
     links: dict[str, str] = {}  # noqa: RUF012
     priors: dict[str, str] = {}  # noqa: RUF012
@@ -62,42 +70,62 @@ class Specification(Settings):
     _flatten = field_validator("priors", mode="before")(flatten)
 
     @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """Keys of [model], the other tables by name, and a formula or value for any parameter."""
+    def from_keywords(cls, keywords: Mapping[str, Any], family: type[Family] = Rules) -> Self:
+        """The family's keys, other tables by name, and a formula or value for any parameter."""
         tables = {name: keywords[name] for name in _TABLES if name in keywords}
-        model = {key: value for key, value in keywords.items() if key in Rules.model_fields}
-        formulas = {key: value for key, value in keywords.items() if key not in {*model, *tables}}
-        tables = _with_switches(
-            tables | {"model": model, "formulas": tables.get("formulas", {}) | formulas}
-        )
-        valid = ["default", *(each.name for each in Rules.parse(tables["model"]).parameters)]
-        for key in sorted(set(formulas) - set(valid)):
-            if not (model.get("option_biases") is True and key.startswith("bias_")):
-                raise unknown("parameter or setting", key, [*valid, *Rules.model_fields, *_TABLES])
+        own = {key: value for key, value in keywords.items() if key in family.model_fields}
+        formulas = {key: value for key, value in keywords.items() if key not in {*own, *tables}}
+        tables |= {family.table: own, "formulas": tables.get("formulas", {}) | formulas}
+        model = _with_family(tables)["model"]
+        for key in sorted(set(formulas) - {"default"}):
+            if not model.has_parameter(key):
+                valid = ["default", *(each.name for each in model.parameters)]
+                raise unknown("parameter or setting", key, [*valid, *family.model_fields, *_TABLES])
         return cls.parse(tables)
 
     def meeting(self, options: Sequence[str], sees_others: bool) -> Self:
         """With what depends on the task filled in. Where nobody is seen, the default is asocial."""
-        if sees_others and self.model.option_biases is not True:
-            return self
-        tables = self.model_dump(mode="json", exclude_unset=True)
-        model = ({} if sees_others else {"social": []}) | tables.get("model", {})
-        if self.model.option_biases is True:
-            model["option_biases"] = list(options[1:])
-        return self.parse(tables | {"model": model})
+        return self._settled(self.model.meeting(options, sees_others))
 
-    @model_validator(mode="before")
+    def meeting_data(self, data: Choices) -> Self:
+        return self._settled(self.model.meeting_data(data))
+
+    def asocial(self, option_biases: bool = False) -> Self:
+        """The same learner with nothing social, and with what was stated of its own parameters."""
+        social, tables = set(self.model.social_parameters), self.tables()
+        kept: dict[str, Any] = {
+            name: {
+                key: each for key, each in tables[name].items() if not social & {*key.split(".")}
+            }
+            for name in ("formulas", "links", "priors")
+            if name in tables
+        }
+        return self.parse({self.table: self.model.asocial(option_biases), **kept})
+
+    def _settled(self, keys: Table) -> Self:
+        """A formula that the user gave wins over a value among these keys."""
+        keys = {key: value for key, value in keys.items() if key not in self.formulas}
+        if not keys:
+            return self
+        tables = self.tables()
+        return self.parse(tables | {self.table: tables.get(self.table, {}) | keys})
+
     @classmethod
-    def _switch_on(cls, tables: Any) -> Any:
-        return _with_switches(tables) if isinstance(tables, Mapping) else tables
+    def parse(cls, table: Mapping[str, Any], where: str = "") -> Self:
+        with blaming(where) if where else nullcontext():
+            tables = _with_family(table) if isinstance(table, Mapping) else table
+        return super().parse(tables, where)
+
+    @model_serializer(mode="wrap")
+    def _under_its_table(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {self.table if key == "model" else key: each for key, each in dump(self).items()}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         names = [parameter.name for parameter in self.model.parameters]
         for table, keys in (("formulas", set(self.formulas) - {"default"}), ("links", self.links)):
-            for key in sorted(set(keys) - set(names)):
-                if not (self.model.option_biases is True and key.startswith("bias_")):
-                    raise unknown("parameter", key, names, table)
+            for key in sorted(key for key in keys if not self.model.has_parameter(key)):
+                raise unknown("parameter", key, names, table)
         for parameter in self.model.parameters:
             if self.link(parameter) not in parameter.links:
                 allowed = " or ".join(parameter.links)
@@ -112,7 +140,7 @@ class Specification(Settings):
     @property
     def table(self) -> str:
         """The table of a study file that states this family of models."""
-        return "model"
+        return self.model.table
 
     def tables(self) -> dict[str, Any]:
         """As the tables of a study file."""
@@ -122,7 +150,8 @@ class Specification(Settings):
         return self.links.get(parameter.name, parameter.links[0])
 
     def text(self, parameter: Parameter) -> str | float:
-        return self.formulas.get(parameter.name, self.formulas.get("default", DEFAULT_FORMULA))
+        stated = {**self.model.defaults, **self.formulas}
+        return stated.get(parameter.name, stated.get("default", DEFAULT_FORMULA))
 
     def formula(self, parameter: Parameter) -> Formula | float:
         """The parameter's formula, or the value that it is fixed at."""

@@ -61,6 +61,16 @@ class Step:
             sum((weight * part.shares(options) for weight, part in mixture), np.zeros(len(options)))
         )
 
+    def chances(self) -> Numbers:
+        return self.probabilities(self.mixture, np.arange(self.seen.options))
+
+    def description(self) -> list[Value]:
+        own: Mixture = [(1.0, self.own)]
+        options = np.arange(self.seen.options)
+        chances = (self.probabilities(each, options) for each in (own, self.social, self.mixture))
+        weight = sum(weight for weight, _ in self.mixture[1 : 1 + len(self.social)])
+        return _flat([self.state["attractions"], *chances, weight])
+
     def likelihood(self) -> Value:
         return as_value(
             select(code("scored"), self.probabilities(self.mixture, as_values([self.choice]))[0], 1)

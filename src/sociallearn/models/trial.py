@@ -1,7 +1,8 @@
 """The kernels of a recorded step, and the layout of the buffers that they read."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,13 +14,46 @@ from sociallearn.compiler.graph import Value, as_value, in_order, record
 from sociallearn.compiler.kernel import Kernel, forward_kernel, gradient_kernel
 from sociallearn.compiler.lanes import DOUBLE, Precision
 from sociallearn.compiler.loops import Gradient
+from sociallearn.models.ccm.rules import CueRules
+from sociallearn.models.ccm.step import CueStep
+from sociallearn.models.distributions import Numbers
+from sociallearn.models.family import Family
 from sociallearn.models.rules import Rules
 from sociallearn.models.schema import Schema
-from sociallearn.models.step import Mixture, Step
+from sociallearn.models.seen import Seen
+from sociallearn.models.step import Step
 
 UNUSED = -1
 _INPUTS = ("code", "number", "slot_number")
 _MOST_KEPT = 64
+
+
+class RecordedStep(Protocol):
+    """One trial of a family of models, run once on placeholders."""
+
+    seen: Seen
+    inputs: dict[str, Value]  # its parameters, and the columns that it reads
+    choice: Value
+    stored: list[Value]  # the state as the trial finds it
+    next_state: list[Value]
+    quantities: dict[str, Numbers]  # for the table of trials
+
+    def chances(self) -> Numbers:
+        """Of each option."""
+
+    def description(self) -> list[Value]:
+        """What `Trial.describe` writes."""
+
+    def likelihood(self) -> Value: ...
+
+    def log_likelihood(self) -> Value:
+        """Slower than the log of `likelihood`, but right where that underflows."""
+
+
+_STEPS: dict[type[Family], Callable[[Any, Schema, Mapping[int, int] | None], RecordedStep]] = {
+    Rules: Step,
+    CueRules: CueStep,
+}
 
 
 class Trial:
@@ -30,7 +64,7 @@ class Trial:
     """
 
     def __init__(
-        self, rules: Rules, schema: Schema, pools: Mapping[int, int] | None, precision: Precision
+        self, rules: Family, schema: Schema, pools: Mapping[int, int] | None, precision: Precision
     ) -> None:
         self.rules, self.schema, self.options, self.pools = (
             rules,
@@ -38,7 +72,7 @@ class Trial:
             len(schema.options),
             pools,
         )
-        self.step = step = Step(rules, schema, pools)
+        self.step = step = _STEPS[type(rules)](rules, schema, pools)
         self._logged = (
             step.log_likelihood() if pools is None else as_value(np.log(step.likelihood()))
         )
@@ -70,8 +104,7 @@ class Trial:
     @cached_property
     def choose(self) -> Kernel:
         """Writes each option's probability and leaves the state as it is."""
-        chances = self.step.probabilities(self.step.mixture, np.arange(self.options))
-        return forward_kernel(self.widths, [], list(chances))
+        return forward_kernel(self.widths, [], list(self.step.chances()))
 
     @cached_property
     def update(self) -> Kernel:
@@ -134,13 +167,7 @@ class Trial:
 
     @cached_property
     def _description(self) -> list[Value]:
-        step, options = self.step, np.arange(self.options)
-        own: Mixture = [(1.0, step.own)]
-        chances = (step.probabilities(each, options) for each in (own, step.social, step.mixture))
-        weight = sum(weight for weight, _ in step.mixture[1 : 1 + len(step.social)])
-        return list(
-            map(as_value, [*step.state["attractions"], *np.concatenate(list(chances)), weight])
-        )
+        return self.step.description()
 
     @cached_property
     def _features(self) -> list[Value]:
@@ -161,13 +188,13 @@ class Trial:
 
 
 def trial_for(
-    rules: Rules,
+    rules: Family,
     schema: Schema,
     pools: Mapping[int, int] | None = None,
     precision: Precision = DOUBLE,
 ) -> Trial:
     """Recording takes a while, and a power analysis asks for the same trial many times."""
-    key = rules.model_dump_json(), *map(type, rules.every), schema, repr((pools, precision))
+    key = rules.table, rules.model_dump_json(), *rules.users_rules, schema, repr((pools, precision))
     if key not in _recorded:
         _recorded[key] = Trial(rules, schema, pools, precision)
         if len(_recorded) > _MOST_KEPT:

@@ -41,6 +41,7 @@ class Regression(NamedTuple):
     formula: Formula | float
     unit: float = 1.0  # the size of the parameter on its standard scale
     centre: float = 0.0  # of its default prior, on that scale
+    width: float = 1.0
 
 
 def bind(
@@ -90,13 +91,13 @@ class _Binder:
     varying: dict[Term, list[_Bar]] = field(default_factory=dict)
 
     def parameter(self, name: str, regression: Regression) -> ParameterModel:
-        link, formula, unit, centre = regression
+        link, formula, unit, centre, width = regression
         if not isinstance(formula, Formula):
             return ParameterModel("identity", [], [], fixed=formula)
         # A change of units shifts a log and stretches anything else.
         origin, scale = (math.log(unit) + centre, 1.0) if link == "log" else (centre * unit, unit)
         ends = ("first", "last") if formula.monotonic else ("",)
-        predictors = [self._predictor(name, formula, end, origin, scale) for end in ends]
+        predictors = [self._predictor(name, formula, end, origin, scale, width) for end in ends]
         monotonic = None
         if formula.monotonic:
             prior = self.book.find(["steps", name], default("Dirichlet", concentration=2))
@@ -106,11 +107,11 @@ class _Binder:
         return ParameterModel(link, predictors, formula.covariates, 0.0, monotonic, unit)
 
     def _predictor(
-        self, parameter: str, formula: Formula, end: str, origin: float, scale: float
+        self, parameter: str, formula: Formula, end: str, origin: float, scale: float, width: float
     ) -> Predictor:
         columns = design.expand(formula.terms, self.covariates)
         design.refuse_aliases(columns, self.covariates.rows)
-        predictor = Predictor(self._effects(parameter, columns, end, origin, scale), [], [])
+        predictor = Predictor(self._effects(parameter, columns, end, origin, scale, width), [], [])
         for varying in formula.varying:
             bar = self._bar(parameter, self._by_condition(varying), end, scale, predictor)
             self.varying.setdefault(varying.grouping, []).append(bar)
@@ -121,7 +122,13 @@ class _Binder:
         return predictor
 
     def _effects(
-        self, parameter: str, columns: Sequence[Column], end: str, origin: float, scale: float
+        self,
+        parameter: str,
+        columns: Sequence[Column],
+        end: str,
+        origin: float,
+        scale: float,
+        width: float,
     ) -> list[tuple[Column, int]]:
         """A default prior is on the effect given the later ones; a stated one is not."""
         if not columns:
@@ -130,6 +137,7 @@ class _Binder:
         for place, column in enumerate(columns):
             term = _term_name(end, column)
             mean, sd = origin * standard.level[place], scale * standard.scale[place]
+            sd *= width if standard.level[place] else 1.0
             prior = self.book.find([parameter, term], default("Normal", mean=mean, sd=sd))
             self._add(Quantity("effect", parameter, term), prior)
         for place, later in np.argwhere(np.triu(standard.mixing, 1))[::-1].tolist():

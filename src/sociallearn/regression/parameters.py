@@ -27,8 +27,9 @@ class Parameter:
     """`links` are those that keep it valid; the first is the default.
 
     It is measured in `unit`^`power`, which default priors allow for: a bonus added to payoffs has
-    unit "payoff" and power 1, and a factor that multiplies them has power -1. `centre` is the mean
-    of the default prior, on the standard scale. `meaning` explains it in reports, in a few words.
+    unit "payoff" and power 1, and a factor that multiplies them has power -1. `centre` and `width`
+    are the mean and SD of its typical value's default prior, on the standard scale. `meaning`
+    explains it in reports, in a few words.
     """
 
     name: str
@@ -37,3 +38,4 @@ class Parameter:
     power: int = 1
     centre: float = 0.0
     meaning: str = field(default="", compare=False)
+    width: float = 1.0

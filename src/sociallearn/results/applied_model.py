@@ -21,7 +21,7 @@ class AppliedModel:
 
     @classmethod
     def of(cls, specification: Specification, data: Choices) -> Self:
-        specification = specification.meeting(data.options, data.counts is not None)
+        specification = specification.meeting_data(data)
         return cls(specification, bind_to_choices(specification, data))
 
     @classmethod

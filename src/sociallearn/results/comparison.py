@@ -23,13 +23,17 @@ def compare_fits(
 ) -> pd.DataFrame:
     """A row for each score and fit, best first."""
     _check_comparable(named)
+    for note in _notes(named) if progress else ():
+        say(note)
     data = next(iter(named.values())).data
     if folds and not 2 <= folds <= len(data.individuals):
         raise InputError(f"folds must lie between 2 and the {len(data.individuals)} individuals.")
     converged = {name: fit.converged for name, fit in named.items()}
     unit, cluster = clusters(data)
     by_trial = {
-        name: scores.leave_one_trial_out(fit.likelihood, fit.draws.whole, fit.sampling.cores)
+        name: scores.leave_one_trial_out(
+            fit.likelihood.of_choices, fit.draws.whole, fit.sampling.cores
+        )
         for name, fit in named.items()
     }
     tables = [_ranking("loo", by_trial, converged, cluster[data.scored])]
@@ -52,6 +56,24 @@ def _check_comparable(named: Mapping[str, FittedModel]) -> None:
             )
     for name in (name for name, fit in named.items() if not fit.complete):
         raise InputError(f"{name} was interrupted. Fit it again before comparing it.")
+
+
+def _notes(named: Mapping[str, FittedModel]) -> list[str]:
+    notes = []
+    timed = [name for name, fit in named.items() if fit.likelihood.of_choices is not fit.likelihood]
+    if timed:
+        notes.append(
+            f"Every model is scored on the choices alone. The ticks inform the estimates of "
+            f"{' and '.join(timed)}, but how well they are predicted is not scored."
+        )
+    live = [name for name, fit in named.items() if fit.data.tick is not None]
+    if 0 < len(live) < len(named):
+        notes.append(
+            f"Only {' and '.join(live)} knew who had chosen earlier in the same trial, which can "
+            "explain a lead. To give every model the same information, read all the data with the "
+            "same within_trial."
+        )
+    return notes
 
 
 def _rows(data: Choices) -> pd.DataFrame:
@@ -97,7 +119,7 @@ def _cross_validate(
             raise KeyboardInterrupt
         converged &= refit.converged
         rng = np.random.default_rng([seed, number])
-        part = scores.held_out_individuals(fit.likelihood.part(held), draws.whole, rng)
+        part = scores.held_out_individuals(fit.likelihood.part(held).of_choices, draws.whole, rng)
         score.elpd[held], score.unreliable[held] = part.elpd, part.unreliable
     return score, converged
 

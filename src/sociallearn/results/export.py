@@ -31,8 +31,11 @@ def arviz_tree(fit: FittedModel, log_likelihood: bool) -> xr.DataTree:
     if log_likelihood:
         groups = {name: each.isel(draw=fit.draws.kept) for name, each in groups.items()}
         axes |= {"draw": fit.draws.kept, "row": fit.data.source_row[fit.data.scored]}
-        values = _pointwise(fit).reshape(chains, len(fit.draws.kept), -1)
-        groups["log_likelihood"] = xr.Dataset({"choice": (tuple(axes), values)}, axes)
+        parts = {
+            name: (tuple(axes), values.reshape(chains, len(fit.draws.kept), -1))
+            for name, values in _pointwise(fit).items()
+        }
+        groups["log_likelihood"] = xr.Dataset(parts, axes)
     made_by = {"inference_library": "sociallearn", "inference_library_version": __version__}
     return xr.DataTree.from_dict(
         {name: each.assign_attrs(made_by) for name, each in groups.items()}
@@ -68,15 +71,22 @@ def _effects(fit: FittedModel) -> pd.DataFrame:
 
 def _loglik(fit: FittedModel) -> pd.DataFrame:
     """A column for each choice that was fitted, named by its row in the data's file."""
-    rows = fit.data.source_row[fit.data.scored]
-    return _by_draw(fit, _pointwise(fit), [f"loglik[{row}]" for row in rows])
+    rows, parts = fit.data.source_row[fit.data.scored], _pointwise(fit)
+    stems = {"choice": "loglik", "tick": "loglik_tick"}
+    names = [f"{stems[name]}[{row}]" for name in parts for row in rows]
+    return _by_draw(fit, np.hstack(list(parts.values())), names)
 
 
-def _pointwise(fit: FittedModel) -> Floats:
+def _pointwise(fit: FittedModel) -> dict[str, Floats]:
+    """Of each choice, and apart from that of its tick, since a rival may predict no ticks."""
     scored, whole = fit.data.scored, fit.draws.whole
     if scored.sum() * len(whole) > _MOST_CELLS:
         raise InputError(f"That would be over {_MOST_CELLS:,} numbers. Use `compare` instead.")
-    return np.array([each[scored] for each in fit.likelihood.pointwise(whole)])
+    choices = np.array([each[scored] for each in fit.likelihood.of_choices.pointwise(whole)])
+    if fit.likelihood.of_choices is fit.likelihood:
+        return {"choice": choices}
+    both = np.array([each[scored] for each in fit.likelihood.pointwise(whole)])
+    return {"choice": choices, "tick": both - choices}
 
 
 def _by_draw(fit: FittedModel, values: Floats, names: list[str]) -> pd.DataFrame:

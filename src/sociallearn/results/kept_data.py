@@ -20,7 +20,7 @@ _OWN_TABLE = re.compile(
 _NAMING = (
     *("individual", "choice", "payoff", "trial", "block", "group", "time", "order", "present"),
     *("counts", "neighbours", "audience", "attributes", "categorical", "missing_as_level"),
-    *("offered", "payoffs", "keep_columns"),
+    *("offered", "payoffs", "within_trial", "keep_columns"),
 )
 _EXPRESSIONS = ("keep_rows", "fit_only", "no_feedback", "observed", "columns")
 _CUE_NAMING = ("from", "same", "columns")

@@ -146,7 +146,9 @@ class EWAAgents:
 
     @property
     def rules(self) -> Rules:
-        return self.types[0].specification.model
+        rules = self.types[0].specification.model
+        assert isinstance(rules, Rules)
+        return rules
 
     @property
     def identity(self) -> tuple[object, ...]:

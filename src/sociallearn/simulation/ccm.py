@@ -47,7 +47,8 @@ class CCMTeam:
 
     def __init__(self, parameters: Parameters, schedule: Schedule) -> None:
         self._parameters, self._options = parameters, len(schedule.options)
-        self._traits = parameters.traits(schedule)
+        self._schedule = schedule
+        parameters.traits(schedule)
         self._neighbours = np.ascontiguousarray(schedule.neighbours)
         changes = (self._neighbours[1:] != self._neighbours[:-1]).any(axis=(1, 2))
         self._grouping = np.concatenate([[0], changes.cumsum()])
@@ -60,8 +61,8 @@ class CCMTeam:
         members, runs = play.choice.shape
         size = self._options, members, runs
         return CCMLearners(
-            self._traits,
-            new_memory(*size, self._parameters),
+            self._parameters.traits(self._schedule, runs),
+            new_memory(*size, self._parameters.fixed_dummies, self._parameters.random_dummies),
             new_race(*size)._replace(choice=play.choice),
             self._neighbours,
             self._grouping,

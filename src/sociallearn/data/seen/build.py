@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from sociallearn.data import limits
-from sociallearn.data.choices import Demonstrations
+from sociallearn.data.choices import WHO, Demonstrations
 from sociallearn.data.labels import column_of_each_option
+from sociallearn.data.seen import live
 from sociallearn.data.seen.audience import Audience, read_audience
 from sociallearn.data.seen.columns import neighbours, ready_counts, totals
 from sociallearn.data.seen.demonstrations import (
@@ -35,6 +36,8 @@ class Seen:
     audience: Audience | None = None
     sightings: Sightings | None = None
     presence: Presence | None = None
+    tick: Floats | None = None
+    companions: Demonstrations | None = None
 
 
 def what_was_seen(trials: Trials, folder: Path, needs: tuple[str, ...] = ()) -> Seen:
@@ -42,6 +45,8 @@ def what_was_seen(trials: Trials, folder: Path, needs: tuple[str, ...] = ()) -> 
     spec = trials.spec
     if spec.layout == "none":
         return Seen()
+    if spec.within_trial:
+        return _within_trial(trials, folder, needs)
     if spec.layout in ("counts", "neighbours"):
         return _spelled_out(trials)
     audience = read_audience(trials) if spec.audience else None
@@ -68,6 +73,18 @@ def from_sightings(sightings: Sightings, folder: Path, needs: tuple[str, ...]) -
             sums = sightings.pair_totals(pair_value(sightings, name, folder))
             cues[name] = _summary(cue, sums, counts)
     return Seen(counts, cues, demonstrations(sightings, folder, needs))
+
+
+def _within_trial(trials: Trials, folder: Path, needs: tuple[str, ...]) -> Seen:
+    tick = live.read_ticks(trials)
+    before, everyone = live.same_trial(trials, tick)
+    companions = None
+    if everyone.size <= limits.COMPANIONS:
+        needs = (*needs, WHO)
+        seen = demonstrations(everyone, folder, needs)
+        companions = seen and live.with_ticks(everyone, seen, tick)
+    found = from_sightings(before, folder, needs)
+    return replace(found, sightings=before, tick=tick, companions=companions)
 
 
 def _spelled_out(trials: Trials) -> Seen:

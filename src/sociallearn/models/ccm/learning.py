@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sociallearn.models.ccm.parameters import Parameters, Traits
+from sociallearn.models.ccm.parameters import Traits
 from sociallearn.models.ccm.race import Cues, Indices, Race
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import inlined
 
-_RUNAWAY = 100.0  # an error of this many asymptotes means that learning has diverged
+_RUNAWAY = 100.0  # an error of this many asymptotes means divergence, and counts as no larger
 
 
 class Memory(NamedTuple):
@@ -22,19 +22,26 @@ class Memory(NamedTuple):
     roaming: Floats  # (random dummies, agents, runs)
     placed: Indices  # like `roaming`: where each is on this trial
     social: Cues
+    error: Floats  # (agents, runs): on the latest trial
     step: Floats  # (agents, runs): room for this trial's non-social changes
     social_step: Floats
 
 
-def new_memory(options: int, agents: int, runs: int, parameters: Parameters) -> Memory:
-    audience = np.zeros((agents, agents), dtype=np.uint32)
+def new_memory(
+    options: int, agents: int, runs: int, fixed_dummies: int, random_dummies: int,
+    learners: int | None = None, dtype: type = float,
+) -> Memory:  # fmt: skip
+    """If only the first few agents are `learners`, the rest are no more than cues."""
+    shape = learners or agents, runs
+    audience = np.zeros((agents, shape[0]), dtype=np.uint32)
     return Memory(
-        fixed=np.zeros((1 + parameters.fixed_dummies, options, agents, runs)),
-        roaming=np.zeros((parameters.random_dummies, agents, runs)),
-        placed=np.zeros((parameters.random_dummies, agents, runs), dtype=np.uint32),
-        social=Cues(np.zeros((agents, agents, runs)), audience, np.zeros(agents, dtype=np.uint32)),
-        step=np.zeros((agents, runs)),
-        social_step=np.zeros((agents, runs)),
+        fixed=np.zeros((1 + fixed_dummies, options, *shape), dtype),
+        roaming=np.zeros((random_dummies, *shape), dtype),
+        placed=np.zeros((random_dummies, *shape), dtype=np.uint32),
+        social=Cues(np.zeros((agents, *shape), dtype), audience, np.zeros(agents, np.uint32)),
+        error=np.zeros(shape, dtype),
+        step=np.zeros(shape, dtype),
+        social_step=np.zeros(shape, dtype),
     )
 
 
@@ -43,7 +50,7 @@ def regroup(cues: Cues, neighbours: Ints, traits: Traits) -> None:
     """Make each agent's `neighbours` its only social cues. What it knows of others is kept."""
     cues.audience_size.fill(0)
     for learner in range(len(neighbours)):
-        if traits.social_rate[learner, 0] or traits.social_rate[learner, 1]:
+        if traits.social_rate[0, learner].any() or traits.social_rate[1, learner].any():
             for cue in neighbours[learner]:
                 if cue >= 0:
                     cues.audience[cue, cues.audience_size[cue]] = learner
@@ -69,11 +76,31 @@ def present_cues(memory: Memory, race: Race, rng: np.random.Generator) -> None:
 
 @inlined
 def learn(memory: Memory, race: Race, rewarded: Bools, playing: Bools, traits: Traits) -> bool:
-    """Move the cues at each agent's chosen option by its error. False if learning has diverged."""
-    stable = _set_steps(memory, race, rewarded, playing, traits)
-    cues, options, agents, runs = memory.fixed.shape
-    for agent in range(agents):
-        choice, step = race.choice[agent], memory.step[agent]
+    """Move the cues at each agent's chosen option by its error. False if learning has diverged.
+
+    The simulator compiles this and the likelihood traces it, so it cannot branch on a value.
+    """
+    cues, options, learners, runs = memory.fixed.shape
+    stable = True
+    for agent in range(learners):
+        choice, error, step = race.choice[agent], memory.error[agent], memory.step[agent]
+        for run in range(runs):
+            error[run] = rewarded[agent, run] * traits.asymptote[agent, run]
+        for option in range(options):
+            for run in range(runs):
+                error[run] -= race.strength[option, agent, run] * (choice[run] == option)
+        for run in range(runs):
+            limit = _RUNAWAY * traits.asymptote[agent, run]
+            error[run] = np.minimum(np.maximum(error[run] * playing[run], -limit), limit)
+            stable &= abs(error[run]) < limit
+        for rates, steps in (
+            (traits.nonsocial_rate, step),
+            (traits.social_rate, memory.social_step[agent]),
+        ):
+            for run in range(runs):
+                reward = rewarded[agent, run]
+                rate = reward * rates[1, agent, run] + (1 - reward) * rates[0, agent, run]
+                steps[run] = rate * error[run]
         for cue in range(cues):
             for option in range(options):
                 for run in range(runs):
@@ -82,26 +109,11 @@ def learn(memory: Memory, race: Race, rewarded: Bools, playing: Bools, traits: T
             for run in range(runs):
                 present = memory.placed[dummy, agent, run] == choice[run]
                 memory.roaming[dummy, agent, run] += step[run] * present
+    for agent in range(len(race.choice)):
         for seat in range(memory.social.audience_size[agent]):
             learner = memory.social.audience[agent, seat]
             for run in range(runs):
-                change = memory.social_step[learner, run] * (
-                    race.choice[learner, run] == choice[run]
-                )
+                together = race.choice[learner, run] == race.choice[agent, run]
+                change = memory.social_step[learner, run] * together
                 memory.social.strength[agent, learner, run] += change
-    return stable
-
-
-@inlined
-def _set_steps(memory: Memory, race: Race, rewarded: Bools, playing: Bools, traits: Traits) -> bool:
-    stable = True
-    for agent in range(len(race.choice)):
-        asymptote = traits.asymptote[agent]
-        for run in range(len(playing)):
-            reward = np.uint32(rewarded[agent, run])
-            expected = race.strength[race.choice[agent, run], agent, run]
-            error = reward * asymptote - expected if playing[run] else 0.0
-            stable &= abs(error) < _RUNAWAY * asymptote
-            memory.step[agent, run] = traits.nonsocial_rate[agent, reward] * error
-            memory.social_step[agent, run] = traits.social_rate[agent, reward] * error
     return stable

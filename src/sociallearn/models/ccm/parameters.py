@@ -1,11 +1,14 @@
 """The CCM's parameters, and whether they can play a given schedule."""
 
+import math
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
 from sociallearn.designs.schedule import Schedule
+from sociallearn.regression.parameters import Parameter
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Settings
@@ -37,10 +40,37 @@ Exploration = Annotated[
 Dummies = Annotated[int, Field(ge=0, le=1000)]
 
 
-class Traits(NamedTuple):
-    """The parameters as the compiled loops take them. Arrays have a row for each agent."""
+Response = Literal["saturating", "linear"]
 
-    nonsocial_rate: Floats  # (agents, 2): after no reward, after a reward
+
+def _rate(name: str, meaning: str) -> Parameter:
+    """The prior reaches from the paper's 0.001, and below, up to rates of about 0.1."""
+    return Parameter(name, ("logit",), centre=-5.0, width=1.5, meaning=meaning)
+
+
+NONSOCIAL_RATE = _rate("nonsocial_rate", "how fast the chosen option's strength is learnt")
+SOCIAL_RATE = _rate("social_rate", "how fast the strength of another individual is learnt")
+UNREWARDED = tuple(
+    _rate(f"{each.name}_unrewarded", f"{each.meaning} after no reward")
+    for each in (NONSOCIAL_RATE, SOCIAL_RATE)
+)
+EXPLORATION = Parameter(
+    "exploration", ("logit",), centre=-3.0, width=1.5,
+    meaning="the chance that an option of no strength fires on a tick",
+)  # fmt: skip
+SCALE = Parameter(
+    "scale", ("log",), centre=math.log(0.2), meaning="how strength turns into the chance of firing"
+)
+# The keys that can have a formula. The asymptote cannot: it cancels out of every choice.
+VARIABLE = tuple(
+    each.name for each in (NONSOCIAL_RATE, SOCIAL_RATE, *UNREWARDED, EXPLORATION, SCALE)
+)
+
+
+class Traits(NamedTuple):
+    """The parameters as the compiled loops take them. Arrays end in (agents, runs)."""
+
+    nonsocial_rate: Floats  # (2, agents, runs): after no reward, after a reward
     social_rate: Floats
     asymptote: Floats
     exploration: Floats
@@ -48,6 +78,26 @@ class Traits(NamedTuple):
     slope: Floats  # c/λ, of the linear response
     linear: bool
     reward_threshold: float
+
+
+def traits_of(
+    values: Mapping[str, Floats], asymptote: Floats, response: Response, threshold: float
+) -> Traits:
+    """`values` has an array for each of VARIABLE. A rate after no reward may be left out."""
+
+    def rates(name: str) -> Floats:
+        return np.stack([values.get(f"{name}_unrewarded", values[name] / 2), values[name]])
+
+    return Traits(
+        nonsocial_rate=rates("nonsocial_rate"),
+        social_rate=rates("social_rate"),
+        asymptote=asymptote,
+        exploration=values["exploration"],
+        half_way=values["scale"] * asymptote,
+        slope=values["scale"] / asymptote,
+        linear=response == "linear",
+        reward_threshold=threshold,
+    )
 
 
 class Parameters(Settings):
@@ -60,40 +110,28 @@ class Parameters(Settings):
     asymptote: Positive = 1.0
     exploration: Exploration = 0.05
     scale: Positive = 0.2
-    response: Literal["saturating", "linear"] = "saturating"
+    response: Response = "saturating"
     fixed_dummies: Dummies = 0
     random_dummies: Dummies = 0
     reward_threshold: float | None = None
 
-    def traits(self, schedule: Schedule) -> Traits:
+    def traits(self, schedule: Schedule, runs: int = 1) -> Traits:
         """Give each member of a session its values, refusing any that cannot play `schedule`."""
-        agents = schedule.shape[2]
-        asymptote, scale = self._each("asymptote", agents), self._each("scale", agents)
-        traits = Traits(
-            nonsocial_rate=self._rates("nonsocial_rate", agents),
-            social_rate=self._rates("social_rate", agents),
-            asymptote=asymptote,
-            exploration=self._each("exploration", agents),
-            half_way=scale * asymptote,
-            slope=scale / asymptote,
-            linear=self.response == "linear",
-            reward_threshold=self._threshold(schedule),
-        )
+        shape = schedule.shape[2], runs
+        given = (name for name in VARIABLE if getattr(self, name) is not None)
+        values = {name: self._each(name, shape) for name in given}
+        asymptote = self._each("asymptote", shape)
+        traits = traits_of(values, asymptote, self.response, self._threshold(schedule))
         self._refuse_divergence(traits, schedule)
         return traits
 
-    def _each(self, name: str, agents: int) -> Floats:
+    def _each(self, name: str, shape: tuple[int, int]) -> Floats:
         values = getattr(self, name)
-        if isinstance(values, tuple) and len(values) != agents:
+        if isinstance(values, tuple) and len(values) != shape[0]:
             raise InputError(
-                f"{name}: has {len(values)} values, but a session has {agents} agents."
+                f"{name}: has {len(values)} values, but a session has {shape[0]} agents."
             )
-        return np.full(agents, values, dtype=float)
-
-    def _rates(self, name: str, agents: int) -> Floats:
-        rewarded, other = self._each(name, agents), f"{name}_unrewarded"
-        unrewarded = rewarded / 2 if getattr(self, other) is None else self._each(other, agents)
-        return np.column_stack([unrewarded, rewarded])
+        return np.full(shape, np.reshape(values, (-1, 1)), dtype=float)
 
     def _threshold(self, schedule: Schedule) -> float:
         threshold = self.reward_threshold
@@ -118,7 +156,9 @@ class Parameters(Settings):
         """
         cues = 1 + self.fixed_dummies + self.random_dummies
         others = (schedule.neighbours >= 0).sum(axis=2).max(axis=0)
-        summed = cues * traits.nonsocial_rate + others[:, None] * traits.social_rate
+        summed = (
+            cues * traits.nonsocial_rate[..., 0].T + others[:, None] * traits.social_rate[..., 0].T
+        )
         agent, rewarded = np.unravel_index(summed.argmax(), summed.shape)
         if summed[agent, rewarded] > 1 + _SMALLEST:
             ending = "" if rewarded else "_unrewarded"
@@ -126,3 +166,14 @@ class Parameters(Settings):
                 f"Learning would overshoot or diverge: nonsocial_rate{ending} × {cues} + "
                 f"social_rate{ending} × {others[agent]} others is {summed.max():g}, above 1."
             )
+
+
+def are_numbers(table: Mapping[str, Any]) -> bool:
+    """Whether these keys of [ccm] state agents by their numbers, with no formula or prior."""
+    known = table.keys() - {"timing"} <= Parameters.model_fields.keys()
+    return known and not any(isinstance(table.get(name), str) for name in VARIABLE)
+
+
+def numbers_of(table: Mapping[str, Any]) -> Parameters:
+    """`timing` bears only on a fit."""
+    return Parameters.parse({key: each for key, each in table.items() if key != "timing"}, "CCM")

@@ -5,7 +5,7 @@ changes an agent only if some, but not all, of its remaining options fire. Stret
 change nobody are geometric, so they are drawn in one step.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,13 +82,21 @@ def run_race(
 
 
 @inlined
-def response(strength: float, agent: int, traits: Traits) -> float:
-    """The chance that an option of this summed strength fires on a tick."""
-    strength = max(strength, 0.0)
-    floor: float = traits.exploration[agent]
+def response(strength: float, agent: int, run: int, traits: Traits) -> Any:
+    """The chance that an option of this summed strength fires on a tick. It is also traced."""
+    strength = strength * (strength > 0.0)
+    floor = traits.exploration[agent, run]
     if traits.linear:
-        return float(min(floor + traits.slope[agent] * strength, 1.0))
-    return float(floor + (1.0 - floor) * strength / (strength + traits.half_way[agent]))
+        return np.minimum(floor + traits.slope[agent, run] * strength, 1.0)
+    return floor + (1.0 - floor) * strength / (strength + traits.half_way[agent, run])
+
+
+@inlined
+def chances_of_tick(p: float, q: float) -> tuple[float, float]:
+    """Of going to each of two options that fire with chances `p` and `q`. It is also traced."""
+    first, second = p * (1.0 - q), q * (1.0 - p)
+    fair_draw = 0.5 * (first + second == 0.0)  # both are certain to fire
+    return first + fair_draw, second + fair_draw
 
 
 @inlined
@@ -129,12 +137,10 @@ def _tick_between_two(race: Race, waiting: int, traits: Traits) -> bool:
     changes = 0
     for place in range(waiting):
         agent, run = race.waiting[place, 0], race.waiting[place, 1]
-        p = response(race.strength[0, agent, run], agent, traits)
-        q = response(race.strength[1, agent, run], agent, traits)
-        first = p * (1.0 - q)
-        either = first + q * (1.0 - p)
-        if either == 0.0:  # both are certain: a fair draw
-            first, either = 0.5, 1.0
+        p = response(race.strength[0, agent, run], agent, run, traits)
+        q = response(race.strength[1, agent, run], agent, run, traits)
+        first, second = chances_of_tick(p, q)
+        either = first + second
         changed = race.draw[place] < either
         race.change[place] = either
         race.outcome[place] = changed * (1 + (race.draw[place] >= first)) + _UNCHANGED
@@ -151,7 +157,7 @@ def _tick(race: Race, waiting: int, traits: Traits, rng: np.random.Generator) ->
         firing = race.firing[agent, run]
         for option in range(len(firing)):
             if firing[option] != _REJECTED:
-                firing[option] = response(race.strength[option, agent, run], agent, traits)
+                firing[option] = response(race.strength[option, agent, run], agent, run, traits)
         race.outcome[place], race.change[place] = _fire(firing, race.draw[place], rng)
         quiet &= race.outcome[place] == _UNCHANGED
     return quiet

@@ -41,7 +41,8 @@ def pooled(rule: str, social: str = "conformity") -> EWA:
     if rule != "best-option":
         return model
     # Under default priors this rule has a second mode, which the named model's priors rule out.
-    own = {f"{each.name}.Intercept" for each in model.specification.model.learners[0].parameters}
+    learner = EWA(learning=rule, social=[]).specification.model
+    own = {f"{each.name}.Intercept" for each in learner.parameters}
     priors = {key: prior for key, prior in EWA.named(rule).tables()["priors"].items() if key in own}
     return EWA.from_tables(model.tables() | {"priors": priors})
 
