@@ -1,3 +1,4 @@
+import inspect
 import shutil
 import signal
 from pathlib import Path
@@ -29,3 +30,13 @@ def browser():
         )
         yield launched
         launched.close()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_strangers():
+    """The extra fit is made only by the command line, and by tests that ask for it."""
+    from sociallearn.api.model import Model
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(inspect.unwrap(Model.fit).__kwdefaults__, "strangers", False)
+        yield

@@ -26,6 +26,9 @@ class Fit(FittedModel):
         What it was fitted to.
     verdict : Verdict
         Whether the chains converged, in plain words. `converged` and `complete` are True or False.
+    strangers : Finding or None
+        The social estimates against those from strangers' choices. It has `passed`, `lines` and
+        a `table`. It is None if the check was left out, or if nothing in the model is social.
 
     Examples
     --------

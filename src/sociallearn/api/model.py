@@ -132,6 +132,7 @@ class Model:
         draws: int | None = None,
         max_draws: int = 10_000,
         interval: float = 0.89,
+        strangers: bool = True,
         progress: bool = True,
         out: str | Path | None = None,
         overwrite: bool = False,
@@ -154,8 +155,12 @@ class Model:
             The cap on draws a chain.
         interval : float
             The probability in each reported interval.
+        strangers : bool
+            Whether to check the social estimates against those from strangers' choices, which
+            nobody can have copied. It takes one short extra fit, and is kept as `fit.strangers`.
         progress : bool
-            Whether to show progress, lesser doubts about the data, and a failure to converge.
+            Whether to show progress, lesser doubts about the data, and a failure to converge or
+            to beat the strangers.
         out : str or Path, optional
             A folder to save the fit in. If a run there was interrupted or reached its cap, the same
             call goes on with it.
@@ -177,15 +182,15 @@ class Model:
         from sociallearn.results.fitting import fit_model
 
         settings = stated(locals(), Sampling)
-        settings.update(interval=interval, progress=progress)
+        settings.update(interval=interval, strangers=strangers, progress=progress)
         model, data = self.specification, _checked(data)
         if out is None:
             fit = fit_model(model, data, **settings)
         else:
             fit = fit_into(as_path(out, "out"), overwrite, model, data, **settings)
         shown_later = out is not None and on_command_line()  # the command prints the whole fit
-        if progress and not fit.converged and not shown_later:
-            say(str(fit.verdict))
+        for line in fit.doubts if progress and not shown_later else ():
+            say(line)
         return public_fit(fit)
 
     def __repr__(self) -> str:

@@ -14,6 +14,11 @@ from sociallearn.cli import options
 @click.option("--shown", is_flag=True, help="Use every box that was shown, not just those seen.")
 @options.sampling
 @click.option("--interval", default=0.89, show_default=True, help="Probability in each interval.")
+@click.option(
+    "--strangers/--no-strangers",
+    default=True,
+    help="Check the social estimates against strangers' choices, in one short extra fit.",
+)
 @options.seed
 @options.overwrite
 def command(

@@ -31,6 +31,9 @@ from sociallearn.results.predictions import Predictions
 from sociallearn.results.quantities import informed_contrast, reported
 from sociallearn.results.rounding import rounded
 from sociallearn.results.trials import trials_table
+from sociallearn.results.validation.finding import Finding, side_by_side
+from sociallearn.results.validation.social_estimates import SocialEstimates
+from sociallearn.results.validation.strangers import check_strangers
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.progress import announcing_compilation, say
@@ -43,6 +46,7 @@ class FittedModel:
     draws: Draws
     sampling: Sampling
     interval: float
+    strangers: Finding | None = None  # None if it was not asked for, or nothing is social
 
     @property
     def bound(self) -> BoundModel:
@@ -74,6 +78,15 @@ class FittedModel:
         """(chains, draws) of each row of the summary, but for the correlations with payoff."""
         found = reported(self.predictions, self.model.specification.contrasts, self.draws.pooled)
         return {key: draws.reshape(self.draws.population.shape[:2]) for key, draws in found.items()}
+
+    @cached_property
+    def social(self) -> SocialEstimates:
+        return SocialEstimates(self.model, self.data, self.predictions)
+
+    @property
+    def doubts(self) -> list[str]:
+        """What a script is told even if it never prints the fit."""
+        return [*self._strangers(failed=True), *self.verdict.lines * (not self.converged)]
 
     @property
     def typical(self) -> list[Quantity]:
@@ -299,8 +312,11 @@ class FittedModel:
         with announcing_compilation(progress):
             draws = sample(self.likelihood, sampling, progress, checkpoint)
         fit = replace(self, draws=draws, sampling=sampling)
-        if progress and not fit.converged:
-            say(str(fit.verdict))
+        if self.strangers:
+            found = check_strangers(self.social, draws, sampling, self.interval, progress)
+            fit = replace(fit, strangers=found)
+        for line in fit.doubts if progress else ():
+            say(line)
         return fit
 
     def __getstate__(self) -> dict[str, Any]:
@@ -308,12 +324,30 @@ class FittedModel:
         return {name: value for name, value in vars(self).items() if name != "likelihood"}
 
     def __repr__(self) -> str:
-        return "\n\n".join([str(self.verdict), self._headline.to_string(index=False), *self.notes])
+        parts = [
+            "\n".join(self._strangers(failed=True)),
+            str(self.verdict),
+            *(table.to_string(index=False) for table in self._tables),
+            "\n".join(self._strangers(failed=False)),
+        ]
+        return "\n\n".join(filter(None, [*parts, *self.notes]))
 
     def _repr_html_(self) -> str:
-        verdict = pd.DataFrame({"verdict": [*self.verdict.lines, *self.notes]})
-        tables = (each.to_html(index=False) for each in (verdict, self._headline))
-        return "".join(tables)
+        first, last = self._strangers(failed=True), self._strangers(failed=False)
+        verdict = pd.DataFrame({"verdict": [*first, *self.verdict.lines, *last, *self.notes]})
+        return "".join(each.to_html(index=False) for each in (verdict, *self._tables))
+
+    def _strangers(self, failed: bool) -> list[str]:
+        """The check's sentences, which come first if it failed and otherwise last."""
+        found = self.strangers
+        return found.lines if found and (found.passed is False) == failed else []
+
+    @property
+    def _tables(self) -> list[pd.DataFrame]:
+        if not (self.strangers and self.strangers.made):
+            return [self._headline]
+        own = self.social.rows(self.draws.pooled, self.interval)
+        return [self._headline, side_by_side(own, self.strangers)]
 
     @property
     def _headline(self) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Fitting a model: what is checked before sampling, and after it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.predictions import Predictions
 from sociallearn.results.quantities import informed_contrast, reported
+from sociallearn.results.validation.strangers import check_strangers
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import announcing_compilation
 from sociallearn.support.settings import Interval, Settings
@@ -48,6 +50,7 @@ def fit_model(
     interval: float = 0.89,
     progress: bool = True,
     simulated: bool = False,
+    strangers: bool = False,
     sampler: Callable[[Likelihood, Sampling, bool], Draws] = sample,
     **settings: Any,
 ) -> FittedModel:
@@ -63,4 +66,10 @@ def fit_model(
         fit = FittedModel(model, data, sampler(likelihood, sampling, progress), sampling, interval)
     likelihood.refuse_negative_probabilities(fit.draws.spaced(8))
     vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
-    return fit
+    if not strangers:
+        return fit
+    with announcing_compilation(progress):
+        found = check_strangers(fit.social, fit.draws, sampling, interval, progress)
+    checked = replace(fit, strangers=found)
+    vars(checked).update(vars(fit), strangers=found)  # with all that has been worked out
+    return checked

@@ -13,6 +13,7 @@ from sociallearn.results.folder import FILES
 from sociallearn.results.kept_data import kept_data
 from sociallearn.results.store import StoredFit, write_fit
 from sociallearn.results.unfinished import store_checkpoint, with_checkpoint
+from sociallearn.results.validation import finding
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import as_path
 from sociallearn.support.progress import say
@@ -45,7 +46,8 @@ def load_fit(folder: str | Path) -> FittedModel:
         if not _has_own_rule(model):
             raise
         raise _edited(model, path) from None
-    fit = FittedModel(model, stored.choices, draws, sampling, stored.about["interval"])
+    strangers = finding.restored(stored.about.get("strangers"))
+    fit = FittedModel(model, stored.choices, draws, sampling, stored.about["interval"], strangers)
     if _has_own_rule(model):
         _check_rule(fit, stored.about.get("log_likelihoods"), path)
     return fit
@@ -60,6 +62,7 @@ def _about(fit: FittedModel) -> dict[str, Any]:
         **fit.model.stored(),
         "sampling": fit.sampling.model_dump(),
         "interval": fit.interval,
+        "strangers": finding.stored(fit.strangers),
         "log_likelihoods": _log_likelihoods(fit) if _has_own_rule(fit.model) else None,
     }
 

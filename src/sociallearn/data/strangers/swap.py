@@ -1,0 +1,111 @@
+"""Replacing what each individual saw, or saying why these data have no fair strangers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sociallearn.data.choices import WHO, Choices, Demonstrations
+from sociallearn.data.strangers.best_options import inferred_best, stated_best
+from sociallearn.data.strangers.likeness import likeness
+from sociallearn.data.strangers.matching import Match, Matcher
+from sociallearn.data.strangers.series import Series
+from sociallearn.data.subset import demonstrations_of
+from sociallearn.support.arrays import Ints
+from sociallearn.support.errors import InputError
+
+_FEWEST_MATCHED = 0.5  # of the trials on which something was seen
+_SAME_OFFER = 0.9  # of the matched trials
+_FAIR = 0.6  # the least `likeness` of the strangers' task
+
+
+class Swapped(NamedTuple):
+    data: Choices
+    aligned: str  # how the options of different sessions were aligned, in words
+
+
+def with_strangers(data: Choices, covariates: Sequence[str], seed: int | list[int]) -> Swapped:
+    """Strangers are matched on any conditions among the `covariates`."""
+    series = Series(data, _communities(data))
+
+    def matched(best: Ints | None) -> tuple[float, Match]:
+        match = Matcher(series, best, covariates).match(np.random.default_rng(seed))
+        return likeness(series, match), match
+
+    best = stated_best(data)
+    (alike, match), aligned = (
+        matched(best),
+        "by label" if best is None else "by when they were best",
+    )
+    if best is None and alike < 1 and (again := matched(inferred_best(series)))[0] > alike:
+        (alike, match), aligned = again, "by when they paid best"
+    _refuse_unmatched(data, match)
+    if alike < _FAIR:
+        raise InputError(
+            "The groups seem to have faced different payoffs, so strangers would be too easy to "
+            "beat. If only the options' labels differed, add a column `optimal` that names the "
+            "best option on each row. If they were in different conditions, put those in a formula."
+        )
+    return Swapped(_swap(series, match), aligned)
+
+
+def _communities(data: Choices) -> Ints:
+    """Those who watched demonstrators of their own are strangers to each other, unless they were
+    shown the very same choices."""
+    if data.counts is None or not data.counts.any():
+        raise InputError(
+            "The data do not record others' choices as groups, counts, neighbours, a log or "
+            "observed rows, so there is nothing that strangers' choices could replace."
+        )
+    community = data.community
+    if community is None and data.description.get("layout") == "observed":
+        shown = [each.tobytes() for each in np.split(data.counts, data.first_rows[1:])]
+        community = pd.Series(shown).factorize()[0][data.individual]
+    if community is None:
+        raise InputError(
+            "The data do not say who could see whom. If there were separate groups, name their "
+            "column as `group` under [data]."
+        )
+    if (community == community[0]).all():
+        raise InputError(
+            "There are no strangers: everyone is linked to everyone else, by a shared group or "
+            "by what they saw."
+        )
+    return community
+
+
+def _swap(series: Series, match: Match) -> Choices:
+    data = series.data
+    return replace(
+        data,
+        counts=match.moved(np.asarray(data.counts)),
+        cues={name: match.moved(values) for name, values in data.cues.items()},
+        demonstrations=data.demonstrations and _demonstrations(series, data.demonstrations, match),
+    )
+
+
+def _demonstrations(series: Series, seen: Demonstrations, match: Match) -> Demonstrations:
+    attributes = dict(seen.attributes)
+    if WHO in attributes:  # numbered within each series, so that nobody gains partners
+        watcher = np.repeat(series.of_row, np.diff(seen.start))
+        attributes[WHO] = pd.Series(attributes[WHO]).groupby(watcher).rank("dense").to_numpy()
+    with_empty_row = Demonstrations(np.append(seen.start, seen.start[-1]), seen.choice, attributes)
+    theirs = demonstrations_of(with_empty_row, np.where(match.row < 0, len(match.row), match.row))
+    assert theirs is not None
+    row = np.repeat(np.arange(len(match.row)), np.diff(theirs.start))
+    return replace(theirs, choice=match.option[row, theirs.choice])
+
+
+def _refuse_unmatched(data: Choices, match: Match) -> None:
+    found = match.row >= 0
+    if found[np.asarray(data.counts).any(axis=1)].mean() < _FEWEST_MATCHED:
+        raise InputError("Most trials have no counterpart in any other group.")
+    if data.offered is not None:
+        own = np.take_along_axis(data.offered, match.option, axis=1)
+        if (own == data.offered[match.row]).all(axis=1)[found].mean() < _SAME_OFFER:
+            raise InputError(
+                "Other groups were offered other options on the same trials, so strangers would "
+                "be too easy to beat."
+            )

@@ -1,0 +1,110 @@
+"""The strangers check: the same model, fitted to choices that nobody can have copied."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sociallearn.data.strangers.swap import with_strangers
+from sociallearn.inference.draws import Draws
+from sociallearn.inference.sampling import Sampling
+from sociallearn.inference.short_run import short_run
+from sociallearn.models.rules import Rules
+from sociallearn.results.validation.control import AgainstControl
+from sociallearn.results.validation.finding import Finding, not_made
+from sociallearn.results.validation.social_estimates import Estimates, SocialEstimates
+from sociallearn.support.errors import InputError
+from sociallearn.support.progress import progress_bar
+
+NAME, TITLE = "strangers", "The strangers check"
+
+_NOTABLE = 0.25  # of the fit's estimate, from which the strangers' is worth a remark
+_OTHER_RULES = ("delta", "kalman", "relative")
+
+
+def check_strangers(
+    social: SocialEstimates, draws: Draws, sampling: Sampling, interval: float, progress: bool
+) -> Finding | None:
+    """As a fit makes it by default. None for a model with nothing social."""
+    if not social.estimands:
+        return None
+    # A quick run is not held up by its check.
+    most = {"most_draws": max(16, sampling.draws * sampling.chains)} if sampling.draws else {}
+    try:
+        if draws.ending == "interrupted":
+            raise InputError("The fit was interrupted.")
+        with progress_bar("Fitting strangers", progress):
+            found = fit_strangers(social, sampling.seed, chains=2, cores=sampling.cores, **most)
+    except InputError as error:
+        return not_made(NAME, TITLE, error, social.estimands)
+    except KeyboardInterrupt:  # the fit itself is whole, and must not be lost
+        return not_made(NAME, TITLE, "It was interrupted.", social.estimands)
+    return judge_strangers(social, social.of(draws.pooled), [found], interval)
+
+
+def fit_strangers(social: SocialEstimates, seed: int, **sampling: Any) -> dict[str, Any]:
+    """One matching and its short fit, fit for JSON. `sampling` goes to `short_run`."""
+    model, data = social.model, social.data
+    swapped = with_strangers(data, model.columns, seed)
+    likelihood = model.likelihood(swapped.data)
+    point = np.full((1, model.bound.size), 0.01)
+    own, theirs = (next(each.pointwise(point)) for each in (model.likelihood(data), likelihood))
+    if np.array_equal(own, theirs):
+        raise InputError(
+            "The social rules do not read the choices that were seen, only columns of one's own "
+            "row, and which of those describe others is not known."
+        )
+    run = short_run(likelihood, social.watched, seed, **sampling)
+    draws = {label: each.tolist() for label, each in social.of(run.population).items()}
+    return {"draws": draws, "settled": run.settled, "aligned": swapped.aligned}
+
+
+def judge_strangers(
+    social: SocialEstimates, own: Estimates, fits: Sequence[dict[str, Any]], interval: float
+) -> Finding:
+    control = {label: np.concatenate([each["draws"][label] for each in fits]) for label in own}
+    found = AgainstControl(NAME, social, own, control, interval)
+    lines = found.sentences("the strangers'")
+    lines.append(
+        "The strangers' estimates come from fitting the model again, with what each individual "
+        "saw replaced by what a matched individual of another group saw."
+    )
+    if found.passed is False:
+        lines.append(
+            "Nobody can have copied those choices, so an estimate that is not clearly beyond the "
+            "strangers' is no evidence of social learning. Errors in the learning rule can look "
+            f"like copying. {_advice(social)}"
+        )
+    elif any(found.rows[x].mean / found.own[x].mean > _NOTABLE for x in found.clear):
+        lines.append(
+            "Strangers still seem to be copied a little, so the learning rule may miss something. "
+            f"That is a warning sign, not a bias to subtract. {_advice(social)}"
+        )
+    if 2 * sum(not each["settled"] for each in fits) >= len(fits):
+        lines.append("The short fit with strangers mixed poorly, so its estimates are rough.")
+    if columns := _own_columns(social):
+        lines.append(f"The columns {', '.join(columns)} were left as they are.")
+    times = f" {len(fits)} times" * (len(fits) > 1)
+    method = (
+        f"As a control, the model was fitted again{times}, with what each individual saw replaced "
+        "by what a matched individual of another group saw on the same trial, and with options "
+        f"aligned {fits[0]['aligned']}."
+    )
+    return Finding(NAME, found.passed, lines, list(found.rows.values()), method)
+
+
+def _own_columns(social: SocialEstimates) -> list[str]:
+    rules = social.model.specification.model
+    every = rules.social_rules if isinstance(rules, Rules) else ()
+    return list(dict.fromkeys(name for rule in every for name in rule.columns))
+
+
+def _advice(social: SocialEstimates) -> str:
+    rules = social.model.specification.model
+    if not isinstance(rules, Rules):
+        return "Try another model of individual learning."
+    others = " or ".join(f'"{name}"' for name in _OTHER_RULES if name != rules.learning)
+    lacking = [name for name in ("stickiness", "option_biases") if not getattr(rules, name)]
+    return (
+        f"Try learning = {others}" + f", and turn on {' and '.join(lacking)}" * bool(lacking) + "."
+    )
