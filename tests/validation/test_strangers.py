@@ -131,3 +131,22 @@ def test_groups_that_were_offered_other_options_are_refused():
 def test_one_group_has_no_strangers():
     with pytest.raises(sl.InputError, match="no strangers"):
         with_strangers(sl.read(rooms("a"), **GROUPS), [], 1)
+
+
+@pytest.mark.parametrize("ticks", [False, True])
+def test_within_a_trial_one_sees_the_strangers_who_had_chosen_by_ones_own_moment(ticks):
+    table = rooms("ab").assign(choice=lambda t: np.where(t.room == 0, "a", "b"))
+    table["when"] = np.random.default_rng(1).permutation(len(table)) + 1
+    if not ticks:
+        table["when"] = table.groupby(["room", "round"]).when.rank()
+    data = sl.read(table, **KEYS, group="room", within_trial="when")
+    others = with_strangers(data, [], 1).data
+    assert np.array_equal(others.tick, data.tick)
+    assert not others.counts[np.arange(len(data)), data.choice].any()
+    if ticks:
+        row = np.repeat(np.arange(len(data)), 2)
+        before = np.bincount(row, others.companions.attributes["tick"] < data.tick[row])
+        assert set(others.companions.attributes["tick"][:40]) <= set(table.when[table.room == 1])
+        assert np.array_equal(others.counts.sum(axis=1), before)
+    else:
+        assert np.array_equal(others.counts, data.counts[:, ::-1])

@@ -12,6 +12,7 @@ from sociallearn.data.strangers.best_options import inferred_best, stated_best
 from sociallearn.data.strangers.likeness import likeness
 from sociallearn.data.strangers.matching import Match, Matcher
 from sociallearn.data.strangers.series import Series
+from sociallearn.data.strangers.timing import at_own_ticks
 from sociallearn.data.subset import demonstrations_of
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError
@@ -26,8 +27,14 @@ class Swapped(NamedTuple):
     aligned: str  # how the options of different sessions were aligned, in words
 
 
-def with_strangers(data: Choices, covariates: Sequence[str], seed: int | list[int]) -> Swapped:
-    """Strangers are matched on any conditions among the `covariates`."""
+def with_strangers(
+    data: Choices, covariates: Sequence[str], seed: int, needs_cues: bool = False
+) -> Swapped:
+    """Strangers are matched on any conditions among the `covariates`.
+
+    Within a trial one keeps one's own moment of choice, unless the model `needs_cues`: those are
+    known only for the moment at which the stranger chose.
+    """
     series = Series(data, _communities(data))
 
     def matched(best: Ints | None) -> tuple[float, Match]:
@@ -48,7 +55,9 @@ def with_strangers(data: Choices, covariates: Sequence[str], seed: int | list[in
             "beat. If only the options' labels differed, add a column `optimal` that names the "
             "best option on each row. If they were in different conditions, put those in a formula."
         )
-    return Swapped(_swap(series, match), aligned)
+    swapped = _swap(series, match)
+    timed = data.companions is not None and not needs_cues
+    return Swapped(at_own_ticks(data, swapped) if timed else swapped, aligned)
 
 
 def _communities(data: Choices) -> Ints:
@@ -83,6 +92,8 @@ def _swap(series: Series, match: Match) -> Choices:
         counts=match.moved(np.asarray(data.counts)),
         cues={name: match.moved(values) for name, values in data.cues.items()},
         demonstrations=data.demonstrations and _demonstrations(series, data.demonstrations, match),
+        companions=data.companions and _demonstrations(series, data.companions, match),
+        tick=None if data.tick is None else data.tick[match.row],
     )
 
 

@@ -34,7 +34,7 @@ class SocialEstimates:
 
     def __init__(self, model: AppliedModel, data: Choices, predictions: Predictions) -> None:
         self.model, self.data, self._predictions = model, data, predictions
-        self._social = social_parameters(model)
+        self._social = model.specification.model.social_parameters
 
     def of(self, population: Floats) -> Estimates:
         found = self._reported(population)
@@ -110,11 +110,3 @@ class SocialEstimates:
             # A process trades off against its intercept, which then says little by itself.
             return "" if is_level else ", ".join(filter(None, (name, quantity.cell)))
         return f"{name}, {quantity.full_term}".removesuffix(", Intercept") if is_level else ""
-
-
-def social_parameters(model: AppliedModel) -> list[str]:
-    rules = model.specification.model
-    own = {each.name for rule in rules.learners for each in rule.parameters}
-    social = {each.name for rule in rules.social_rules for each in rule.parameters}
-    social |= {rule.share_parameter.name for rule in rules.social_rules if rule.copies}
-    return [each.name for each in rules.parameters if each.name in social - own]

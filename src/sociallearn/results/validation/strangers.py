@@ -45,7 +45,7 @@ def check_strangers(
 def fit_strangers(social: SocialEstimates, seed: int, **sampling: Any) -> dict[str, Any]:
     """One matching and its short fit, fit for JSON. `sampling` goes to `short_run`."""
     model, data = social.model, social.data
-    swapped = with_strangers(data, model.columns, seed)
+    swapped = with_strangers(data, model.columns, seed, bool(model.specification.model.cues))
     likelihood = model.likelihood(swapped.data)
     point = np.full((1, model.bound.size), 0.01)
     own, theirs = (next(each.pointwise(point)) for each in (model.likelihood(data), likelihood))
