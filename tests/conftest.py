@@ -1,9 +1,12 @@
 import inspect
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from layout import faults_of
 
 # A shell's background jobs ignore Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -18,8 +21,8 @@ def shared():
     return folder
 
 
-@pytest.fixture(scope="module")
-def browser():
+@contextmanager
+def _chromium():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("Chromium is not installed")
@@ -40,3 +43,30 @@ def without_strangers():
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(inspect.unwrap(Model.fit).__kwdefaults__, "strangers", False)
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with _chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def readable():
+    """Asserts that nothing on a page is cut off, overlapping or tiny, on a laptop and a phone.
+
+    Its browser has a thread of its own, since Playwright's event loop would block any other.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        stack, launched = ExitStack(), []
+
+        def look(path):
+            launched[:] = launched or [stack.enter_context(_chromium())]
+            return faults_of(launched[0], path)
+
+        def check(path):
+            faults = thread.submit(look, path).result()
+            assert not faults, "\n".join(faults)
+
+        yield check
+        thread.submit(stack.close).result()

@@ -7,10 +7,16 @@ from . import report as report
 from . import rules as rules
 from .api.ccm import CCM as CCM
 from .api.checks import predictive_checks as predictive_checks
+from .api.checks import prior_checks as prior_checks
 from .api.checks import what_if as what_if
 from .api.demo import demo as demo
 from .api.ewa import EWA as EWA
 from .api.fit import Fit as Fit
+from .api.manuscript import conditions as conditions
+from .api.manuscript import methods as methods
+from .api.manuscript import plot_individuals as plot_individuals
+from .api.manuscript import plot_priors as plot_priors
+from .api.manuscript import typeset as typeset
 from .api.model import Model as Model
 from .api.power import power as power
 from .api.power import recover as recover

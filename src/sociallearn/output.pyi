@@ -1,4 +1,5 @@
 from .results.folder import claim_fit as claim_fit
+from .support.claiming import claim_file as claim_file
 from .support.errors import command_line as command_line
 from .support.errors import on_command_line as on_command_line
 from .support.errors import spelt as spelt

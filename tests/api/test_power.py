@@ -98,7 +98,7 @@ def test_each_replicate_of_a_prior_is_one_population_that_the_fit_finds():
     assert len(result.plot().axes) == 2
 
 
-def test_a_rerun_resumes_and_a_grown_grid_keeps_its_replicates(tmp_path):
+def test_a_rerun_resumes_and_a_grown_grid_keeps_its_replicates(tmp_path, readable):
     first = run(out=tmp_path)
     before = saved(tmp_path)
     more = run(out=tmp_path, vary={"sessions": [1, 2]}, replicates=3, test="conformity > 2")
@@ -107,6 +107,8 @@ def test_a_rerun_resumes_and_a_grown_grid_keeps_its_replicates(tmp_path):
     again = more.recovery.estimates.query("sessions == 1 and replicate <= 2")
     pd.testing.assert_frame_equal(again, first.recovery.estimates)
     assert len(pd.read_csv(tmp_path / "power.csv")) == 2
+    assert "with one chain" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    readable(tmp_path / "report.html")
 
     other = AGENTS | {"typical": AGENTS["typical"] | {"conformity": 3.01}}
     changes = {
@@ -197,7 +199,7 @@ def test_the_command_takes_a_study_written_for_other_data(tmp_path):
     assert json.loads((tmp_path / "run" / "run.json").read_text())["format version"] == 2
 
 
-def test_model_recovery_tells_social_from_asocial_learners(tmp_path):
+def test_model_recovery_tells_social_from_asocial_learners(tmp_path, readable):
     alone = {"sensitivity": 0.2, "learning_rate": 0.6}
     agents = {"asocial": AGENTS | {"model": {"social": []}, "typical": alone}, "social": AGENTS}
     models = {"asocial": sl.EWA(social=[], default="1"), "social": sl.EWA(default="1")}
@@ -209,6 +211,7 @@ def test_model_recovery_tells_social_from_asocial_learners(tmp_path):
     assert (tmp_path / "model_recovery.png").exists()
     ((_, low), (_, high)) = result.plot().axes[0].collections[0].get_segments()[0]
     assert [low, high] == pytest.approx(table[["best_low", "best_high"]].iloc[0].tolist())
+    readable(tmp_path / "report.html")
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)

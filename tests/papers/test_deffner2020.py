@@ -227,7 +227,9 @@ def test_the_error_weighs_every_round_alike():
     )
 
 
-def test_the_command_writes_everything_and_owns_up_to_failed_fits(folder, tmp_path, monkeypatch):
+def test_the_command_writes_everything_and_owns_up_to_failed_fits(
+    folder, tmp_path, monkeypatch, readable
+):
     monkeypatch.setattr(models, "RULES", ("decay", "delta"))  # each rule is compiled apart
     monkeypatch.setattr(models, "SUBGROUP_SESSIONS", 2)
     monkeypatch.setattr(runs, "SESSIONS", 5)
@@ -250,6 +252,7 @@ def test_the_command_writes_everything_and_owns_up_to_failed_fits(folder, tmp_pa
     assert pd.read_csv(tmp_path / "rules.csv").filter(like="error_").notna().all(axis=None)
     verdicts = pd.read_csv(tmp_path / "claims.csv")
     assert set(verdicts.query("where == 'Text'").verdict) == {"fails"}  # these are not people
+    readable(tmp_path / "report.html")
 
 
 def test_table_1_correlates_with_payoff_among_the_participants_themselves():

@@ -6,7 +6,7 @@ from sociallearn.cli.main import main
 from sociallearn.papers.gildea2025 import claims
 
 
-def test_the_command_writes_every_figure_and_a_verdict_on_each_claim(tmp_path):
+def test_the_command_writes_every_figure_and_a_verdict_on_each_claim(tmp_path, readable):
     command = ["reproduce", "gildea2025", "--runs", "10", "--out", str(tmp_path)]
     result = CliRunner().invoke(main, command, catch_exceptions=False)
     assert result.exit_code == 0
@@ -20,6 +20,7 @@ def test_the_command_writes_every_figure_and_a_verdict_on_each_claim(tmp_path):
     clear = verdicts.query("response == 'saturating' and claim == 'Benefit after reversal'")
     assert set(clear["verdict"]) == {"holds"}
     assert "already exists" in CliRunner().invoke(main, command).output
+    readable(tmp_path / "report.html")
 
 
 @pytest.mark.parametrize(

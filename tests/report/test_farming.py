@@ -11,7 +11,7 @@ from sociallearn.report.page import Page
 def figures_for(table):
     page = Page("A fit", [])
     add_behaviour(page, table)
-    return page.html().count("<img")
+    return page.html().count("<figure")
 
 
 def test_people_count_equally_and_first_rounds_misses_bots_and_empty_boxes_not_at_all():

@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING
 
 from sociallearn.api.arguments import AnyAgents, as_agents
 from sociallearn.api.fit import Fit
+from sociallearn.api.model import Model
+from sociallearn.api.results import as_fit
+from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
-from sociallearn.results.saving import load_fit
-from sociallearn.studies.checks import CheckTables, check_fit
+from sociallearn.results.from_priors import prior_fit
+from sociallearn.studies.checks import CheckTables, Simulating, check_fit
+from sociallearn.studies.splitting import rows_by_level
 from sociallearn.studies.what_if import WhatIfTables, play_alternatives
-from sociallearn.support.errors import wrong_kind
+from sociallearn.support.errors import InputError, wrong_kind
 
 if TYPE_CHECKING:
     from sociallearn.report.style import Figure
@@ -60,6 +64,8 @@ def predictive_checks(
     fit: Fit | str | Path,
     design: str | Path | Design | None = None,
     *,
+    by: str | None = None,
+    data: Choices | None = None,
     studies: int = 200,
     same_individuals: bool = False,
     seed: int = 1,
@@ -75,6 +81,11 @@ def predictive_checks(
         A fit, or its folder.
     design : str, Path or Design, optional
         By default, the one that the data carry from `sl.simulate` or from an experiment.
+    by : str, optional
+        A column of the data. Each of its levels, or each quarter of a number with many values, gets
+        curves of its own.
+    data : Choices, optional
+        The fit's data, read again. A saved fit needs them for a column that it does not hold.
     studies : int
         How many data sets to simulate.
     same_individuals : bool
@@ -91,10 +102,49 @@ def predictive_checks(
     --------
     >>> checks = sl.predictive_checks(fit, studies=20)
     """
-    if not isinstance(fit, Fit | str | Path):
-        raise wrong_kind("fit", "a Fit or its folder", fit)
-    fitted = fit if isinstance(fit, Fit) else load_fit(fit)
-    return Checks(**vars(check_fit(fitted, design, studies, same_individuals, seed)))
+    fitted = as_fit(fit)
+    if data is not None and not (isinstance(data, Choices) and fitted.was_fitted_to(data)):
+        raise InputError("data: these are not the data of this fit, as its study file reads them.")
+    levels = None if by is None else rows_by_level(fitted.data if data is None else data, by)
+    return Checks(**vars(check_fit(fitted, design, studies, same_individuals, seed, levels)))
+
+
+def prior_checks(
+    model: Model, data: Choices, *, by: str | None = None, studies: int = 200, seed: int = 1
+) -> Checks:
+    """Before any fitting, set your data beside data simulated from a model's priors.
+
+    The bands should hold the data with room to spare. If they do not, the priors rule out what
+    your individuals did.
+
+    Parameters
+    ----------
+    model : EWA or CCM
+        With its priors.
+    data : Choices
+        From `sl.read`. The simulated individuals face the same trials.
+    by : str, optional
+        A column to split the checks by, as in `predictive_checks`.
+    studies : int
+        How many data sets to simulate.
+    seed : int
+        For the simulations.
+
+    Returns
+    -------
+    Checks
+        With `table`, `misses`, `notes` and `plot()`.
+
+    Examples
+    --------
+    >>> checks = sl.prior_checks(sl.EWA(), data, studies=20)
+    """
+    if not isinstance(model, Model):
+        raise wrong_kind("model", "a model, such as sl.EWA()", model)
+    settings = Simulating.parse({"studies": studies, "seed": seed})
+    fit = prior_fit(model.on(data), data, studies, settings.interval, seed)
+    levels = None if by is None else rows_by_level(data, by)
+    return Checks(**vars(check_fit(fit, None, studies, False, seed, levels, from_priors=True)))
 
 
 def what_if(

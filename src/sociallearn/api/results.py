@@ -38,6 +38,12 @@ def load(folder: str | Path) -> Fit:
     return public_fit(load_fit(folder))
 
 
+def as_fit(fit: Fit | str | Path) -> Fit:
+    if not isinstance(fit, Fit | str | Path):
+        raise wrong_kind("fit", "a Fit or its folder", fit)
+    return fit if isinstance(fit, Fit) else load(fit)
+
+
 def compare(
     fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path],
     folds: int = 0,
@@ -81,7 +87,7 @@ def compare(
 
 
 def export(fit: Fit, what: str) -> pd.DataFrame:
-    """Give part of a fit as a plain table, in the layout that R's posterior package reads.
+    """Give part of a fit as a plain table. Draws are laid out for R's posterior package.
 
     Parameters
     ----------
@@ -89,7 +95,8 @@ def export(fit: Fit, what: str) -> pd.DataFrame:
         From `EWA.fit` or `sl.load`.
     what : str
         "draws" of the population, the thinned draws of varying "effects", a row for each of the
-        "trials", or each choice's "loglik" in each thinned draw.
+        "trials", or each choice's "loglik" in each thinned draw. For a manuscript there are also
+        the main "estimates" as text, the "summary" and the "individuals".
 
     Returns
     -------

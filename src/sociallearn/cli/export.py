@@ -4,25 +4,57 @@ import click
 
 from sociallearn.cli import options
 
+_PLAIN, _TYPESET = (".csv", ".csv.gz", ".parquet"), (".tex", ".docx")
+_OF_DRAWS = ("draws", "effects", "loglik", "trials")
+_CAPTIONS = {
+    "estimates": "Typical values on the natural scale, and any SDs on the link scale",
+    "conditions": "Typical values in each condition, on the natural scale",
+    "summary": "Every estimate",
+    "individuals": "Each individual's parameters, on the natural scale",
+}
 
-@click.command("export", epilog="Example: sociallearn export run --what draws --out draws.csv")
+
+@click.command("export", epilog="Example: sociallearn export run --what estimates --out table.tex")
 @click.argument("fit", type=options.PATH)
 @click.option(
     "--what",
-    type=click.Choice(["draws", "effects", "trials", "loglik"]),
+    type=click.Choice([*_CAPTIONS, "methods", *_OF_DRAWS]),
     required=True,
-    help="Draws of the population or of varying effects, a row for each trial, or each trial's "
-    "log-likelihood in each draw.",
+    help="For a manuscript: the main estimates, those for each condition, every estimate, each "
+    "individual's, or a methods paragraph. For further analysis: draws of the population or of "
+    "varying effects, each trial's log-likelihood in each draw, or a row for each trial.",
 )
-@options.out_table
+@click.option("--by", multiple=True, help="A column that makes the conditions. May be repeated.")
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    help="A .csv or .parquet file, or for a manuscript .tex or .docx. Methods may be .txt.",
+)
 @options.overwrite
-def command(fit: Path, what: str, out: Path, overwrite: bool) -> None:
-    """Write part of a fit as CSV or Parquet."""
+def command(fit: Path, what: str, by: tuple[str, ...], out: Path, overwrite: bool) -> None:
+    """Write part of a fit as CSV, Parquet, LaTeX or Word."""
     import sociallearn as sl
-    from sociallearn.output import claim_table, say, write_table
+    from sociallearn.output import claim_file, say, write_table
 
-    claim_table(out, overwrite)
+    if by and what != "conditions":
+        raise click.UsageError("--by goes only with --what conditions.")
+    endings = (*_TYPESET, ".txt") if what == "methods" else _PLAIN + _TYPESET * (what in _CAPTIONS)
+    claim_file(out, endings, overwrite)
     loaded = sl.load(fit)
     if not loaded.converged:
         say(str(loaded.verdict))
-    write_table(sl.export(loaded, what), out)
+    if what == "methods":
+        sl.typeset(sl.methods(loaded), out, overwrite=overwrite)
+        return
+    table = sl.conditions(loaded, by) if what == "conditions" else sl.export(loaded, what)
+    if out.suffix.lower() not in _TYPESET:
+        write_table(table, out)
+        return
+    caption = (
+        f"{_CAPTIONS[what]}: posterior means with {loaded.interval * 100:g}% highest-density "
+        "intervals."
+        + " Correlations with payoff have central intervals." * (what in ("estimates", "summary"))
+        + " The chains had not converged." * (not loaded.converged)
+    )
+    sl.typeset(table, out, caption, overwrite)

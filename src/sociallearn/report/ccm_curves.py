@@ -76,9 +76,11 @@ def panels_figure(
     figure = Figure(figsize=(1 + 2.9 * len(panels[0]), 0.9 + 2.1 * len(panels)))
     axes = figure.subplots(len(panels), len(panels[0]), squeeze=False, sharex="col", sharey="col")
     flat = [panel for row in panels for panel in row]
+    only_shares = all(panel.measure == "share_correct" for panel in flat)
+    level = "Chance" if only_shares else "Chance, or no strength"
     for index, (ax, panel) in enumerate(zip(axes.flat, flat, strict=True)):
         share = panel.measure == "share_correct"
-        ax.axhline(0.5 if share else 0, color=GREY, linewidth=0.6, linestyle=":")
+        ax.axhline(0.5 if share else 0, color=GREY, linewidth=0.6, linestyle=":", label=level)
         for name, curve in panel.table.groupby("curve", sort=False):
             _draw(ax, curve, panel.measure, 0, label=name, **looks[name])
         ax.set_title(f"({chr(ord('a') + index)}) {panel.title}", loc="left")

@@ -11,19 +11,21 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from sociallearn.report.style import COLOURS, GREY, Figure, styled
+from sociallearn.report.style import COLOURS, GREY, Figure, styled, wrapped
 
-_ACROSS = 3
 _MOST_INDIVIDUALS = 300
+_MOST_TICKS, _LETTERS_ALONG_X = 12, 26
 
 
-def panels(figure: Figure, titles: Sequence[str]) -> Iterator[Axes]:
-    """Size `figure` for a grid with a panel for each title."""
-    across = min(_ACROSS, len(titles))
+def panels(
+    figure: Figure, titles: Sequence[str], across: int = 3, width: float = 3.0, height: float = 2.4
+) -> Iterator[Axes]:
+    """Size `figure` for a grid with a panel, of so many inches, for each title."""
+    across = min(across, len(titles))
     down = math.ceil(len(titles) / across)
-    figure.set_size_inches(3.0 * max(across, 1.4), 2.4 * down + 0.3)
+    figure.set_size_inches(width * max(across, 1.4), height * down + 0.3)
     for place, title in enumerate(titles, start=1):
-        yield figure.add_subplot(down, across, place, title=title)
+        yield figure.add_subplot(down, across, place, title=wrapped(title, int(10 * width)))
 
 
 @styled
@@ -49,7 +51,7 @@ def estimates_figure(typical: pd.DataFrame, individuals: pd.DataFrame) -> Figure
             if not len(people):
                 bulk = tuple(np.quantile(row.draws, [0.002, 0.998]))
                 axes.hist(row.draws, 30, range=bulk, density=True, histtype="step", color=GREY)
-    _legend(figure)
+    legend_above(figure)
     return figure
 
 
@@ -77,7 +79,7 @@ def curves_figure(population: pd.DataFrame, individuals: pd.DataFrame | None, x:
             axes.autoscale_view()
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.set(xlabel=x, ylabel="Natural scale")
-    _legend(figure)
+    legend_above(figure)
     return figure
 
 
@@ -104,18 +106,26 @@ def levels_figure(population: pd.DataFrame, x: str) -> Figure:
             at = levels.get_indexer(rows.x) + 0.5 * ((place + 0.5) / len(cells) - 0.5)
             axes.vlines(at, rows.low, rows.high, color=colours[cell])
             axes.plot(at, rows["mean"], "o", color=colours[cell], label=cell or "typical")
-        crowded = len(levels) * levels.str.len().max() > 30
-        axes.set_xticks(range(len(levels)), levels, rotation=90 * crowded)
+        label_places(axes, list(levels))
         axes.set(xlabel=x, ylabel="Natural scale", xlim=(-0.5, len(levels) - 0.5))
-    _legend(figure)
+    legend_above(figure)
     return figure
+
+
+def label_places(axes: Axes, labels: Sequence[str]) -> None:
+    """Name the places 0, 1, ... along x, as many of them as can be read."""
+    every = math.ceil(len(labels) / _MOST_TICKS)
+    crowded = len(labels) * (1 + max(map(len, labels))) > _LETTERS_ALONG_X
+    shown = [each if len(each) <= 30 else f"{each[:14]}…{each[-14:]}" for each in labels]
+    axes.set_xticks(range(0, len(labels), every), shown[::every], rotation=90 * crowded)
 
 
 def _colours(names: pd.Series) -> dict[str, str]:
     return dict(zip(names.unique(), cycle(COLOURS)))
 
 
-def _legend(figure: Figure) -> None:
+def legend_above(figure: Figure) -> None:
+    """One legend for the labelled lines of all panels."""
     entries = {
         label: handle
         for axes in figure.axes

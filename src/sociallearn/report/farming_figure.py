@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from sociallearn.report import farming
+from sociallearn.report.estimates import legend_above
 from sociallearn.report.farming import CHOICE_BOXES, EXPERIENCE_BOXES, OPTIMAL
 from sociallearn.report.page import Page
 from sociallearn.report.style import COLOURS, GREY, Figure, letter, styled, whole_rounds
@@ -11,8 +12,7 @@ from sociallearn.report.style import COLOURS, GREY, Figure, letter, styled, whol
 TIME_LABELS = {"experience": "Round since migration", "phase_trial": "Round since a phase change"}
 SHARE_OPTIMAL = "Share of optimal choices"
 CAPTION = (
-    "Means over participants, with bands of one standard error. Round 1 of the game is left out. "
-    "The dotted line is chance."
+    "Means over participants, with bands of one standard error. Round 1 of the game is left out."
 )
 
 _DIFFICULTIES = {"all": (COLOURS[0], "o"), "easy": (COLOURS[0], "o"), "hard": (COLOURS[1], "^")}
@@ -59,8 +59,8 @@ def behaviour_figure(numbers: pd.DataFrame) -> Figure:
             ):
                 _draw(axes, curve, measure, difficulty)
             frame_shares(axes, clock, shown["chance"].max())
-        if row[0].get_legend_handles_labels()[0]:
-            row[-1].legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=2, fontsize=8)
+    if any(axes.get_legend_handles_labels()[0] for axes in figure.axes):
+        legend_above(figure)
     letter(figure)
     return figure
 
@@ -82,7 +82,7 @@ def frame_shares(axes: Axes, clock: str, chance: float) -> None:
     >>> sl.farming.frame_shares(sl.report.Figure().subplots(), "experience", 0.25)
     """
     if pd.notna(chance):
-        axes.axhline(chance, color=GREY, linestyle=":", linewidth=1)
+        axes.axhline(chance, color=GREY, linestyle=":", linewidth=1, label="Chance")
     axes.set(xlabel=TIME_LABELS[clock], ylim=(0, 1.02))
     whole_rounds(axes)
 

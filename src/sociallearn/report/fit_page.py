@@ -5,46 +5,47 @@ from __future__ import annotations
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from sociallearn.data.doubts import report_lines
-from sociallearn.regression.bound_model import LEVEL_TERMS
+from sociallearn.report import individuals, priors
 from sociallearn.report.behaviour import behaviour_figure
 from sociallearn.report.chains import chains_figure
 from sociallearn.report.farming_figure import add_behaviour
 from sociallearn.report.fit_figure import fit_figure
-from sociallearn.report.page import FITTING, Page
+from sociallearn.report.meanings import title_of
+from sociallearn.report.page import Page
 from sociallearn.results.fit import FittedModel
+from sociallearn.results.methods import methods_of
+from sociallearn.results.overview import (
+    condition_columns,
+    condition_table,
+    overview,
+    overview_caption,
+)
 from sociallearn.results.rounding import rounded
-from sociallearn.results.summary import contrast_table
+from sociallearn.results.summary import KINDS, contrast_table
 from sociallearn.studies.checks import check_fit
 
-_MOST_TRACES = 12
+_MOST_TRACES, _MOST_PRIORS, _INDIVIDUALS = 6, 12, 3
 _MOST_CURVES = 4
 # A report simulates as many studies as these rows × options allow, within these bounds.
 _REPORT_CELLS, _REPORT_STUDIES = 4_800_000, (20, 100)
-_OVERVIEW = {
-    "typical": "typical value",
-    "sd": "SD across individuals",
-    "payoff_correlation": "correlation with payoff",
-}
-_CAPTIONS = {
-    "effect": "Population effects, on the link scale.",
-    "sd": "Standard deviations of varying effects, on the link scale.",
-    "gp": "Settings of the Gaussian processes.",
-    "correlation": "Correlations between varying effects.",
-}
+_DETAILED = ("effect", "sd", "gp", "correlation")
 
 
 def fit_page(fit: FittedModel) -> Page:
     data = fit.data
-    page = Page("A social-learning fit", cite=FITTING)
+    methods = methods_of(fit)
+    page = Page("A social-learning fit", cite=methods.references)
+    page.explain(fit.model.specification.model.parameters)
     page.verdict(fit.verdict.lines, fit.converged)
     page.text(
         f"{data.scored.sum():,} choices by {len(data.individuals):,} individuals among "
-        f"{len(data.options)} options, with seed {fit.sampling.seed}. Estimates are posterior "
-        f"means with {fit.interval * 100:g}% highest-density intervals, and central ones for "
-        "correlations with payoff."
+        f"{len(data.options)} options, with seed {fit.sampling.seed}. The posterior is the range "
+        "of values that the model and the data leave plausible. Each estimate is its mean, with "
+        f"the narrowest interval that holds {fit.interval * 100:g}% of it. The natural scale is a "
+        "parameter's own, such as 0 to 1 for a rate. The link scale is that of its formula, such "
+        "as the logit of the rate."
     )
     if doubts := report_lines(data, fit.model.specification):
         page.heading("Doubts about the data")
@@ -55,41 +56,25 @@ def fit_page(fit: FittedModel) -> Page:
         _figures(page, fit)
         add_behaviour(page, data.table)
         add_checks(page, fit)
+        _individuals(page, fit)
+        _priors(page, fit)
+    page.heading("Methods, for a manuscript")
+    page.text(methods.text)
     page.heading("The model")
     page.code(str(fit.model))
     _details(page, fit)
     return page
 
 
-def overview(fit: FittedModel) -> pd.DataFrame:
-    """The layout of Table 1 in Deffner et al. (2020)."""
-    summary = fit.summary()
-    typical = {(each.parameter, each.full_term) for each in fit.typical}
-    people = [name for name, each in fit.bound.groupings.items() if each.is_individual]
-    cells: dict[str, dict[str, str]] = {}
-    for row in rounded(summary[summary.kind.isin(_OVERVIEW)]).itertuples():
-        is_level = (row.parameter, row.term) in typical or row.term in LEVEL_TERMS
-        if is_level and (row.kind != "sd" or row.grouping in people):
-            name = row.parameter if row.term == "Intercept" else f"{row.parameter}, {row.term}"
-            cell = cells.setdefault(name, {"parameter": name})
-            cell[_OVERVIEW[row.kind]] = f"{row.mean} [{row.low}, {row.high}]"
-    order = list(fit.bound.parameters)
-    return pd.DataFrame(
-        cells[name] for name in sorted(cells, key=lambda name: order.index(name.split(", ")[0]))
-    )
-
-
 def _estimates(page: Page, fit: FittedModel) -> None:
     page.heading("Estimates")
     for note in fit.notes:
         page.text(note)
-    page.table(
-        overview(fit),
-        "Typical values are on the natural scale, for each level of a category, with varying "
-        "effects at zero and numeric covariates at their mean. SDs are on the link scale. The "
-        "correlation is between individuals' values and their mean payoff, in the population that "
-        "they were sampled from.",
-    )
+    page.table(overview(fit), overview_caption(fit))
+    covariates = fit.bound.covariates.variables
+    if any(covariates[name].two_valued for name in condition_columns(fit)):
+        caption = "Typical values in each condition, on the natural scale."
+        page.table(rounded(condition_table(fit, ())), caption)
     for name in fit.model.specification.contrasts:
         found = {
             each: draws.ravel()
@@ -117,7 +102,9 @@ def _figures(page: Page, fit: FittedModel) -> None:
     categories = [x for x in free if covariates.variables[x].levels]
     known = (x for x in dict.fromkeys([*stepped, *numbers, *categories]) if len(fit.curves(x)))
     for x in islice(known, _MOST_CURVES):
-        page.figure(fit_figure(fit, x), f"Parameters over {x}.")
+        page.figure(
+            fit_figure(fit, x), f"Parameters over {x}: typical values with their intervals."
+        )
 
 
 def add_checks(page: Page, fit: FittedModel) -> None:
@@ -129,15 +116,36 @@ def add_checks(page: Page, fit: FittedModel) -> None:
         page.text(note)
 
 
+def _individuals(page: Page, fit: FittedModel) -> None:
+    everyone = fit.data.individuals
+    places = np.unique(np.linspace(0, len(everyone) - 1, _INDIVIDUALS).round().astype(int))
+    page.heading("Some individuals")
+    page.figure(
+        individuals.individuals_figure(fit, [everyone[each] for each in places]),
+        f"{individuals.CAPTION} For others, use sociallearn plot or sl.plot_individuals.",
+    )
+
+
+def _priors(page: Page, fit: FittedModel) -> None:
+    quantities = priors.with_priors(fit)
+    rest = " For the other quantities, use sociallearn plot or sl.plot_priors."
+    page.heading("Priors and posteriors")
+    page.figure(
+        priors.priors_figure(fit, quantities[:_MOST_PRIORS]),
+        priors.CAPTION + rest * (len(quantities) > _MOST_PRIORS),
+    )
+
+
 def _details(page: Page, fit: FittedModel) -> None:
     page.heading("Every estimate")
     summary = fit.summary()
-    for kind, caption in _CAPTIONS.items():
+    for kind in _DETAILED:
         rows = rounded(summary[summary.kind == kind])
         if len(rows):
             names = ["parameter", "term", "parameter2", "term2", "grouping"]
             shown = [name for name in names if (rows[name] != "").any()]
-            page.table(rows[[*shown, "mean", "sd", "low", "high", "ess_bulk", "r_hat"]], caption)
+            numbers = ["mean", "sd", "low", "high", "ess_bulk", "ess_tail", "r_hat"]
+            page.table(rows[shown + numbers], KINDS[kind].caption)
     if fit.complete:
         page.heading("The chains")
         slowest = summary[summary.kind.isin(["effect", "sd", "gp"])].sort_values("ess_bulk")[
@@ -148,11 +156,7 @@ def _details(page: Page, fit: FittedModel) -> None:
         )
         page.figure(
             chains_figure(
-                {
-                    f"{key.kind}: {key.name}": draws
-                    for key, draws in fit.quantities.items()
-                    if key[:4] in wanted
-                }
+                {title_of(key): draws for key, draws in fit.quantities.items() if key[:4] in wanted}
             ),
             f"Traces and ranks of the {len(wanted)} slowest-mixing effects and SDs. Each chain "
             "has a colour. Chains that agree overlap, and their ranks stay near the dotted line.",

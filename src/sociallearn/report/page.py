@@ -1,30 +1,34 @@
 """One self-contained HTML page, built block by block. All text is escaped."""
 
-import base64
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
+from sociallearn.regression.parameters import Parameter
+from sociallearn.report.meanings import COLUMNS, TERMS
+from sociallearn.report.reflow import reflow
 from sociallearn.report.style import Figure
+from sociallearn.results.rounding import as_text
+from sociallearn.support import citations
 from sociallearn.support.files import write_text
 from sociallearn.support.version import __version__
 
-CITATIONS = {
-    "deffner2020": "Deffner, Kleinow & McElreath (2020). Dynamic social learning in temporally and "
-    "spatially variable environments. R. Soc. Open Sci. 7:200734. doi:10.1098/rsos.200734",
-    "gildea2025": "Gildea, Santos, Sanabria & Sasaki (2025). An associative account of collective "
-    "learning. R. Soc. Open Sci. 12:241907. doi:10.1098/rsos.241907",
-    "hmc": "Duane, Kennedy, Pendleton & Roweth (1987). Hybrid Monte Carlo. Phys. Lett. B 195(2). "
-    "Between its steps, each individual's effects also make Metropolis-Hastings jumps.",
-    "r_hat": "Vehtari et al. (2021). Rank-normalization, folding, and localization: an improved "
-    "R-hat for assessing convergence of MCMC. Bayesian Anal. 16(2). doi:10.1214/20-BA1221",
-    "loo": "Vehtari et al. (2017). Practical Bayesian model evaluation using leave-one-out "
-    "cross-validation and WAIC. Stat. Comput. 27(5). doi:10.1007/s11222-016-9696-4",
+_WORKS = {
+    "deffner2020": citations.DEFFNER_2020,
+    "gildea2025": citations.GILDEA_2025,
+    "loo": citations.LOO,
 }
-FITTING = ("deffner2020", "hmc", "r_hat")
+FITTING = (citations.HMC, citations.R_HAT)
+
+_LONGEST_WORD, _PROSE = 24, 16  # in letters: a longer word may break, and prose gets this width
+_LETTER, _CELL_PADDING = 0.56, 1.0  # in rem
+_NUMBER = re.compile(r"[-−+]?\d")
+_TERM_COLUMNS = ("parameter", "term", "term2", "quantity", "test")
 
 
 class Page:
@@ -35,7 +39,8 @@ class Page:
     title : str
         Of the page.
     cite : list of str
-        The works to cite at its end: `FITTING` for a fit, and any of "loo" and "gildea2025".
+        The references to list at its end. `FITTING` holds those for the sampler, and "loo",
+        "deffner2020" and "gildea2025" stand for their full references.
 
     Examples
     --------
@@ -44,8 +49,39 @@ class Page:
 
     def __init__(self, title: str, cite: Iterable[str]) -> None:
         self._title = title
-        self._citations = [CITATIONS[key] for key in cite]
+        self._citations: dict[str, None] = {}
+        self.cite(cite)
+        self._parameters: dict[str, str] = {}
+        self._explained: set[tuple[str, str]] = set()
         self._blocks: list[dict[str, Any]] = []
+
+    def explain(self, parameters: Iterable[Parameter]) -> None:
+        """Have parameters explained under the first table that names each of them.
+
+        Parameters
+        ----------
+        parameters : list of Parameter
+            Those with a `meaning`, as a rule lists them.
+
+        Examples
+        --------
+        >>> page.explain([sl.rules.SOCIAL_WEIGHT])
+        """
+        self._parameters |= {each.name: each.meaning for each in parameters if each.meaning}
+
+    def cite(self, references: Iterable[str]) -> None:
+        """Add to the references at the end of the page.
+
+        Parameters
+        ----------
+        references : list of str
+            As for the page's `cite`.
+
+        Examples
+        --------
+        >>> page.cite(sl.methods(fit).references)
+        """
+        self._citations |= dict.fromkeys(_WORKS.get(each, each) for each in references)
 
     def heading(self, text: str) -> None:
         """Add a heading.
@@ -105,8 +141,10 @@ class Page:
         """
         self._blocks.append({"kind": "verdict", "lines": list(lines), "good": good})
 
-    def table(self, table: pd.DataFrame, caption: str = "") -> None:
-        """Add a table.
+    def table(
+        self, table: pd.DataFrame, caption: str = "", meanings: Mapping[str, str] | None = None
+    ) -> None:
+        """Add a table. On a screen too narrow for it, each row becomes a card.
 
         Parameters
         ----------
@@ -114,13 +152,30 @@ class Page:
             Its index is left out, and its numbers are rounded.
         caption : str
             What it shows.
+        meanings : dict, optional
+            A few words for each column, shown where it first appears. The columns of a
+            fit's tables have them already.
 
         Examples
         --------
         >>> page.table(fit.summary(), "Every estimate.")
         """
-        rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
-        self._blocks.append({"kind": "table", "head": list(table), "rows": rows, "text": caption})
+        rows = [[as_text(value) for value in row] for row in table.itertuples(index=False)]
+        head = [str(name) for name in table]
+        columns = [[name, *(row[n] for row in rows)] for n, name in enumerate(head)]
+        widths = [_letters_needed(each) for each in columns]
+        self._blocks.append(
+            {
+                "kind": "table",
+                "head": head,
+                "rows": rows,
+                "text": caption,
+                "widths": widths,
+                "numeric": [all(map(_NUMBER.match, filter(None, each[1:]))) for each in columns],
+                "rem": math.ceil(sum(_LETTER * each + _CELL_PADDING for each in widths)),
+                "meanings": self._new_meanings(columns, {**COLUMNS, **(meanings or {})}),
+            }
+        )
 
     def figure(self, figure: Figure, caption: str) -> None:
         """Add a figure.
@@ -128,7 +183,7 @@ class Page:
         Parameters
         ----------
         figure : Figure
-            It is embedded as an image.
+            Its panels stand side by side on a wide screen, and under each other on a phone.
         caption : str
             What it shows.
 
@@ -136,8 +191,8 @@ class Page:
         --------
         >>> page.figure(fit.plot(), "Typical values.")
         """
-        encoded = base64.b64encode(figure.png()).decode()
-        self._blocks.append({"kind": "figure", "png": encoded, "text": caption})
+        parts = reflow(figure, f"block {len(self._blocks)}")
+        self._blocks.append({"kind": "figure", "parts": parts, "text": caption})
 
     def html(self) -> str:
         """Render the page.
@@ -172,10 +227,24 @@ class Page:
         """
         write_text(self.html(), path)
 
+    def _new_meanings(
+        self, columns: Sequence[Sequence[str]], of_columns: Mapping[str, str]
+    ) -> list[tuple[str, str]]:
+        """For the heads, parameters and stock terms that no earlier table had."""
+        found = [(head, of_columns.get(head, "")) for head, *_ in columns]
+        every = "\n".join(cell for column in columns for cell in dict.fromkeys(column))
+        terms = "\n".join(cell for each in columns if each[0] in _TERM_COLUMNS for cell in each)
+        for text, words in ((every, self._parameters), (terms, TERMS)):
+            found += [
+                each for each in words.items() if re.search(rf"\b{re.escape(each[0])}(?!\w)", text)
+            ]
+        new = [each for each in dict.fromkeys(found) if each[1] and each not in self._explained]
+        self._explained.update(new)
+        return new
 
-def _cell(value: object) -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return str(value)
+
+def _letters_needed(column: Sequence[str]) -> int:
+    """The narrowest that a column, with its head first, can be and still be read."""
+    words = max((len(word) for cell in column for word in cell.split()), default=1)
+    cells = max(map(len, column[1:]), default=1)
+    return max(min(words, _LONGEST_WORD), cells if cells <= _LONGEST_WORD else _PROSE)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
-from sociallearn.report.estimates import panels
+from sociallearn.report.estimates import label_places, panels
 from sociallearn.report.style import COLOURS, GREY, Figure, styled
 from sociallearn.support.arrays import Floats
 
@@ -17,6 +18,7 @@ _MEASURES = {
     "width": "Interval width",
 }
 _Z = 1.96
+_LETTERS_ALONG_X = 22
 
 
 @styled
@@ -36,17 +38,49 @@ def power_figure(
         for (measure, title), axes in zip(_MEASURES.items(), row, strict=True):
             for name, line in own.groupby(_names(own, others), sort=False):
                 bars = _bars(line, measure)
-                axes.errorbar(line[x], line[measure], bars, fmt="o-", markersize=4, label=name)
+                axes.errorbar(
+                    _places(line[x], own[x]),
+                    line[measure],
+                    bars,
+                    fmt="o-",
+                    markersize=4,
+                    label=name,
+                )
             if measure in marks:
                 axes.axhline(marks[measure], color=GREY, linestyle=":")
             if measure in ("power", "coverage"):
                 axes.set_ylim(-0.03, 1.03)
-            axes.set(xlabel=x, ylabel=title, xticks=own[x].unique())
+            axes.set(xlabel=x, ylabel=title)
+            _mark_values(axes, own[x])
         row[-1].set_ylim(bottom=0)
     if others:
         entries = figure.axes[0].get_legend_handles_labels()
         figure.legend(*entries, loc="outside lower center", ncols=4)
     return figure
+
+
+def _are_numbers(values: pd.Series) -> bool:
+    return bool(values.dtype.kind in "iuf")
+
+
+def _places(values: pd.Series, every: pd.Series) -> Floats:
+    if _are_numbers(every):
+        return np.asarray(values)
+    return np.asarray(pd.Index(every.astype(str).unique()).get_indexer(values.astype(str)))
+
+
+def _mark_values(axes: Axes, values: pd.Series) -> None:
+    """Ticks at the values that were tried, unless they would overprint each other."""
+    if not _are_numbers(values):
+        label_places(axes, list(values.astype(str).unique()))
+        return
+    tried = np.unique(values)
+    labels = [f"{each:g}" for each in tried]
+    room = (1 + max(map(len, labels))) / _LETTERS_ALONG_X * np.ptp(tried)
+    if (np.diff(tried) >= room).all():
+        axes.set_xticks(tried, labels)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(3, integer=bool((tried % 1 == 0).all())))
 
 
 def _bars(table: pd.DataFrame, measure: str) -> Floats:
@@ -104,7 +138,7 @@ def model_recovery_figure(table: pd.DataFrame, labels: Sequence[str]) -> Figure:
             colour = COLOURS[place % len(COLOURS)]
             axes.bar(x, own.best, width, yerr=_bars(own, "best"), color=colour, alpha=0.35)
             axes.bar(x, own.clearly_best, width, color=colour, label=model)
-        axes.set_xticks(range(len(own)), own[shown].astype(str).agg(", ".join, axis=1))
+        label_places(axes, list(own[shown].astype(str).agg(", ".join, axis=1)))
         axes.set(xlabel=", ".join(shown), ylabel="Share of replicates won", ylim=(0, 1.02))
     entries = figure.axes[0].get_legend_handles_labels()
     figure.legend(*entries, loc="outside upper center", ncols=4, title="Fitted model")

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from sociallearn.models.description import describe_model
 from sociallearn.report import study_figures
+from sociallearn.report.meanings import OF_STUDIES
 from sociallearn.report.page import FITTING, Page
 from sociallearn.report.style import Figure, save_figure
 from sociallearn.studies.performance import CLEAR_RATE
@@ -44,17 +43,21 @@ def write_power(result: PowerTables, recovery: RecoveryTables, folder: Path) -> 
         page.text(line)
     caption = (
         "Power is the share of replicates that showed the claim. Bars are 95% Monte Carlo "
-        "intervals."
+        "intervals. Dotted lines mark the power aimed for, no bias, and the coverage that the "
+        "intervals should have."
     )
-    _show(page, folder / "power", result.table, plot_power(result), caption)
+    _show(page, folder / "power", result, plot_power(result), caption)
     write_recovery(recovery, folder, page)
 
 
 def write_recovery(result: RecoveryTables, folder: Path, page: Page | None = None) -> None:
     page = page or _page(result, "Parameter recovery")
     page.heading("Recovery of every quantity")
-    caption = "Each replicate's estimate and interval. Hollow points did not converge."
-    _show(page, folder / "recovery", result.table, plot_recovery(result), caption)
+    caption = (
+        "Each replicate's estimate and interval, in the last design. The red line marks the truth, "
+        "and hollow points did not converge."
+    )
+    _show(page, folder / "recovery", result, plot_recovery(result), caption)
     _finish(result, page, folder, "estimates.csv")
 
 
@@ -64,27 +67,49 @@ def write_model_recovery(result: ModelRecoveryTables, folder: Path) -> None:
         "How often each model had the best PSIS-LOO score, with 95% Monte Carlo intervals. The "
         f"solid part is where it led every other in a one-sided t test at {CLEAR_RATE:.1%}."
     )
-    _show(page, folder / "model_recovery", result.table, plot_model_recovery(result), caption)
+    _show(page, folder / "model_recovery", result, plot_model_recovery(result), caption)
     _finish(result, page, folder, "scores.csv")
 
 
 def _page(result: Result, title: str) -> Page:
     outcome, running = result.outcome, result.running
-    cited = [*FITTING, *(each.agents.source for each in result.scenarios)]
-    page = Page(title, cite=dict.fromkeys(cited + ["loo"] * (len(result.scenarios[0].models) > 1)))
+    models = [each.model for each in result.scenarios[0].models.values()]
+    populations = [kind for each in result.scenarios for kind in each.agents.types]
+    models += [each.specification.model for each in populations]
+    page = Page(title, cite=[source for each in models for source in each.sources])
+    page.cite(each.agents.source for each in result.scenarios if not each.agents.types)
+    page.cite([*FITTING, *["loo"] * (len(result.scenarios[0].models) > 1)])
+    page.explain(parameter for each in models for parameter in each.parameters)
     page.verdict(outcome.verdict, bool(result.replicates.converged.all()) and not outcome.caveats)
+    chains = (
+        "one chain, which was compared with itself"
+        if running.chains == 1
+        else f"{running.chains} chains"
+    )
+    length = (
+        f"for {running.draws:,} draws" if running.draws else "until it converged or reached its cap"
+    )
     page.text(
         f"Each design was simulated and fitted {running.replicates:,} times, with seed "
         f"{running.seed} and {running.interval * 100:g}% highest-density intervals. "
+        f"Each of these replicates was fitted {length}, with {chains}. "
         "A number after ± is a Monte Carlo standard error."
     )
     return page
 
 
-def _show(page: Page, stem: Path, table: pd.DataFrame, figure: Figure, caption: str) -> None:
+def _show(
+    page: Page,
+    stem: Path,
+    result: PowerTables | RecoveryTables | ModelRecoveryTables,
+    figure: Figure,
+    caption: str,
+) -> None:
+    table, labels = result.table, result.outcome.labels
     save_figure(figure, table, stem)
     page.figure(figure, caption)
-    page.table(brief(table), f"{stem.name}.csv has more columns.")
+    meanings = dict.fromkeys(labels, "a setting that was varied") | OF_STUDIES
+    page.table(brief(table), f"{stem.name}.csv has more columns.", meanings)
 
 
 def _finish(result: Result, page: Page, folder: Path, rows: str) -> None:

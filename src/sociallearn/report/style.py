@@ -1,6 +1,7 @@
 """The look that all figures share."""
 
 import io
+import textwrap
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -12,6 +13,7 @@ import matplotlib.rcsetup
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator
 
 from sociallearn.support.files import atomic, write_table
@@ -20,12 +22,24 @@ from sociallearn.support.files import atomic, write_table
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 GREY = "#777777"
 
+# Matplotlib's own font lacks many scripts. It takes such letters from those of these that exist.
+_OTHER_SCRIPTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *("Droid Sans Fallback", "Noto Sans Thai", "Noto Sans Devanagari"),
+    *("PingFang SC", "Hiragino Sans GB", "Arial Unicode MS"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Leelawadee UI", "Nirmala UI"),
+)
+_INSTALLED = set(fontManager.get_font_names())
+
 _STYLE: dict[Any, Any] = {
+    "font.family": ["sans-serif", *(name for name in _OTHER_SCRIPTS if name in _INSTALLED)],
+    "font.sans-serif": ["DejaVu Sans"],
     "text.parse_math": False,  # names from users' data stay text
     "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # automatic placement is slow
     "figure.constrained_layout.use": True,
     "figure.dpi": 120,
     "font.size": 9,
@@ -83,10 +97,25 @@ class Figure(matplotlib.figure.Figure):
         FigureCanvasAgg(self).print_png(file)  # type: ignore[no-untyped-call]  # savefig draws twice
         return file.getvalue()
 
+    @styled
+    def write(self, path: Path) -> None:
+        """Write the figure, whole or not at all.
+
+        Parameters
+        ----------
+        path : Path
+            Its ending settles the format. Any file there is replaced.
+
+        Examples
+        --------
+        >>> fit.plot().write(Path("estimates.pdf"))
+        """
+        with atomic(path) as draft:
+            self.savefig(draft, dpi=200)
+
     _repr_png_ = png
 
 
-@styled
 def save_figure(figure: Figure, numbers: pd.DataFrame, stem: Path) -> None:
     """Write a figure as PNG and PDF, beside a CSV file of the numbers plotted.
 
@@ -104,9 +133,13 @@ def save_figure(figure: Figure, numbers: pd.DataFrame, stem: Path) -> None:
     >>> sl.report.save_figure(fit.plot(), fit.summary(), Path("estimates"))
     """
     for ending in (".png", ".pdf"):
-        with atomic(stem.with_suffix(ending)) as draft:
-            figure.savefig(draft, dpi=200)
+        figure.write(stem.with_suffix(ending))
     write_table(numbers, stem.with_suffix(".csv"))
+
+
+def wrapped(text: str, letters: int) -> str:
+    """With no line longer than that."""
+    return "\n".join(textwrap.fill(line, letters) for line in text.split("\n"))
 
 
 def whole_rounds(axes: Axes) -> None:

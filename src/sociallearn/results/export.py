@@ -1,10 +1,13 @@
 """A fit as plain tables, for those who go on in R, and in ArviZ's layout."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from sociallearn.results.fit import FittedModel
+from sociallearn.results.overview import overview
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.version import __version__
@@ -13,8 +16,15 @@ _MOST_CELLS = 500_000_000
 
 
 def export_table(fit: FittedModel, what: str) -> pd.DataFrame:
-    """`draws` of the population, the thinned draws of varying `effects`, `trials`, or `loglik`."""
-    tables = {"draws": _draws, "effects": _effects, "trials": FittedModel.trials, "loglik": _loglik}
+    tables: dict[str, Callable[[FittedModel], pd.DataFrame]] = {
+        "draws": _draws,
+        "effects": _effects,
+        "loglik": _loglik,
+        "trials": FittedModel.trials,
+        "estimates": overview,
+        "summary": FittedModel.summary,
+        "individuals": FittedModel.individuals,
+    }
     if what not in tables:
         raise unknown("table", what, tables)
     return tables[what](fit)

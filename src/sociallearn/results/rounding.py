@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 _ESTIMATES = ("true", "mean", "sd", "low", "high")
-_DIAGNOSTICS = {"ess_bulk": "{:.0f}", "r_hat": "{:.3f}"}
+_DIAGNOSTICS = {"ess_bulk": "{:.0f}", "ess_tail": "{:.0f}", "r_hat": "{:.3f}"}
 
 
 def rounded(table: pd.DataFrame) -> pd.DataFrame:
@@ -35,3 +35,12 @@ def rounded(table: pd.DataFrame) -> pd.DataFrame:
         name: table[name].map(form.format) for name, form in _DIAGNOSTICS.items() if name in table
     }
     return table.assign(**texts)
+
+
+def as_text(cell: object) -> str:
+    """A cell of any table, with three significant digits unless it is a large number."""
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:.3g}"
+    return str(cell)

@@ -1,23 +1,41 @@
 """Tables of estimates."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-from sociallearn.inference.diagnostics import mixing
+from sociallearn.inference.diagnostics import mixing, tail_ess
 from sociallearn.regression.bound_model import Quantity
 from sociallearn.support.arrays import Floats
 
-SUMMARY_KINDS = ("typical", "contrast", "effect", "sd", "gp", "correlation", "payoff_correlation")
+
+class Kind(NamedTuple):
+    caption: str
+    central: bool = False  # whether its interval is the central one
 
 
-def describe(draws: Floats, interval: float) -> dict[str, Any]:
-    """Of (draws, ...). `low` and `high` bound the highest-density interval."""
-    mean = draws.mean(axis=0)
-    bounds = np.moveaxis(array_stats.hdi(np.nan_to_num(draws), interval, axis=0), -1, 0)
+KINDS = {
+    "typical": Kind("Typical values, on the natural scale."),
+    "contrast": Kind("Differences between typical values, on the natural scale."),
+    "effect": Kind("Population effects, on the link scale."),
+    "sd": Kind("Standard deviations of varying effects, on the link scale."),
+    "gp": Kind("Settings of the Gaussian processes."),
+    "correlation": Kind("Correlations between varying effects."),
+    # It is read as a test, and its skew would draw the densest interval towards 0.
+    "payoff_correlation": Kind("Correlations of individuals' values with payoff.", central=True),
+}
+
+
+def describe(draws: Floats, interval: float, central: bool = False) -> dict[str, Any]:
+    """Of (draws, ...). `low` and `high` bound the highest-density interval, or the central one."""
+    mean, known = draws.mean(axis=0), np.nan_to_num(draws)
+    if central:
+        bounds = np.quantile(known, [(1 - interval) / 2, (1 + interval) / 2], axis=0)
+    else:
+        bounds = np.moveaxis(array_stats.hdi(known, interval, axis=0), -1, 0)
     low, high = np.where(np.isnan(mean), np.nan, bounds)
     return {"mean": mean, "sd": draws.std(axis=0, ddof=1), "low": low, "high": high}
 
@@ -25,21 +43,17 @@ def describe(draws: Floats, interval: float) -> dict[str, Any]:
 def summary_table(quantities: Mapping[Quantity, Floats], interval: float) -> pd.DataFrame:
     """A row for each quantity's (chains, draws)."""
     rows = []
-    for quantity in sorted(quantities, key=lambda each: SUMMARY_KINDS.index(each.kind)):
-        draws = quantities[quantity]
-        (ess,), (r_hat,) = mixing(draws[..., None])
-        numbers = {name: float(value) for name, value in describe(draws.ravel(), interval).items()}
-        if quantity.kind == "payoff_correlation":
-            # It is read as a test, and its skew would draw the densest interval towards 0.
-            tail = (1 - interval) / 2
-            numbers["low"], numbers["high"] = np.quantile(draws, [tail, 1 - tail])
+    for quantity in sorted(quantities, key=lambda each: list(KINDS).index(each.kind)):
+        draws = quantities[quantity][..., None]
+        numbers = describe(draws.reshape(-1, 1), interval, KINDS[quantity.kind].central)
+        numbers |= dict(zip(("ess_bulk", "r_hat"), mixing(draws), strict=True))
+        numbers["ess_tail"] = tail_ess(draws)
         rows.append(
             quantity._asdict()
             | {"term": quantity.full_term}
-            | numbers
-            | {"ess_bulk": ess, "r_hat": r_hat}
+            | {name: value.item() for name, value in numbers.items()}
         )
-    names = "parameter term kind grouping mean sd low high ess_bulk r_hat parameter2 term2"
+    names = "parameter term kind grouping mean sd low high ess_bulk r_hat parameter2 term2 ess_tail"
     return pd.DataFrame(rows, columns=names.split())
 
 

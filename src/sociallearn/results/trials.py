@@ -1,15 +1,21 @@
 """What the model says about each trial."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.spec import texts_in
+from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 
 _PER_OPTION = ("attraction", "own", "social", "probability")
 _ROWS_AT_ONCE = 10_000  # few enough to stay in the cache
+_DRAWS_FOR_FIGURES = 200
+_OWN_KEYS = ("individual", "group", "block", "trial", "time", "order", "payoff")
 
 
 def row_labels(choices: Choices) -> pd.DataFrame:
@@ -23,7 +29,42 @@ def trials_table(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
     labels = row_labels(choices).assign(
         choice=pd.Categorical.from_codes(choices.choice, choices.options)
     )
-    return pd.concat([labels, pd.concat(parts, ignore_index=True)], axis=1)
+    numbers = pd.concat(parts, ignore_index=True)
+    own = _own_columns(choices, {*labels, *numbers})
+    return pd.concat([labels, own, numbers], axis=1)
+
+
+def choice_probabilities(likelihood: Likelihood, draws: Draws) -> Floats:
+    """(rows, options), averaged over enough of the posterior for a figure."""
+    options, some = (
+        len(likelihood.choices.options),
+        draws.spaced(min(len(draws.whole), _DRAWS_FOR_FIGURES)),
+    )
+    total = sum(each[:, 3 * options : 4 * options] for each in likelihood.details(some))
+    return np.asarray(total / len(some))
+
+
+def _own_columns(choices: Choices, taken: Collection[str]) -> pd.DataFrame:
+    """The data's keys and payoff under the user's names, so that the two tables can be joined."""
+    keys, table, columns = choices.description.get("data", {}), choices.table, {}
+    dated = keys.get("time", ()) if choices.description.get("dates") else ()
+    for name in texts_in([keys.get(key) for key in _OWN_KEYS]):
+        stored = "individual_in_file" if name == "individual" else name
+        if stored in table and name != "trial":
+            values = table[stored]
+            if [name] == list(dated):
+                values = pd.to_datetime((values * 1e6).round(), unit="us")
+            columns[f"{name}_in_file" if name in taken else name] = _as_in_file(values)
+    return pd.DataFrame(columns, index=table.index)
+
+
+def _as_in_file(values: pd.Series) -> pd.Series:
+    """Labels that were whole numbers are numbers again."""
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.notna().all():
+        labels = values.cat.categories.astype(str)
+        if labels.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
+            return pd.Series(labels.astype(np.int64)[values.cat.codes], index=values.index)
+    return values
 
 
 def _means(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:

@@ -27,6 +27,12 @@ class Situations:
     counts: Floats  # (rows, options)
     times: Mapping[str, Ints]
 
+    def of(self, rows: Ints | slice) -> "Situations":
+        times = {name: each[rows] for name, each in self.times.items()}
+        return Situations(
+            self.counted[rows], self.best[rows], self.previous[rows], self.counts[rows], times
+        )
+
 
 def situations_of(data: Choices) -> tuple[Situations, str | None]:
     """Also, where the data name no optimal option, the one that stands in: the best paying."""

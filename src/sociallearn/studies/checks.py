@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,9 +18,9 @@ from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.play import play_design
 from sociallearn.simulation.units import refuse_other_units
 from sociallearn.studies import behaviour
-from sociallearn.studies.behaviour import Curves
+from sociallearn.studies.behaviour import Curves, Situations
 from sociallearn.studies.recognition import recognise
-from sociallearn.support.arrays import Floats
+from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Interval, Settings
 
@@ -45,7 +46,8 @@ class CheckTables:
         """For each curve, how many of the data's points lie outside the model's interval."""
         table = self.table
         outside = ~table.data.between(table.low - 1e-9, table.high + 1e-9)
-        groups = table.assign(outside=outside).groupby(["check", "measure", "over"], sort=False)
+        keys = [name for name in ("check", "level", "measure", "over") if name in table]
+        groups = table.assign(outside=outside).groupby(keys, sort=False)
         return groups.outside.agg(points="size", outside="sum").reset_index()
 
     def __repr__(self) -> str:
@@ -58,12 +60,17 @@ def check_fit(
     studies: int,
     same_individuals: bool,
     seed: int,
+    levels: Mapping[str, Ints] | None = None,
+    from_priors: bool = False,
 ) -> CheckTables:
+    """`levels` are sets of the data's rows, each of which gets curves of its own."""
     Simulating.parse({"studies": studies, "seed": seed})
-    checker = _Checker(fit, studies, seed)
-    tables, notes = [checker.one_step()], checker.notes()
+    checker = _Checker(fit, studies, seed, levels)
+    tables, notes = [checker.one_step()], checker.notes(from_priors)
     used = None
-    if design is not None:
+    if levels:
+        pass
+    elif design is not None:
         used = designs.load(design)
         tables.append(checker.whole_groups(used, same_individuals))
         notes.append(_groups_note("the design that was given", same_individuals))
@@ -87,21 +94,25 @@ def _groups_note(design: str, same_individuals: bool) -> str:
 
 
 class _Checker:
-    def __init__(self, fit: FittedModel, studies: int, seed: int) -> None:
+    def __init__(
+        self, fit: FittedModel, studies: int, seed: int, levels: Mapping[str, Ints] | None
+    ) -> None:
         self.fit, self._studies = fit, studies
         situations, self._stand_in = behaviour.situations_of(fit.data)
         self._edges = behaviour.time_bins(situations)
-        self._curves = Curves(situations, self._edges)
+        self._levels: Mapping[str, Ints | slice] = levels or {"": slice(None)}
+        self._curves = self._curves_of(situations)
         self._rng = np.random.default_rng(seed)
 
-    def notes(self) -> list[str]:
+    def notes(self, from_priors: bool) -> list[str]:
         notes = [
             f"Points are the data. Lines and bands are the mean and central "
-            f"{self.fit.interval * 100:g}% of {self._studies:,} data sets simulated from the fit.",
+            f"{self.fit.interval * 100:g}% of {self._studies:,} data sets simulated from the "
+            f"{'priors' if from_priors else 'fit'}. Points far outside a band are misses.",
             "One step ahead: each choice is predicted from all that the individual had really "
             "chosen, earned and seen before it.",
         ]
-        if not self.fit.converged:
+        if not from_priors and not self.fit.converged:
             notes.append("The fit did not converge, so these checks cannot be relied on.")
         if self._stand_in is not None:
             notes.append(
@@ -113,7 +124,7 @@ class _Checker:
     def one_step(self) -> pd.DataFrame:
         draws = self.fit.draws.spaced(self._studies)
         choices = behaviour.one_step_choices(self.fit.likelihood, draws, self._rng)
-        return self._table(ONE_STEP, [self._curves.shares(each) for each in choices])
+        return self._table(ONE_STEP, [self._shares(self._curves, each) for each in choices])
 
     def whole_groups(self, design: Design, same_individuals: bool) -> pd.DataFrame:
         data = self.fit.data
@@ -139,7 +150,17 @@ class _Checker:
             shares.append(Curves(situations, self._edges).shares(choice))
         return self._table(WHOLE_GROUPS, shares)
 
+    def _curves_of(self, situations: Situations) -> list[Curves]:
+        return [Curves(situations.of(rows), self._edges) for rows in self._levels.values()]
+
+    def _shares(self, curves: list[Curves], choice: Ints) -> Floats:
+        pairs = zip(curves, self._levels.values(), strict=True)
+        return np.concatenate([each.shares(choice[rows]) for each, rows in pairs])
+
     def _table(self, check: str, shares: list[Floats]) -> pd.DataFrame:
-        table = self._curves.points.assign(data=self._curves.shares(self.fit.data.choice))
+        points = {name: each.points for name, each in zip(self._levels, self._curves, strict=True)}
+        table = pd.concat(points, names=["level"]).reset_index("level", drop="" in points)
+        table = table.reset_index(drop=True)
+        table["data"] = self._shares(self._curves, self.fit.data.choice)
         table.insert(0, "check", check)
         return table.join(behaviour.band(np.array(shares), self.fit.interval)).dropna()

@@ -40,6 +40,10 @@ LOO = (
     "Vehtari et al. (2017). Practical Bayesian model evaluation using leave-one-out "
     "cross-validation and WAIC. Stat. Comput. 27(5). doi:10.1007/s11222-016-9696-4"
 )
+NUTS = (
+    "Hoffman & Gelman (2014). The No-U-Turn sampler: adaptively setting path lengths in "
+    "Hamiltonian Monte Carlo. J. Mach. Learn. Res. 15."
+)
 R_HAT = (
     "Vehtari et al. (2021). Rank-normalization, folding, and localization: an improved R-hat for "
     "assessing convergence of MCMC. Bayesian Anal. 16(2). doi:10.1214/20-BA1221"
