@@ -14,8 +14,8 @@ from joblib import Parallel, delayed
 from scipy.stats import binom
 
 import sociallearn as sl
+from sociallearn.simulation.preview import DesignPreview
 from sociallearn.simulation.sources import resolve
-from sociallearn.simulation.table import design_columns
 
 DESIGN = sl.designs.farming(rounds=30, phase_rounds=6)
 SESSIONS, DRAWS, THINNED, CUTS, BAND = 2, 990, 99, 10, 0.99
@@ -35,10 +35,7 @@ MODEL = sl.EWA(
 
 def replicate(seed):
     rng = np.random.default_rng(seed)
-    schedule = DESIGN.schedule(1, rng)
-    agents = resolve(MODEL.specification, schedule, design_columns(schedule), rng).one_population(
-        rng
-    )
+    agents = resolve(MODEL.specification, DesignPreview(DESIGN), rng).one_population(rng)
     table = sl.simulate(DESIGN, agents, SESSIONS, seed=int(rng.integers(2**32)))
     fit = MODEL.fit(
         sl.read(table), seed=int(rng.integers(2**32)), chains=1, draws=DRAWS, progress=False

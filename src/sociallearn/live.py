@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from sociallearn.designs.consistency import already_played
 from sociallearn.designs.design import Design
-from sociallearn.designs.keys import already_played
 from sociallearn.designs.payoffs import draw_payoffs
-from sociallearn.designs.schedule import BY_SESSION
+from sociallearn.designs.schedule import BY_SESSION, NO_CHOICE
+from sociallearn.simulation.played import Played
 from sociallearn.simulation.played_design import with_design
-from sociallearn.simulation.table import NO_CHOICE, Played, choice_table, design_columns
+from sociallearn.simulation.table import choice_table, design_columns, join_tables
 
 if TYPE_CHECKING:
     from sociallearn.api.arguments import AnyAgents
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BY_SESSION", "NO_CHOICE", "Played", "already_played", "choice_table", "design_columns",
-    "draw_payoffs", "player", "with_design",
+    "draw_payoffs", "join_tables", "player", "with_design",
 ]  # fmt: skip
 
 
@@ -36,8 +37,9 @@ def player(agents: AnyAgents, seed: int, design: Design | None = None) -> Player
     Returns
     -------
     Player
-        `choose(covariates, seen)` gives the index of an option, where `seen` holds the option and
-        experience of each neighbour looked at. `learn(choice, payoff)` ends the trial.
+        `choose(covariates, seen, offered, afresh)` gives the index of an option. `seen` has a dict
+        for each box looked at, with its "choice" and whatever else was seen in it.
+        `learn(choice, payoff, shown)` ends the trial; None stands for a payoff that was not shown.
 
     Examples
     --------

@@ -7,8 +7,9 @@ from scipy import stats
 
 import sociallearn as sl
 from sociallearn.simulation.ccm import CCMTeam
-from sociallearn.simulation.engine import play_block
 from sociallearn.simulation.table import choice_table
+from sociallearn.simulation.task import task_of, turns_of
+from sociallearn.simulation.teams import play_task
 
 reversal = sl.designs.reversal
 
@@ -60,9 +61,10 @@ def test_strengths_follow_from_the_choices(design, threshold):
         nonsocial_rate=own, social_rate=social, asymptote=top, reward_threshold=threshold
     )
     schedule = design.schedule(4, np.random.default_rng(0))
-    choices, payoffs = np.full(schedule.shape, -1, np.int8), np.zeros(schedule.shape)
     team, rng = CCMTeam(agents.parameters, schedule), np.random.default_rng(1)
-    record, _ = play_block(team, schedule, slice(4), rng, (choices, payoffs))
+    task = task_of(schedule, turns_of(schedule), False, rng)
+    record, play = play_task(team, task, slice(4), rng, recorded=True)
+    choices, payoffs = (each.T.reshape(schedule.shape) for each in play.record[:2])
     for run in range(4):
         value, weight = np.zeros((8, len(design.options))), np.zeros((8, 8))
         for t in np.flatnonzero(choices[run, :, 0] >= 0):

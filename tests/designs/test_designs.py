@@ -7,13 +7,13 @@ from scipy import stats
 
 import sociallearn as sl
 from sociallearn.api.schedule import plot_schedule
-from sociallearn.designs.criterion import next_trial
-from sociallearn.designs.keys import already_played
+from sociallearn.designs.consistency import already_played
+from sociallearn.designs.criterion import criterion_met
 from sociallearn.designs.payoffs import draw_payoffs
 
 
 def draw(design, sessions=1):
-    return design.schedule(sessions, np.random.default_rng(1))
+    return design.variants[0].schedule(sessions, np.random.default_rng(1))
 
 
 def real_sessions(shared, name):
@@ -74,7 +74,7 @@ def test_farming_deals_crops_means_and_difficulty_at_random():
     assert (np.sort(top[:, :, 0]) == [13, 15, 17, 19]).all()
     assert (schedule.mean.argmax(axis=3) == schedule.best).all()
     assert (np.sort(schedule.mean)[..., :3] == top[..., None] - 3).all()
-    assert (schedule.sd == np.where(schedule.hard, 3, 1.5)).all()
+    assert (schedule.sd == np.where(schedule.hard, 3, 1.5)[..., None]).all()
     for dealt, kinds in ((schedule.best[:, :, 0], 24), (top[:, :, 0], 24), (schedule.hard, 6)):
         counts = np.unique(dealt, axis=0, return_counts=True)[1]
         assert len(counts) == kinds
@@ -194,5 +194,5 @@ def test_a_criterion_must_be_exceeded_over_a_full_window_of_its_phase():
     phase = np.repeat([0, 1, 2], 5)
     rule = (2, phase, np.array([0.75, 0.75, np.nan]), np.array([2, 2, 2]))
     correct = np.array([2, 1, 2, 2, 2, 2, 2, 0, 0, 0, 2, 2, 2, 2, 2])
-    following = [next_trial(trial, correct, *rule) for trial in (0, 2, 3, 5, 6, 12)]
-    assert following == [1, 3, 5, 6, 10, 13]
+    met = [trial for trial in (0, 2, 3, 5, 6, 12) if criterion_met(trial, correct, *rule)]
+    assert met == [3, 6]

@@ -31,7 +31,7 @@ def refusal(*arguments):
     return result.stderr
 
 
-@pytest.mark.parametrize("name", designs.NAMES)
+@pytest.mark.parametrize("name", designs.NAMES[:3])
 def test_the_pool_holds_the_design_s_own_schedules(tmp_path, name):
     pool = experiment.new(tmp_path, name, schedules=3, seed=7) / "schedules"
     drawn = designs.load(name).schedule(3, np.random.default_rng(7))

@@ -142,7 +142,7 @@ def test_the_update_of_the_papers_first_figure():
     value, social = memory.fixed[0, :, :, 0].T, memory.social.strength[:, :, 0].T
     value[:] = [[0.4, -0.1], [-0.5, 0.3], [0.2, 0.0]]
     social[:] = [[0, 0.05, 0.1], [0.2, 0, 0.15], [0.3, 0.25, 0]]
-    rng, playing = np.random.default_rng(1), np.ones(1, bool)
+    rng, playing = np.random.default_rng(1), np.ones((3, 1), bool)
     present_cues(memory, race, rng)
     run_race(race, memory.social, playing, traits, rng)
     assert race.choice.ravel().tolist() == [0, 1, 0]

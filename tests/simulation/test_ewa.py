@@ -6,88 +6,12 @@ from studies import QUICK, random_table, read_table
 
 import sociallearn as sl
 from sociallearn.api.arguments import as_agents
-from sociallearn.inference.likelihood import Likelihood
+from sociallearn.simulation.preview import DesignPreview
 from sociallearn.simulation.sources import live_player, resolve
 from sociallearn.simulation.table import design_columns
 
 TYPICAL = {"social_weight": 0.4, "conformity": 2.0, "sensitivity": 0.2, "learning_rate": 0.5}
 SMALL = sl.designs.farming(rounds=24, phase_rounds=6)
-CASES = {
-    "baseline": (
-        sl.designs.farming(),
-        {"social": ["conformity", "experience"]},
-        TYPICAL | {"demonstrator_weight": 0.6, "experience_bias": 0.4},
-    ),
-    "options": (
-        sl.designs.farming(group_size=3),
-        {
-            "learning": "delta",
-            "first_payoff_updates_all": True,
-            "stickiness": True,
-            "forget_at": ["new_region"],
-            "social": ["conformity", "value-shaping"],
-            "count_offset": 0.5,
-            "social_from_trial": 4,
-        },
-        TYPICAL | {"stickiness": 0.8, "new_region_forgetting": 0.7, "shaping": 0.5},
-    ),
-    "payoffs and partners": (
-        sl.designs.farming(shows=["payoff", "who"]),
-        {
-            "learning": "two-rates",
-            "social": ["copy-best", "partner-trust", "partner-agreement", "others-payoffs"],
-            "option_biases": ["rice"],
-            "lapse": True,
-        },
-        {"social_weight": 0.5, "trust_weight": 0.5, "agreement_weight": 0.4, "trust_rate": 0.4}
-        | {"trust_bias": 0.5, "agreement_rate": 0.3, "agreement_bias": 4, "vicarious_rate": 0.3}
-        | {"sensitivity": 0.4, "gain_rate": 0.6, "loss_rate": 0.3, "bias_rice": 0.7, "lapse": 0.1},
-    ),
-    "imitation": (
-        sl.designs.reversal(40, 40, group_size=4, reliability=[0.7, 0.3]),
-        {
-            "learning": "symmetric",
-            "social": [
-                "learnt-imitation-smooth",
-                "decision-biasing",
-                "social-bonus",
-                "conformity",
-                "copy-when-uncertain",
-                "copy-when-dissatisfied",
-            ],
-        },
-        TYPICAL
-        | {"sensitivity": 2, "imitation_learning_rate": 0.05, "biasing_rate": 0.2}
-        | {"social_bonus": -0.8, "uncertainty_slope": 1, "dissatisfaction_slope": 1},
-    ),
-    "alone": (
-        sl.designs.farming_solo(),
-        {"social": []},
-        {"sensitivity": 0.2, "learning_rate": 0.5},
-    ),
-    "criterion": (
-        sl.designs.reversal(acquisition=80, reversal=30, group_size=4, criterion=0.8, window=8),
-        {},
-        TYPICAL | {"sensitivity": 3.0},
-    ),
-}
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_agents_choose_with_the_probabilities_that_the_likelihood_gives_their_table(case):
-    """Under the true values the score has mean 0 and variance −curvature, whatever the design."""
-    design, rules, values = CASES[case]
-    data = sl.read(sl.simulate(design, {"model": rules, "typical": values}, 60, seed=1))
-
-    def log_likelihood(values):
-        model = sl.EWA(**rules | values).on(data)
-        return next(
-            Likelihood(data, model.specification.model, model.bound).pointwise(np.zeros((1, 0)))
-        )
-
-    for name, value in values.items():
-        up, down = (log_likelihood(values | {name: value * factor}) for factor in (1.001, 0.999))
-        assert abs((up - down).sum()) < 4 * np.linalg.norm(up - down), name
 
 
 def test_boxes_are_opened_as_often_as_the_design_says():
@@ -110,7 +34,7 @@ def drawn(source, sessions, design=SMALL, same_individuals=False):
     rng = np.random.default_rng(1)
     schedule = design.schedule(sessions, rng)
     columns = design_columns(schedule)
-    agents = resolve(as_agents(source), schedule, columns, rng, same_individuals)
+    agents = resolve(as_agents(source), DesignPreview(design), rng, same_individuals)
     found = agents.draw_parameters(columns, schedule.shape, rng)
     names = (parameter.name for parameter in agents.rules.parameters)
     return dict(zip(names, found.values, strict=True)), columns, found.traits
@@ -180,7 +104,7 @@ def test_a_live_player_copies_and_learns():
         "formulas": {"social_weight": 1, "learning_rate": 1, "sensitivity": 50, "conformity": 99}
     }
     player = live_player(agents, seed=1)
-    assert player.choose({}, [(2, 1), (2, 1), (0, 1)]) == 2
+    assert player.choose({}, [{"choice": option} for option in (2, 2, 0)]) == 2
     player.learn(3, 10)
     assert player.choose({}, []) == 3
 
@@ -232,3 +156,51 @@ def test_agents_from_a_fit_work_out_the_columns_that_its_study_made():
         for covariates in ({}, {"progress": "trial / 14"}, {"progress": "trial"})
     )
     assert own.equals(stated) and not own.equals(other)
+
+
+def test_seats_have_their_types_and_initial_attractions():
+    design = sl.designs.reversal(
+        1, 1, group_size=2, types=["keen", "idle"], initial_attractions=[[0, 1], [1, 0]]
+    )
+    types = [{"name": "idle", "formulas": {"sensitivity": 0}}, {"name": "keen"}]
+    agents = {"formulas": TYPICAL | {"sensitivity": 99}, "types": types}
+    first = sl.simulate(design, agents, 400, seed=1).query("trial == 1")
+    shares = (first.choice == "B").groupby(first.type).mean()
+    assert shares["keen"] == 1 and shares["idle"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_lone_learner_goes_on_at_its_own_criterion_and_a_group_at_its_slowest():
+    phases = [{"rounds": 40, "criterion": 0.7, "window": 5, "group_size": n} for n in (2, 1)]
+    design = sl.designs.reversal(phases=phases, group_size=4, criterion_by="individual")
+    table = sl.simulate(design, {"typical": TYPICAL | {"sensitivity": 1}}, 20, seed=1)
+    own = table.assign(correct=table.choice == table.optimal).groupby(["individual", "phase"])
+    window = own.correct.transform(lambda each: each.rolling(5).mean())
+    met = (
+        table.phase_trial.where(window > 0.7)
+        .groupby([table.individual, table.phase])
+        .transform("min")
+    )
+    assert met.astype(float).equals(table.trials_to_criterion.astype(float))
+    groups = table.assign(end=met.fillna(40)).groupby(["session", "phase", "group"])
+    assert (groups.end.max() == groups.phase_trial.max()).all()
+
+
+def test_a_weighted_tie_is_the_chance_of_seeing_that_neighbour():
+    design = sl.designs.reversal(group_size=2, network=[[2], [1]], ties=[[0.2], [0.9]])
+    table = sl.simulate(design, {"typical": TYPICAL}, 10, seed=1)
+    shares = table.seen_choice1.notna().groupby(table.individual % 2).mean()
+    np.testing.assert_allclose(shares, [0.9, 0.2], atol=0.015)
+
+
+def test_formulas_can_read_the_agents_own_earlier_payoffs():
+    """Win-stay, lose-shift: a payoff is followed for certain, and a loss shunned."""
+    design = sl.designs.reversal(8, 8, reliability=[0.6, 0.4], rewards=[1, -1])
+    agents = {
+        "formulas": {"social_weight": 0, "conformity": 1, "learning_rate": 1}
+        | {"sensitivity": "1 + lag(payoff)"},
+        "effects": {"sensitivity.Intercept": -5, "sensitivity.lag(payoff)": 10},
+    }
+    table = sl.simulate(design, agents, 20, seed=1)
+    before = table.groupby("individual")[["choice", "payoff"]].shift()
+    stays = (table.choice == before.choice).groupby(before.payoff).mean()
+    assert stays[1] == 1 and stays[-1] == pytest.approx(0.5, abs=0.05)

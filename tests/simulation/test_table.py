@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import sociallearn as sl
-from sociallearn.simulation.table import Played, choice_table
+from sociallearn.simulation.played import Played
+from sociallearn.simulation.table import choice_table
 
 
 def play_at_random(design, sessions=3):
@@ -61,7 +64,7 @@ def row_by_row(schedule, played):
 
 
 def assert_matches(schedule, played):
-    table = choice_table(schedule, played).astype(object)
+    table = choice_table(schedule, played).filter(regex="^(?!watched|.*criterion)").astype(object)
     rows = table.where(table.notna(), None).to_dict("records")
     assert rows == list(row_by_row(schedule, played))
 
@@ -88,7 +91,7 @@ def test_trials_skipped_after_a_criterion_leave_no_gap():
     )
     schedule, played = play_at_random(design)
     played.choice[0, 3:12] = played.choice[2, 9:12] = -1
-    assert_matches(schedule, played)
+    assert_matches(schedule, replace(played, skipped=played.choice < 0))
 
 
 def test_columns_share_no_memory():

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sociallearn.api.model import Model
 from sociallearn.models.specification import Specification
-from sociallearn.simulation.engine import Agents
 from sociallearn.simulation.sources import Source
+from sociallearn.simulation.teams import Agents
 from sociallearn.support.errors import wrong_kind
 
 if TYPE_CHECKING:

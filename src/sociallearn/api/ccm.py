@@ -17,9 +17,9 @@ from sociallearn.models.ccm.rules import CueRules
 from sociallearn.models.specification import Setting, Specification
 from sociallearn.simulation.ccm import CCMAgents, CCMTeam
 from sociallearn.simulation.ccm_curves import summarise
-from sociallearn.simulation.engine import Seed, play_schedule
+from sociallearn.simulation.played import Played
 from sociallearn.simulation.sources import Source
-from sociallearn.simulation.table import Played
+from sociallearn.simulation.teams import Seed, play_schedule
 from sociallearn.studies.sweep import SweepTable, run_sweep
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import progress_bar

@@ -6,8 +6,7 @@ from sociallearn import designs
 from sociallearn.api.ewa import EWA
 from sociallearn.api.read import read
 from sociallearn.api.simulate import simulate
-from sociallearn.data.choices import Choices
-from sociallearn.designs.schedule import SHOWABLE
+from sociallearn.data.choices import PAYOFF, WHO, Choices
 from sociallearn.models.registry import social_rules
 from sociallearn.models.rules import Rules
 from sociallearn.studies.gradient_check import gradient_error
@@ -41,7 +40,7 @@ def check_rule(name: str, seed: int = 1, data: Choices | None = None, **keywords
     True
     """
     if data is None:
-        data = read(simulate(designs.farming(shows=SHOWABLE), seed=seed))
+        data = read(simulate(designs.farming(shows=(PAYOFF, WHO)), seed=seed))
     if name in social_rules():
         keywords["social"] = [*keywords.get("social", ()), name]
     else:

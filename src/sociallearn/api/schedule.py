@@ -27,4 +27,6 @@ def plot_schedule(design: str | Path | designs.Design, seed: int | None = None) 
     --------
     >>> figure = sl.plot_schedule("farming", seed=1)
     """
-    return schedule_figure(designs.load(design).schedule(1, np.random.default_rng(seed)))
+    return schedule_figure(
+        designs.load(design).variants[0].schedule(1, np.random.default_rng(seed))
+    )

@@ -46,9 +46,9 @@ def command(
     if agents and priors:
         raise click.UsageError("Give --agents or --priors, not both.")
     claim_table(out, overwrite)
-    source: Path | sl.EWA | None = agents
+    source: Path | sl.Model | None = agents
     if priors:
-        source = sl.EWA.from_study(priors) if Path(priors).suffix else sl.EWA.named(priors)
+        source = sl.Model.from_study(priors) if Path(priors).suffix else sl.EWA.named(priors)
     table = sl.simulate(
         design,
         source,

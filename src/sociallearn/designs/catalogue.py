@@ -6,12 +6,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sociallearn.designs.design import Design
-from sociallearn.designs.keys import MOST_ROUNDS, Count, Share
+from sociallearn.designs.keys import names_a_table
+from sociallearn.designs.parts import MOST_ROUNDS, Count, Share
 from sociallearn.support.errors import unknown, wrong_kind
 from sociallearn.support.settings import Settings, read_toml
 from sociallearn.support.signatures import keywords_of
 
-NAMES = ("farming", "farming-solo", "reversal")
+NAMES = ("farming", "farming-solo", "reversal", "four-arms", "imitation", "restless")
 _FOLDER = Path(__file__).parent / "named"
 
 
@@ -39,7 +40,17 @@ def load(design: str | Path | Design) -> Design:
         return Design.parse(read_toml(_FOLDER / f"{design}.toml"))
     if not Path(design).suffix and not Path(design).is_file():
         raise unknown("design", design, NAMES)
-    return Design.parse(read_toml(design), str(design))
+    keys = read_toml(design)
+    levels = (x for each in _tables_in(keys.get("conditions")) for x in _tables_in(each))
+    for table in (keys, *levels):
+        for key in ("network", "payoff_file"):
+            if names_a_table(table.get(key)):
+                table[key] = Path(design).parent / table[key]
+    return Design.parse(keys, str(design))
+
+
+def _tables_in(table: Any) -> list[dict[str, Any]]:
+    return [x for x in table.values() if isinstance(x, dict)] if isinstance(table, dict) else []
 
 
 @keywords_of(Design)
@@ -80,6 +91,66 @@ def farming_solo(**changes: Any) -> Design:
     >>> design = sl.designs.farming_solo(rounds=50)
     """
     return load("farming-solo").replace(**changes)
+
+
+@keywords_of(Design)
+def four_arms(**changes: Any) -> Design:
+    """Get the task of Toyokawa & Gaissmaier (2022): three sure options and a better, risky one.
+
+    Parameters
+    ----------
+    options, group_size, rounds, ...
+        Any keys of a `Design`, to change them.
+
+    Returns
+    -------
+    Design
+
+    Examples
+    --------
+    >>> design = sl.designs.four_arms(group_size=1)
+    """
+    return load("four-arms").replace(**changes)
+
+
+@keywords_of(Design)
+def imitation(**changes: Any) -> Design:
+    """Get the task of Najar et al. (2020): blocks with a skilled, an unskilled or no demonstrator.
+
+    Parameters
+    ----------
+    options, group_size, rounds, ...
+        Any keys of a `Design`, to change them.
+
+    Returns
+    -------
+    Design
+
+    Examples
+    --------
+    >>> design = sl.designs.imitation(reliability=(0.6, 0.4))
+    """
+    return load("imitation").replace(**changes)
+
+
+@keywords_of(Design)
+def restless(**changes: Any) -> Design:
+    """Get a restless bandit: four options whose mean payoffs drift.
+
+    Parameters
+    ----------
+    options, group_size, rounds, ...
+        Any keys of a `Design`, to change them.
+
+    Returns
+    -------
+    Design
+
+    Examples
+    --------
+    >>> design = sl.designs.restless(drift={"sd": 5, "decay": 0.95})
+    """
+    return load("restless").replace(**changes)
 
 
 class _Reversal(Settings):

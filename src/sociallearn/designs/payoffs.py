@@ -1,25 +1,75 @@
 """What an option pays."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sociallearn.designs.schedule import Schedule
-from sociallearn.support.arrays import Floats
+from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled, inlined
+
+
+class Payoffs(NamedTuple):
+    """A schedule's payoffs as compiled code reads them. Its sessions are called runs."""
+
+    mean: Floats  # (states, options, runs); a state is one period in one region
+    sd: Floats  # (phases, options, runs)
+    deviations: Floats  # (phases, options, runs, outcomes): of a lottery's values from its mean
+    chances: Floats
+    all_or_nothing: bool = False
+    success: float = 1.0
+    failure: float = 0.0
+    whole_points: bool = False
+    steps: float = 0.0  # in a unit, if payoffs are rounded to some decimals
+
+
+def payoffs_of(schedule: Schedule) -> Payoffs:
+    sessions, options = len(schedule.mean), len(schedule.options)
+    none = np.empty((*schedule.sd.shape, 0))
+    deviations, chances = (
+        np.moveaxis(none if each is None else each, 0, 2).copy()
+        for each in (schedule.deviations, schedule.chances)
+    )
+    return Payoffs(
+        np.moveaxis(schedule.mean.reshape(sessions, -1, options), 0, 2).copy(),
+        np.moveaxis(schedule.sd, 0, 2).copy(),
+        deviations,
+        chances,
+        schedule.all_or_nothing,
+        float(schedule.rewards[0]),
+        float(schedule.rewards[1]),
+        schedule.whole_points,
+        0.0 if schedule.decimals is None else 10.0**schedule.decimals,
+    )
+
+
+def settled(payoffs: Floats) -> Payoffs:
+    """For one run, in which each option's payoff in each state (states, options) is known."""
+    none = np.empty((1, payoffs.shape[1], 1, 0))
+    return Payoffs(payoffs[..., None].copy(), np.zeros(none.shape[:3]), none, none)
 
 
 @inlined
 def draw_payoff(
-    mean: float, sd: float, all_or_nothing: bool, whole_points: bool, rng: np.random.Generator
+    payoffs: Payoffs, state: int, phase: int, option: int, run: int, rng: np.random.Generator
 ) -> float:
-    """1 with probability `mean`, else 0; or a normal draw. Points are redrawn if negative."""
-    if all_or_nothing:
-        return 1.0 if rng.random() < mean else 0.0
-    if not whole_points:
-        return mean + sd * rng.standard_normal()
+    """Whole points are drawn again if they are negative."""
+    mean: float = payoffs.mean[state, option, run]
+    sd: float = payoffs.sd[phase, option, run]
+    if payoffs.all_or_nothing:
+        return payoffs.success if rng.random() < mean else payoffs.failure
+    if payoffs.chances.shape[3]:
+        left, outcome = rng.random(), 0
+        for passed in range(payoffs.chances.shape[3] - 1):
+            left -= payoffs.chances[phase, option, run, passed]
+            outcome += left >= 0
+        mean += payoffs.deviations[phase, option, run, outcome]
     while True:
-        payoff: float = np.floor(mean + sd * rng.standard_normal() + 0.5)
-        if payoff >= 0.0:
-            return payoff
+        payoff = mean + sd * rng.standard_normal()
+        if not payoffs.whole_points:
+            return np.rint(payoff * payoffs.steps) / payoffs.steps if payoffs.steps else payoff
+        if payoff >= -0.5:
+            return float(np.floor(payoff + 0.5))
 
 
 def draw_payoffs(schedule: Schedule, rng: np.random.Generator) -> Floats:
@@ -41,17 +91,22 @@ def draw_payoffs(schedule: Schedule, rng: np.random.Generator) -> Floats:
     --------
     >>> payoffs = sl.live.draw_payoffs(sl.designs.farming().schedule(1, rng), rng)
     """
-    mean = schedule.mean[:, schedule.phase[:, None], schedule.region]
-    sd = np.broadcast_to(schedule.sd[:, schedule.phase, None, None], mean.shape)
-    kind = schedule.all_or_nothing, schedule.whole_points
-    return _draw_each(mean.ravel(), sd.flatten(), *kind, rng).reshape(mean.shape)
+    return _draw_each(payoffs_of(schedule), schedule.state, schedule.phase, rng)
+
+
+def draw_by_region(schedule: Schedule, rng: np.random.Generator) -> Floats:
+    """(sessions, trials, regions, options)"""
+    regions = schedule.best.shape[2]
+    state = schedule.period[:, None] * regions + np.arange(regions)
+    return _draw_each(payoffs_of(schedule), state, schedule.phase, rng)
 
 
 @compiled
-def _draw_each(
-    mean: Floats, sd: Floats, all_or_nothing: bool, whole_points: bool, rng: np.random.Generator
-) -> Floats:
-    payoffs = np.empty(len(mean))
-    for i in range(len(mean)):
-        payoffs[i] = draw_payoff(mean[i], sd[i], all_or_nothing, whole_points, rng)
-    return payoffs
+def _draw_each(payoffs: Payoffs, state: Ints, phase: Ints, rng: np.random.Generator) -> Floats:
+    _, options, runs = payoffs.mean.shape
+    drawn = np.empty((runs, state.shape[0], state.shape[1], options))
+    for run, trial, place, option in np.ndindex(drawn.shape):
+        drawn[run, trial, place, option] = draw_payoff(
+            payoffs, int(state[trial, place]), int(phase[trial]), option, run, rng
+        )
+    return drawn

@@ -77,7 +77,7 @@ class _Mind:
         visits = [[box, ms, ms + 1, "mouse"] for ms, box in enumerate(opened)]
         return {"trial": self.trial, "option": int(option), "visits": visits, "response_ms": 0}
 
-    def _look(self, boxes: dict[str, Any]) -> tuple[list[str], list[tuple[int, float]]]:
+    def _look(self, boxes: dict[str, Any]) -> tuple[list[str], list[dict[str, Any]]]:
         opened, seen = [], []
         for name in [name for name in boxes if name.startswith("choice")]:
             if self._rng.random() >= self._schedule.look_at_choice:
@@ -86,7 +86,7 @@ class _Mind:
             reads = self._rng.random() < self._schedule.look_at_experience
             opened += [name, experience] if reads else [name]
             if boxes[name] is not None:
-                seen.append((boxes[name], float(boxes[experience]) if reads else 0.0))
+                seen.append({"choice": boxes[name], "experience": boxes[experience] * reads})
         return opened, seen
 
     def _covariates(self, trial: int) -> dict[str, float]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -47,15 +46,15 @@ def write_pool(folder: Path, design: Design, schedules: int, seed: int) -> None:
     rng = np.random.default_rng(seed)
     schedule = design.schedule(schedules, rng)
     payoffs = draw_payoffs(schedule, rng)
-    fingerprint = hashlib.sha256(design.model_dump_json().encode()).hexdigest()[:16]
-    shared = [field.name for field in fields(Schedule) if field.name not in BY_SESSION]
-    layout = {name: np.asarray(getattr(schedule, name)).tolist() for name in shared}
-    layout["criterion"] = [None] * len(schedule.criterion)  # JSON has no NaN
+    fingerprint = hashlib.sha256(
+        design.model_dump_json(exclude_defaults=True).encode()
+    ).hexdigest()[:16]
+    layout = {name: x for name, x in schedule.to_json().items() if name not in BY_SESSION}
     header = {"format": FORMAT, "design": fingerprint, "members": design.members}
     folder.mkdir()
     _write(folder / "layout.json", header | {"keys": design.model_dump(exclude_none=True)} | layout)
     for index in range(schedules):
-        drawn = {name: getattr(schedule, name)[index].tolist() for name in BY_SESSION}
+        drawn = {name: x for name, x in schedule.to_json(index).items() if name in BY_SESSION}
         drawn["payoffs"] = payoffs[index].astype(np.int64).tolist()  # designs pay whole points
         _write(folder / f"{seed}-{index + 1:05}.json", {"design": fingerprint} | drawn)
 
@@ -75,13 +74,7 @@ def to_schedule(stored: Mapping[str, Any]) -> Schedule:
             f"The schedules have format {stored['format']}, but this version of sociallearn reads "
             f"format {FORMAT}. Use the version that wrote the project."
         )
-    values = {field.name: stored[field.name] for field in fields(Schedule) if field.name in stored}
-    values |= {name: np.array(each) for name, each in values.items() if isinstance(each, list)}
-    values |= {name: values[name][None] for name in BY_SESSION}
-    values["options"] = tuple(stored["options"])
-    for name, kind in ("neighbours", np.int64), ("choice_shown", bool), ("criterion", float):
-        values[name] = np.array(stored[name], dtype=kind)  # empty or null, they show no type
-    return Schedule(**values)
+    return Schedule.from_json(stored)
 
 
 def _write(path: Path, content: Mapping[str, Any]) -> None:

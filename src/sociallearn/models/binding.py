@@ -52,11 +52,15 @@ def bind_format_1(specification: Specification, data: Choices) -> BoundModel:
 
 
 def bind_to_design(
-    specification: Specification, trials: pd.DataFrame, previous: Previous, units: Units | None
+    specification: Specification,
+    trials: pd.DataFrame,
+    previous: Previous,
+    definitions: Mapping[str, str],
+    units: Units | None,
 ) -> BoundModel:
     """Without `units` there are no priors to draw from, and terms are taken as they are written."""
     formulas = _formulas(specification)
-    covariates = _freeze(specification, trials, previous, {})
+    covariates = _freeze(specification, trials, previous, definitions)
     for name, formula in formulas.items():
         with blaming(f"In the formula for {name}"):
             _refuse_constants(formula.covariates, covariates)

@@ -108,9 +108,9 @@ class Trial:
 
     @cached_property
     def update(self) -> Kernel:
-        """Learns, where the steps are different learners. One that did not choose stays as it
-        is."""
-        next_state = select(self.step.choice > -1, self.step.next_state, self.step.stored)
+        """Learns, where the steps are different learners. A choice of -1 is a missed trial, and
+        one of -2 leaves that learner as it is."""
+        next_state = select(self.step.choice > -2, self.step.next_state, self.step.stored)
         return forward_kernel(self.widths, list(next_state), [], in_place=True)
 
     @cached_property

@@ -3,47 +3,52 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.choices import WHO
+from sociallearn.data.choices import PAYOFF, WHO
 from sociallearn.data.expressions import Previous
-from sociallearn.designs.schedule import SHOWABLE, Schedule
+from sociallearn.designs.schedule import FULL_FEEDBACK, NO_FEEDBACK, Schedule
 from sociallearn.inference.parameter_layout import distinct
-from sociallearn.models.registry import attributes_needed, social_rules
+from sociallearn.models.registry import social_rules
 from sociallearn.models.rules import Rules
 from sociallearn.models.schema import SMALL_PAYOFF, Schema
 from sociallearn.models.specification import Specification
 from sociallearn.models.trial import Trial, trial_for
 from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.regression.population import draw_varying
-from sociallearn.simulation.engine import Columns
-from sociallearn.simulation.ewa import AgentParameters, EWATeam, partner_numbers
-from sociallearn.support.arrays import Floats, Ints
+from sociallearn.simulation.ewa import EWATeam
+from sociallearn.simulation.sights import EXPERIENCE, Sights, sights_of
+from sociallearn.simulation.teams import Columns
+from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError, blaming, unknown
 from sociallearn.support.progress import say_once
 
+_STARTS = "the first trial of a series"  # among the columns, under a name that no formula can have
 
-def flat_table(columns: Columns, names: Iterable[str]) -> tuple[pd.DataFrame, tuple[int, ...]]:
-    """The named columns as a table with no more rows than they need, and the shape of its rows."""
+
+def flat_table(
+    columns: Columns, names: Iterable[str], like: Any = None, order: tuple[int, ...] = (0, 1, 2)
+) -> tuple[pd.DataFrame, tuple[int, ...]]:
+    """The named columns as a table with no more rows than they and `like` need, and the shape of
+    its rows. They run through the axes in that `order`."""
     names = list(dict.fromkeys(names))
     for name in names:
         if name not in columns:
             raise unknown("covariate", name, columns, "This design")
-    shape = np.broadcast_shapes((1, 1, 1), *(columns[name].shape for name in names))
-    flat = {name: np.broadcast_to(columns[name], shape).ravel() for name in names}
+    shape = np.broadcast_shapes((1, 1, 1), np.shape(like), *(columns[x].shape for x in names))
+    flat = {x: np.broadcast_to(columns[x], shape).transpose(order).ravel() for x in names}
     return pd.DataFrame(flat, index=range(np.prod(shape))), shape
 
 
-def previous_trials(shape: tuple[int, ...]) -> Previous:
-    """For the rows of a `flat_table`."""
+def previous_trials(shape: tuple[int, ...], starts: Bools) -> Previous:
+    """For the rows of a `flat_table` that is like `starts`."""
 
     def previous() -> Ints:
         rows = np.roll(np.arange(np.prod(shape)).reshape(shape), 1, axis=1)
-        rows[:, 0] = -1
-        return rows.ravel()
+        return np.where(starts, -1, rows).ravel()
 
     return previous
 
@@ -58,12 +63,22 @@ class Population:
     people: pd.DataFrame = field(default_factory=pd.DataFrame)  # covariates of fitted individuals
     # To play the fitted individuals themselves: their levels, with their effects in `draws`.
     levels: Mapping[str, Ints] | None = None
+    # Of `people`: those with the same number share every covariate that was assigned by group.
+    condition: Ints | None = None
 
-    def seat(self, seats: Ints, rng: np.random.Generator) -> tuple[Ints, Columns]:
-        """Which fitted individual each agent takes after, and the covariates that it inherits."""
+    def seat(self, seats: Ints, rng: np.random.Generator) -> Ints:
+        """Which fitted individual each agent takes after. A session stays within one condition."""
         count = max(len(self.people), 1)
-        person = seats % count if self.levels is not None else rng.integers(count, size=seats.shape)
-        return person, {name: values.to_numpy()[person] for name, values in self.people.items()}
+        is_same = self.levels is not None
+        if self.condition is None:
+            return seats % count if is_same else rng.integers(count, size=seats.shape)
+        sizes = np.bincount(self.condition)
+        first = seats[:, :1] % count if is_same else rng.integers(count, size=(len(seats), 1))
+        own = self.condition[first]
+        place = seats - seats[:, :1] if is_same else rng.integers(sizes[own], size=seats.shape)
+        by_condition, start = np.argsort(self.condition, kind="stable"), sizes.cumsum() - sizes
+        place += by_condition.argsort()[first] - start[own]
+        return np.asarray(by_condition[start[own] + place % sizes[own]])
 
     def parameters(self, columns: Columns, person: Ints, rng: np.random.Generator) -> list[Floats]:
         bound = self.bound
@@ -95,6 +110,8 @@ class Population:
         return values
 
     def own_column(self, columns: Columns, name: str) -> Floats:
+        if name not in self.bound.covariates.variables:
+            return np.asarray(columns[name])
         table, shape = self._covariates(columns, (name,))
         return np.asarray(table[name].astype(float)).reshape(shape)
 
@@ -106,11 +123,11 @@ class Population:
         read = [
             name for name in needed if name in columns or not covariates.variables[name].sources
         ]
-        table, shape = flat_table(
-            columns, read + ["trial"] * any(map(covariates.lookback, factors))
-        )
+        starts = columns.get(_STARTS, np.array(True))
+        lags = any(map(covariates.lookback, factors))
+        table, shape = flat_table(columns, read, starts if lags else None)
         with blaming("This design does not suit the agents' formulas"):
-            rows = covariates.on(table, previous_trials(shape), factors)
+            rows = covariates.on(table, previous_trials(shape, starts), factors)
             for name in factors:
                 gaps = rows[name].isna().any() and not covariates.lookback(name)
                 if gaps or rows[name].isin([-np.inf, np.inf]).any():
@@ -133,6 +150,12 @@ class Population:
         level = np.broadcast_to(level, (len(person), *shape[1:])).reshape(len(person), -1)
         population = self.draws[picked.ravel(), : len(self.bound.quantities)]
         return draw_varying(grouping, population, level, rng).reshape(len(person), -1, *shape[1:])
+
+
+class AgentParameters(NamedTuple):
+    values: Floats  # (parameters, sessions, trials or 1, members)
+    own_columns: Floats  # the same, for the columns that the rules declare
+    traits: Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,57 +202,119 @@ class EWAAgents:
                 )
         if not self.converged:
             say_once("Some simulated agents come from a fit that did not converge.")
+        agents = self.starting_as_in(columns)
+        sights = sights_of(schedule, self.fields(schedule))
+        drawn = agents.draw_parameters(
+            {**columns, _STARTS: schedule.starts}, schedule.shape, rng, schedule.individual
+        )
+        sessions, trials, members = schedule.shape
+        own = zip(agents.rules.columns, drawn.own_columns, strict=True)
         return EWATeam(
-            self.trial(schedule), self.draw_parameters(columns, schedule.shape, rng), schedule
+            agents.trial(schedule, sights),
+            drawn.values.reshape(len(drawn.values), sessions, -1),
+            {(f"column {name}", 0): values.reshape(sessions, -1) for name, values in own},
+            sights,
+            np.arange(trials + 1) * members,
+            drawn.traits,
         )
 
-    def trial(self, schedule: Schedule) -> Trial:
+    def starting_as_in(self, columns: Columns) -> Self:
+        """With the initial attractions that a design gives to their seats, if it gives any."""
+        named = {x.removeprefix("initial_"): x for x in columns if x.startswith("initial_")}
+        if not named or self.rules.initial_attractions == named:
+            return self
+        if self.rules.initial_attractions or self.rules.free_initial:
+            raise InputError("initial_attractions: both the design and the agents state them.")
+        rules = self.rules.model_copy(update={"initial_attractions": named})
+        types = [
+            replace(each, specification=each.specification.model_copy(update={"model": rules}))
+            for each in self.types
+        ]
+        return replace(self, types=types)
+
+    def fields(self, schedule: Schedule) -> set[str]:
+        """What this schedule shows of each choice that is seen."""
+        return set() if schedule.counts_only else {EXPERIENCE, *schedule.shows}
+
+    def trial(self, schedule: Schedule, sights: Sights) -> Trial:
         """The step, for what this schedule lets its players see."""
-        rules, fields = self.rules, ("choice", "experience", *schedule.shows)
+        rules, fields = self.rules, ("choice", *sorted(sights.fields))
         cues = [(name, *self.cues.get(name, (name, "mean"))) for name in rules.cues]
-        for name in [*attributes_needed(rules.social), *(source for _, source, _ in cues)]:
-            if name not in (*fields, *SHOWABLE):
+        for name in [*rules.needs, *(source for _, source, _ in cues)]:
+            if name not in (*fields, PAYOFF, WHO, EXPERIENCE, *schedule.covariates):
                 raise InputError(
                     f"{unknown('social rule', name, social_rules())} If these agents attend to "
-                    f"{name}, they cannot play: designs show only choices, experience, payoffs and "
-                    "who chose."
+                    f"{name}, give the design a covariate of that name, and list it in shows."
                 )
-        tells_apart = WHO in fields and WHO in attributes_needed(rules.social)
+        unseen = NO_FEEDBACK in schedule.feedback or schedule.hide_payoffs.any()
+        if unseen and PAYOFF in [*rules.social, *(source for _, source, _ in cues)]:
+            raise InputError(
+                "These agents weigh every choice seen by its payoff, but the design hides some "
+                'payoffs. Use a rule that passes over them, such as "others-payoffs".'
+            )
+        tells_apart = WHO in fields and WHO in rules.needs
+        sizes = schedule.rewards if schedule.all_or_nothing else schedule.mean
         schema = Schema(
             schedule.options,
             fields,
             summed_cues=tuple(cues),
-            partners=int(partner_numbers(schedule).max(initial=0)) + 1 if tells_apart else 0,
+            partners=int(sights.fields[WHO].max(initial=0)) + 1 if tells_apart else 0,
             payoff_scale=self.payoff_scale,
-            has_small_payoffs=bool(
-                np.abs(schedule.mean * self.payoff_scale).mean() <= SMALL_PAYOFF
-            ),
+            has_small_payoffs=bool(np.abs(sizes).mean() * abs(self.payoff_scale) <= SMALL_PAYOFF),
+            limits_offer=schedule.offered is not None,
+            shows_forgone=FULL_FEEDBACK in schedule.feedback,
+            withholds_payoffs=NO_FEEDBACK in schedule.feedback,
             remedy='This design does not show that. Give it shows = ["{}"].',
         )
+        if schedule.counts_only:  # the step sums single choices, but no rule may read them
+            with blaming('This design has visible = "counts"'):
+                trial_for(rules, replace(schema, fields=(), has_counts=True))
         return trial_for(rules, schema)
 
     def draw_parameters(
-        self, columns: Columns, shape: tuple[int, int, int], rng: np.random.Generator
+        self,
+        columns: Columns,
+        shape: tuple[int, int, int],
+        rng: np.random.Generator,
+        holder: Ints | None = None,
     ) -> AgentParameters:
-        sessions, _, members = shape
-        seats = np.arange(sessions * members).reshape(sessions, 1, members)
-        person, traits = self.types[0].seat(seats, rng)
-        traits = {name: values for name, values in traits.items() if name not in columns}
-        columns = {**columns, **traits, "individual": seats, "session": seats[..., :1]}
-        values = self.types[0].parameters(columns, person, rng)
-        if len(self.types) > 1:
-            kind = rng.choice(len(self.types), seats.shape, p=[each.share for each in self.types])
+        """`holder` (trials or 1, members) numbers the individuals of a session."""
+        holder = np.arange(shape[2])[None] if holder is None else holder
+        everyone = np.arange(shape[0] * (holder.max() + 1)).reshape(shape[0], -1)
+        seats, first = everyone[:, holder], self.types[0]
+        person = first.seat(everyone, rng)[:, holder]
+        traits = {
+            x: each.to_numpy()[person] for x, each in first.people.items() if x not in columns
+        }
+        columns = {**columns, **traits, "individual": seats, "session": seats[:, :1, :1]}
+        values = first.parameters(columns, person, rng)
+        if len(self.types) > 1 or ("type" in columns and "type" not in first.people):
+            kind = self._kinds(columns, everyone.shape, holder, rng)
             traits["type"] = np.array([each.name for each in self.types], object)[kind]
             for place, each in enumerate(self.types[1:], start=1):
                 pairs = zip(each.parameters(columns, person, rng), values, strict=True)
                 values = [np.where(kind == place, theirs, others) for theirs, others in pairs]
         parameters = np.stack(np.broadcast_arrays(seats, *values)[1:])
-        for parameter, taken in zip(self.rules.parameters, parameters, strict=True):
-            if not (np.abs(taken) < 1e100).all():
-                raise InputError(
-                    f"Some agents' {parameter.name} overflows. Check its effects and SDs."
-                )
-        own = [self.types[0].own_column(columns, name) for name in self.rules.columns]
+        refuse_overflow(first.specification, parameters)
+        own = [first.own_column(columns, name) for name in first.specification.model.columns]
         return AgentParameters(
             parameters, np.stack(np.broadcast_arrays(seats * 1.0, *own))[1:], traits
         )
+
+    def _kinds(
+        self, columns: Columns, shape: tuple[int, ...], holder: Ints, rng: np.random.Generator
+    ) -> Ints:
+        """Each agent's place in `types`: as its seat says, or else by chance."""
+        names = [each.name for each in self.types]
+        if "type" not in columns:
+            return rng.choice(len(names), shape, p=[each.share for each in self.types])[:, holder]
+        for name in set(columns["type"].flat) - set(names):
+            raise unknown("type of agent", name, filter(None, names), "The design's types")
+        places: Ints = pd.Index(names).get_indexer(columns["type"].ravel())
+        return places.reshape(columns["type"].shape)
+
+
+def refuse_overflow(specification: Specification, parameters: Floats) -> None:
+    for parameter, taken in zip(specification.model.parameters, parameters, strict=True):
+        if not (np.abs(taken) < 1e100).all():
+            raise InputError(f"Some agents' {parameter.name} overflows. Check its effects and SDs.")

@@ -1,18 +1,18 @@
 """The agents file: a population, or a mixture of types, stated value by value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from sociallearn.data.expressions import Previous
 from sociallearn.models.binding import bind_to_design
 from sociallearn.models.specification import Specification, flatten
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
 from sociallearn.simulation.agents import EWAAgents, Population
+from sociallearn.simulation.preview import Preview
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings
@@ -32,7 +32,7 @@ class _Tables(Settings):
 
 class _Type(_Tables):
     name: str = ""
-    share: float = Field(gt=0, le=1)
+    share: float | None = Field(None, gt=0, le=1)
 
 
 class _AgentsFile(_Tables):
@@ -40,17 +40,11 @@ class _AgentsFile(_Tables):
     types: list[_Type] = Field(default_factory=list)
 
 
-def stated_agents(
-    tables: Mapping[str, Any],
-    options: Sequence[str],
-    trials: pd.DataFrame,
-    previous: Previous,
-    where: str,
-) -> EWAAgents:
-    """`trials` holds a design's covariates for one session."""
+def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> EWAAgents:
     file = _AgentsFile.parse(tables, where)
     types = file.types or [_Type.parse({"share": 1})]
-    if not np.isclose(total := sum(each.share for each in types), 1, atol=0.011):
+    shares = [each.share or 1 / len(types) for each in types]
+    if not np.isclose(total := sum(shares), 1, atol=0.011):
         raise InputError(f"{where}: the shares of the types add up to {total:g}, not 1.")
     populations = []
     for place, own in enumerate(types, start=1):
@@ -61,12 +55,14 @@ def stated_agents(
                 "formulas": file.formulas | own.formulas,
                 "links": file.links | own.links,
             }
-            specification = Specification.parse(stated).meeting(options, sees_others=True)
-            bound = bind_to_design(specification, trials, previous, None)
+            specification = Specification.parse(stated).meeting(task.options, sees_others=True)
+            bound = bind_to_design(specification, *task.trials, None)
             values = _values(bound, _merged(file, own))
         except InputError as error:
             raise InputError(f"{where}: {f'type {name}: ' * bool(file.types)}{error}") from None
-        populations.append(Population(specification, bound, values[None], name, own.share / total))
+        populations.append(
+            Population(specification, bound, values[None], name, shares[place - 1] / total)
+        )
     return EWAAgents(populations)
 
 

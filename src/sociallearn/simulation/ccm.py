@@ -6,12 +6,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sociallearn.designs.schedule import Schedule
+from sociallearn.designs.schedule import CHOSEN_FEEDBACK, Schedule
 from sociallearn.models.ccm.learning import Memory, learn, new_memory, present_cues, regroup
 from sociallearn.models.ccm.parameters import Parameters, Traits
 from sociallearn.models.ccm.race import Race, new_race, run_race
-from sociallearn.simulation.engine import Columns, Play, Task
+from sociallearn.simulation.engine import Play, rows_of
+from sociallearn.simulation.task import Task
+from sociallearn.simulation.teams import Columns
 from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.support.errors import InputError
 from sociallearn.support.jit import inlined
 
 MEASURES = ("share_correct", "ticks", "strength_best", "strength_other", "strength_social")
@@ -40,6 +43,7 @@ class CCMAgents:
 class CCMTeam:
     """The agents watch all their neighbours, so every box counts as seen."""
 
+    races = True
     breakdown = (
         "Learning diverged: an error passed 100 times the asymptote. "
         "Lower social_rate or nonsocial_rate, or their _unrewarded forms."
@@ -48,6 +52,7 @@ class CCMTeam:
     def __init__(self, parameters: Parameters, schedule: Schedule) -> None:
         self._parameters, self._options = parameters, len(schedule.options)
         self._schedule = schedule
+        _refuse_unplayable(schedule)
         parameters.traits(schedule)
         self._neighbours = np.ascontiguousarray(schedule.neighbours)
         changes = (self._neighbours[1:] != self._neighbours[:-1]).any(axis=(1, 2))
@@ -63,13 +68,29 @@ class CCMTeam:
         return CCMLearners(
             self._parameters.traits(self._schedule, runs),
             new_memory(*size, self._parameters.fixed_dummies, self._parameters.random_dummies),
-            new_race(*size)._replace(choice=play.choice),
+            new_race(*size)._replace(choice=play.choice, tick=play.tick),
             self._neighbours,
             self._grouping,
             np.array([-1]),
             np.zeros(play.choice.shape, bool),
-            np.zeros((len(self._grouping), len(MEASURES), len(play.playing))),
+            np.zeros((len(self._grouping), len(MEASURES), runs)),
         )
+
+
+def _refuse_unplayable(schedule: Schedule) -> None:
+    parts = {
+        "scripted demonstrators": schedule.scripted_choice is not None,
+        "only some options on offer": schedule.offered is not None,
+        "other feedback than of the option chosen": (schedule.feedback != CHOSEN_FEEDBACK).any(),
+        "fresh options or turnover": schedule.starts[1:].any(),
+        "weighted ties": schedule.ties is not None,
+        "only counts of others": schedule.counts_only,
+        "types or initial attractions by seat": any(
+            name == "type" or name.startswith("initial_") for name in schedule.covariates
+        ),
+    }
+    for part in (part for part, is_there in parts.items() if is_there):
+        raise InputError(f"CCM agents cannot play a design with {part}.")
 
 
 class CCMLearners(NamedTuple):
@@ -91,7 +112,7 @@ class CCMLearners(NamedTuple):
 
     def learn(self, task: Task, play: Play, trial: int) -> bool:
         for member in range(len(self.rewarded)):
-            for run in range(len(play.playing)):
+            for run in range(len(play.skipped)):
                 self.rewarded[member, run] = (
                     play.payoff[member, run] >= self.traits.reward_threshold
                 )
@@ -104,8 +125,8 @@ class CCMLearners(NamedTuple):
 def _measure(task: Task, play: Play, trial: int, memory: Memory, race: Race, sums: Floats) -> None:
     cues, options, _, runs = memory.fixed.shape
     correct, ticks, of_best, of_other, social = sums[0], sums[1], sums[2], sums[3], sums[4]
-    for member, region in enumerate(task.region[trial]):
-        best = task.best[task.phase[trial], region]
+    for row in rows_of(task, trial):
+        member, best = task.turns.member[row], task.best[task.turns.state[row]]
         for cue in range(cues):
             for option in range(options):
                 for run in range(runs):

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.designs.design import Design
-from sociallearn.designs.layout import redraw
+from sociallearn.designs.layout import lay_out
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.ccm.parameters import Parameters
 from sociallearn.simulation.ccm import MEASURES, CCMTeam
-from sociallearn.simulation.engine import Seed, in_blocks, play_block
+from sociallearn.simulation.task import turns_of
+from sociallearn.simulation.teams import Seed, in_blocks, play_block
 from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.errors import InputError
 from sociallearn.support.jit import compiled
 
 
@@ -30,14 +32,16 @@ def summarise(
     independent. `advance` hears how many runs are done.
     """
     layout = design.schedule(1, np.random.default_rng(0))
-    team = CCMTeam(parameters, layout)
+    if layout.criterion_by_individual:
+        raise InputError('Curves need criterion_by = "session". Use sl.simulate for this design.')
+    team, turns = CCMTeam(parameters, layout), turns_of(layout)
     phase_start = np.searchsorted(layout.phase, np.arange(len(layout.criterion) + 1))
     phase_trial = np.arange(design.rounds) - phase_start[layout.phase]
     window_start = np.append(np.flatnonzero(phase_trial % window == 0), design.rounds)
 
     def work(some: slice, rng: np.random.Generator) -> tuple[Floats, Floats, Ints]:
-        block = redraw(design, layout, some.stop - some.start, rng)
-        learners, play = play_block(team, block, some, rng)
+        block = lay_out(design, some.stop - some.start, rng, layout)
+        learners, play = play_block(team, block, turns, some, rng)
         met = play.met_on >= 0
         end = np.where(met, play.met_on + 1, phase_start[1:, None])
         by_window, by_phase = (

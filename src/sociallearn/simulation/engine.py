@@ -1,236 +1,211 @@
-"""The one game loop, in which any agents choose, are paid and learn.
+"""The one game loop, in which any agents choose, are paid and learn."""
 
-Sessions are independent, so a block of them is played side by side. They are called runs here.
-"""
-
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, Self, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from joblib import Parallel, delayed
 from numba import types
 from numba.extending import overload_method
 from numpy.typing import NDArray
 
-from sociallearn.designs.criterion import criterion_met, next_trial
+from sociallearn.designs.criterion import criterion_met
 from sociallearn.designs.payoffs import draw_payoff
-from sociallearn.designs.schedule import Schedule
-from sociallearn.simulation.table import NO_CHOICE, Played
+from sociallearn.designs.schedule import NO_CHOICE
+from sociallearn.simulation.task import FREE, Task
 from sociallearn.support.arrays import Bools, Floats, Ints
-from sociallearn.support.errors import InputError
-from sociallearn.support.jit import compiled, inlined
+from sociallearn.support.jit import compiled, inlined_sums
 
-Columns = Mapping[str, Any]  # arrays that broadcast to (sessions, trials, members)
-Result = TypeVar("Result")
+IDLE = -2  # in place of a choice: it was not this member's turn, so nothing about it changes
 _INLINED = {"_nrt": False, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
-Seed = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
 
 
-class Task(NamedTuple):
-    phase: Ints
-    region: Ints
-    criterion: Floats
-    window: Ints
-    all_or_nothing: bool
-    whole_points: bool
-    best: Ints  # these three are the schedule's, with sessions moved to the last axis
-    mean: Floats
-    sd: Floats
+class Record(NamedTuple):
+    """Each is (rows, runs), or has no rows if it is not kept."""
+
+    choice: Ints
+    payoff: Floats
+    tick: Floats
+    shown_payoffs: Floats  # (rows, options, runs), NaN where not shown
 
 
 class Play(NamedTuple):
-    """How a block of runs stands."""
+    """How a block of runs stands. Arrays are (members, runs) unless they say otherwise."""
 
-    playing: Bools  # (runs,): False while a run that met the criterion waits for the next phase
-    next_trial: Ints
-    skipped: Ints  # (runs,): the trials that it has sat out
-    choice: NDArray[np.uint32]  # (members, runs): the latest
+    playing: Bools  # it is to choose now
+    choice: NDArray[np.uint32]  # what the learners propose
+    tick: Floats  # and when, if they race
+    made: Ints  # what came of it: an option, NO_CHOICE or IDLE
     payoff: Floats
-    correct: Floats  # (trials, runs): how many chose best
-    met_on: Ints  # (phases, runs): the trial on which the criterion was met, or -1
-    choices: Ints  # (runs, trials, members), or empty if they are not kept
-    payoffs: Floats
+    shown_payoffs: Floats  # (members or 0, options, runs)
+    stopped: Bools  # its group has met the criterion, and waits for the next phase
+    has_met: Bools
+    skipped: Ints  # (runs,): the trials that a whole run has sat out
+    met_on: Ints  # (phases, runs): the trial on which the last of a run met the criterion, or -1
+    correct: Floats  # (moments, runs): how many chose best
+    own_correct: Floats  # (moments or 0, members, runs)
+    record: Record
 
 
 class Learners(Protocol):
     """The agents of one block: a named tuple of arrays, whose methods are compiled."""
 
-    def choose(self, task: Task, play: Play, trial: int, rng: np.random.Generator) -> None:
-        """Write `play.choice` for the runs that are playing."""
+    def choose(self, task: Task, play: Play, moment: int, rng: np.random.Generator) -> None:
+        """Write `play.choice` for those who are playing."""
 
-    def learn(self, task: Task, play: Play, trial: int) -> bool:
-        """From `play.choice` and `play.payoff`. False if learning has broken down."""
-
-
-class Team(Protocol):
-    """Agents in the seats of a schedule."""
-
-    runs_at_once: int
-    traits: Columns  # what the choice table should say of each agent
-    looks: tuple[Bools, Bools]  # at each box's choice and experience, once they have played
-    breakdown: str  # what to tell the user if `learn` fails
-
-    def learners(self, sessions: slice, play: Play, rng: np.random.Generator) -> Learners: ...
-
-
-@runtime_checkable
-class Agents(Protocol):
-    """A population that can play any design."""
-
-    @property
-    def types(self) -> Sequence[Any]:
-        """Its populations of parameter values, if a model that can be fitted describes it."""
-
-    @property
-    def covariates(self) -> Mapping[str, str]:
-        """Expressions for the covariates that it knows by other names than a design's."""
-
-    @property
-    def identity(self) -> tuple[object, ...]:
-        """All that its behaviour depends on, in a form that JSON can hold."""
-
-    @property
-    def source(self) -> str:
-        """The key of the paper that a report should cite for it."""
-
-    @property
-    def payoff_scale(self) -> float: ...
-
-    def one_population(self, rng: np.random.Generator) -> Self:
-        """With one draw of any posterior or prior for all sessions, as in a real study."""
-
-    def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> Team:
-        """`columns` are the covariates of the schedule's trials."""
+    def learn(self, task: Task, play: Play, moment: int) -> bool:
+        """From `play.made` and the payoffs. False if learning has broken down."""
 
 
 # These two let compiled code call the methods of `Learners`.
 @overload_method(types.BaseNamedTuple, "choose", strict=False, jit_options=_INLINED)  # type: ignore[untyped-decorator]
-def _choose(self: Any, task: Any, play: Any, trial: Any, rng: Any) -> Any:
+def _choose(self: Any, task: Any, play: Any, moment: Any, rng: Any) -> Any:
     return self.instance_class.choose
 
 
 @overload_method(types.BaseNamedTuple, "learn", strict=False, jit_options=_INLINED)  # type: ignore[untyped-decorator]
-def _learn(self: Any, task: Any, play: Any, trial: Any) -> Any:
+def _learn(self: Any, task: Any, play: Any, moment: Any) -> Any:
     return self.instance_class.learn
 
 
-def play_schedule(team: Team, schedule: Schedule, seed: Seed, threads: int | None = None) -> Played:
-    choices, payoffs = np.full(schedule.shape, NO_CHOICE, np.int8), np.zeros(schedule.shape)
-
-    def work(some: slice, rng: np.random.Generator) -> None:
-        play_block(team, schedule.some(some), some, rng, (choices[some], payoffs[some]))
-
-    for _ in in_blocks(work, len(choices), team.runs_at_once, seed, threads):
-        pass
-    return Played(choices, payoffs, *team.looks)
-
-
-def in_blocks(
-    work: Callable[[slice, np.random.Generator], Result],
-    sessions: int,
-    size: int,
-    seed: Seed,
-    threads: int | None,
-) -> Iterator[Result]:
-    """Yield `work(some sessions, rng)` in order. The blocks do not depend on `threads`."""
-    entropy = np.random.default_rng(seed).integers(2**63, size=2).tolist()
-    jobs = (
-        delayed(work)(
-            slice(start, min(start + size, sessions)), np.random.default_rng([*entropy, start])
-        )
-        for start in range(0, sessions, size)
+def new_play(task: Task, recorded: bool, timed: bool) -> Play:
+    (_, options, runs), turns = task.payoffs.mean.shape, task.turns
+    each, moments, rows = (task.members, runs), len(turns.phase), len(turns.member) * recorded
+    forgoes = bool(len(turns.forgone))
+    return Play(
+        playing=np.zeros(each, bool),
+        choice=np.zeros(each, np.uint32),
+        tick=np.zeros(each),
+        made=np.full(each, IDLE, np.int8),
+        payoff=np.zeros(each),
+        shown_payoffs=np.zeros((task.members * forgoes, options, runs)),
+        stopped=np.zeros(each, bool),
+        has_met=np.zeros(each, bool),
+        skipped=np.zeros(runs, np.int64),
+        met_on=np.full((len(task.criteria.share), runs), -1),
+        correct=np.zeros((moments, runs)),
+        own_correct=np.zeros((moments * task.criteria.by_individual, *each)),
+        record=Record(
+            np.full((rows, runs), NO_CHOICE, np.int8),
+            np.zeros((rows, runs)),
+            np.full((rows * timed, runs), np.nan),
+            np.full((rows * forgoes, options, runs), np.nan),
+        ),
     )
-    workers = 1 if sessions <= size else threads or -1
-    yield from Parallel(workers, backend="threading", return_as="generator")(jobs)
-
-
-def play_block(
-    team: Team,
-    block: Schedule,
-    sessions: slice,
-    rng: np.random.Generator,
-    record: tuple[Ints, Floats] | None = None,
-) -> tuple[Any, Play]:
-    """The learners as they end, and the play. Each choice and payoff is written to `record`."""
-    runs, trials, members = block.shape
-    task = Task(
-        block.phase,
-        block.region,
-        block.criterion,
-        block.criterion_window,
-        block.all_or_nothing,
-        block.whole_points,
-        np.moveaxis(block.best, 0, -1).copy(),
-        np.moveaxis(block.mean, 0, -1).copy(),
-        block.sd.T.copy(),
-    )
-    play = Play(
-        np.ones(runs, bool),
-        np.zeros(runs, np.int64),
-        np.zeros(runs, np.int64),
-        np.zeros((members, runs), np.uint32),
-        np.zeros((members, runs)),
-        np.zeros((trials, runs)),
-        np.full((len(block.criterion), runs), -1),
-        *(record or (np.empty((0, 0, 0), np.int8), np.empty((0, 0, 0)))),
-    )
-    learners = team.learners(sessions, play, rng)
-    if not _play(learners, task, play, rng):
-        raise InputError(team.breakdown)
-    return learners, play
 
 
 @compiled  # an `inlined` function that Python calls never releases its generator
-def _play(learners: Learners, task: Task, play: Play, rng: np.random.Generator) -> bool:
-    trial = 0
-    while trial < len(task.phase):
-        learners.choose(task, play, trial, rng)
-        _pay(task, play, trial, rng)
-        if not learners.learn(task, play, trial):
-            return False
-        trial = _advance(task, play, trial)
+def run(learners: Learners, task: Task, play: Play, rng: np.random.Generator) -> bool:
+    """Play to the end. False if learning has broken down."""
+    moment, ranks = 0, task.rank.max() + 1 if task.rank.size else 1
+    while moment < len(task.turns.phase):
+        for rank in range(ranks):
+            _call_up(task, play, moment, rank)
+            learners.choose(task, play, moment, rng)
+            _pay(task, play, moment, rng)
+            if not learners.learn(task, play, moment):
+                return False
+            for row in rows_of(task, moment):
+                play.playing[task.turns.member[row]] = False
+        moment = _advance(task, play, moment)
     return True
 
 
-@inlined
-def _pay(task: Task, play: Play, trial: int, rng: np.random.Generator) -> None:
-    phase = task.phase[trial]
-    for member, region in enumerate(task.region[trial]):
-        means, sds, best = task.mean[phase, region], task.sd[phase], task.best[phase, region]
-        for run in range(len(sds)):
-            if play.playing[run]:
-                choice = play.choice[member, run]
-                payoff = play.payoff[member, run] = draw_payoff(
-                    means[choice, run], sds[run], task.all_or_nothing, task.whole_points, rng
-                )
-                play.correct[trial, run] += choice == best[run]
-                if len(play.choices):
-                    play.choices[run, trial, member] = choice
-                    play.payoffs[run, trial, member] = payoff
+@inlined_sums
+def rows_of(task: Task, moment: int) -> range:
+    return range(task.turns.moment_start[moment], task.turns.moment_start[moment + 1])
 
 
-@inlined
+@inlined_sums
+def _call_up(task: Task, play: Play, moment: int, rank: int) -> None:
+    for row in rows_of(task, moment):
+        playing, stopped = (
+            play.playing[task.turns.member[row]],
+            play.stopped[task.turns.member[row]],
+        )
+        for each in range(len(playing)):
+            playing[each] = not stopped[each]
+        for each in range(len(playing) * (len(task.rank) > 0)):
+            playing[each] &= task.rank[row, each] == rank
+            if rank == 0:  # only this trial's choices are to be seen
+                task.shown_choice[task.turns.slot[row], each] = NO_CHOICE
+
+
+@inlined_sums
+def _pay(task: Task, play: Play, moment: int, rng: np.random.Generator) -> None:
+    turns, record, phase = task.turns, play.record, task.turns.phase[moment]
+    for row in rows_of(task, moment):
+        member, slot, state = turns.member[row], turns.slot[row], turns.state[row]
+        forced, unpaid = turns.forced[row], 0.0 if turns.paid[row] else np.nan
+        for each in range(play.playing.shape[1]):
+            if not play.playing[member, each]:
+                play.made[member, each] = IDLE
+                continue
+            choice = int(np.int64(play.choice[member, each]) if forced == FREE else forced)
+            payoff = 0.0
+            if choice != NO_CHOICE:
+                play.choice[member, each] = choice
+                payoff = draw_payoff(task.payoffs, state, phase, choice, each, rng)
+            play.made[member, each] = task.shown_choice[slot, each] = choice
+            play.payoff[member, each], task.shown_payoff[slot, each] = payoff, payoff + unpaid
+            play.correct[moment, each] += choice == task.best[state, each]
+            if len(record.choice):
+                record.choice[row, each], record.payoff[row, each] = choice, payoff
+            if len(record.tick):
+                record.tick[row, each] = play.tick[member, each]
+            if len(play.own_correct):
+                play.own_correct[moment, member, each] = choice == task.best[state, each]
+        if len(turns.forgone):
+            _show_payoffs(task, play, phase, row, rng)
+
+
+@inlined_sums
+def _show_payoffs(task: Task, play: Play, phase: int, row: int, rng: np.random.Generator) -> None:
+    member, state = task.turns.member[row], task.turns.state[row]
+    for option in range(task.turns.forgone.shape[1]):
+        for each, made in enumerate(play.made[member]):
+            on_offer, shown = not len(task.offered) or task.offered[state, option, each], np.nan
+            if made == option:
+                shown = task.shown_payoff[task.turns.slot[row], each]
+            elif made >= 0 and on_offer and task.turns.forgone[row, option]:
+                shown = draw_payoff(task.payoffs, state, phase, option, each, rng)
+            play.shown_payoffs[member, option, each] = shown
+            if made != IDLE and len(play.record.shown_payoffs):
+                play.record.shown_payoffs[row, option, each] = shown
+
+
+@inlined_sums
 def _advance(task: Task, play: Play, trial: int) -> int:
-    """Return the next trial that any run plays, and mark those that play it."""
-    phase, members = task.phase[trial], task.region.shape[1]
-    for run, playing in enumerate(play.playing):
-        if playing:
-            play.next_trial[run] = trial + 1
-            if task.criterion[phase] > 0.0:
-                rule = (
-                    trial,
-                    play.correct[:, run],
-                    members,
-                    task.phase,
-                    task.criterion,
-                    task.window,
-                )
-                if criterion_met(*rule):
-                    play.met_on[phase, run], play.next_trial[run] = trial, next_trial(*rule)
-                    play.skipped[run] += play.next_trial[run] - trial - 1
-    following = len(task.phase)
-    for each in play.next_trial:
-        following = min(following, each)
-    for run, each in enumerate(play.next_trial):
-        play.playing[run] = each == following
-    return following
+    """Stop those who have met the criterion, and return the next trial that anyone plays."""
+    phases, phase = task.turns.phase, task.turns.phase[trial]
+    if not task.criteria.share[phase] > 0.0:
+        return trial + 1
+    end, anyone = np.searchsorted(phases, phase + 1), False
+    for each in range(len(play.skipped)):
+        if play.met_on[phase, each] < 0 and _all_stop(task, play, trial, each):
+            play.met_on[phase, each] = trial
+            play.skipped[each] += end - trial - 1
+        anyone |= play.met_on[phase, each] < 0
+    if anyone and trial + 1 < end:
+        return trial + 1
+    play.stopped.fill(False)
+    play.has_met.fill(False)
+    return int(end)
+
+
+@inlined_sums
+def _all_stop(task: Task, play: Play, trial: int, each: int) -> bool:
+    rule = task.turns.phase, task.criteria.share, task.criteria.window
+    if not task.criteria.by_individual:
+        met = criterion_met(trial, play.correct[:, each], task.members, *rule)
+        play.stopped[:, each] = met
+        return met
+    group, everyone = task.turns.group[task.turns.moment_start[trial] :], True
+    for member in range(task.members):
+        correct = play.own_correct[:, member, each]
+        play.has_met[member, each] |= criterion_met(trial, correct, 1, *rule)
+        everyone &= play.has_met[member, each]
+    for member in range(task.members):
+        stops = play.has_met[member, each]
+        for other in range(task.members * stops):
+            stops &= play.has_met[other, each] or group[other] != group[member]
+        play.stopped[member, each] = stops
+    return everyone

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from sociallearn.simulation.agents import EWAAgents, Population
+from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError, wrong_kind
 
 if TYPE_CHECKING:
@@ -31,7 +33,14 @@ def fitted_agents(fit: FittedModel, same_individuals: bool) -> EWAAgents:
                 )
         levels = {name: level[first] for name, level in fit.likelihood.levels.items()}
     draws = fit.draws.whole if same_individuals else fit.draws.pooled
-    population = Population(fit.model.specification, bound, draws, people=people, levels=levels)
+    population = Population(
+        fit.model.specification,
+        bound,
+        draws,
+        people=people,
+        levels=levels,
+        condition=_conditions(people, None if data.community is None else data.community[first]),
+    )
     # These replace the design's columns of the same name. The rest are worked out for each agent.
     by_trial = {
         name: text
@@ -39,6 +48,15 @@ def fitted_agents(fit: FittedModel, same_individuals: bool) -> EWAAgents:
         if not covariates.lookback(name) and set(inherited).isdisjoint(covariates.ancestry([name]))
     }
     return EWAAgents([population], data.payoff_scale, fit.converged, by_trial, _cues(fit))
+
+
+def _conditions(people: pd.DataFrame, community: Ints | None) -> Ints | None:
+    """A number for each combination of the covariates that nobody who played together differs
+    in."""
+    if community is None or len(set(community)) == len(community):
+        return None
+    shared = [x for x in people if people[x].groupby(community).nunique(dropna=False).max() == 1]
+    return people.groupby(shared, dropna=False).ngroup().to_numpy() if shared else None
 
 
 def data_keys_of(fit: FittedModel) -> dict[str, Any]:
@@ -91,9 +109,11 @@ def _inherited(fit: FittedModel) -> list[str]:
 
 
 def _worked_out(fit: FittedModel) -> dict[str, str]:
-    """Expressions for the study's own name for the trial and for its derived columns, in order."""
+    """Expressions for the study's own names for trial, choice and payoff, and its derived
+    columns."""
     description, inherited = fit.data.description, _inherited(fit)
-    stated = {description["data"].get("trial", "trial"): "trial"} | description["definitions"]
+    roles = {description["data"].get(role, role): role for role in ("trial", "choice", "payoff")}
+    stated = description["definitions"] | roles
     needed = fit.bound.covariates.ancestry(_read_by(fit), inherited)
     return {
         name: stated[name]

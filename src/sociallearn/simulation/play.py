@@ -1,6 +1,7 @@
 """Agents playing a design."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,20 @@ from pydantic import Field
 
 from sociallearn import designs
 from sociallearn.data.choices import Choices
-from sociallearn.data.expressions import columns_in, evaluate
+from sociallearn.data.expressions import columns_in
 from sociallearn.data.reading import read_choices
 from sociallearn.data.spec import load_study
-from sociallearn.designs import Design
-from sociallearn.simulation.agents import flat_table
-from sociallearn.simulation.engine import play_schedule
+from sociallearn.designs import Design, Schedule
+from sociallearn.simulation.played import Played
+from sociallearn.simulation.preview import DesignPreview, any_outcomes, worked_out
 from sociallearn.simulation.sources import Source, resolve
-from sociallearn.simulation.table import choice_table, design_columns
+from sociallearn.simulation.table import choice_table, design_columns, join_tables
+from sociallearn.simulation.teams import Agents, Columns, play_schedule
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Settings
 
 MOST_ROWS = 100_000_000
+_OUTCOMES = {"choice", "payoff"}
 
 
 class _Run(Settings):
@@ -41,26 +44,48 @@ def play_design(
     """The choice table of that many sessions."""
     _Run.parse({"sessions": sessions, "seed": seed})
     design, rng = designs.load(design), np.random.default_rng(seed)
-    if sessions * design.rounds * design.members > MOST_ROWS:
+    if design.size(sessions)[1] > MOST_ROWS:
         raise InputError(f"sessions: a choice table can have at most {MOST_ROWS:,} rows.")
-    schedule = design.schedule(sessions, rng)
-    columns = design_columns(schedule)
-    columns |= {name: _worked_out(text, columns) for name, text in (covariates or {}).items()}
-    players = resolve(agents, schedule, columns, rng, same_individuals)
-    for name, text in players.covariates.items():
-        if name not in (covariates or {}):
-            columns[name] = _worked_out(text, columns)
-    team = (players.one_population(rng) if one_population else players).team(schedule, columns, rng)
-    table = choice_table(schedule, play_schedule(team, schedule, rng))
-    for name, values in team.traits.items():
-        table[name] = values.ravel()[table["individual"] - 1]
-    return table
+    schedules = design.schedules(sessions, rng)
+    players = resolve(agents, DesignPreview(design, covariates), rng, same_individuals)
+    players = players.one_population(rng) if one_population else players
+    own = {name: x for name, x in players.covariates.items() if name not in (covariates or {})}
+    expressions = {**(covariates or {}), **own}
+    return join_tables([_table(each, players, expressions, rng) for each in schedules])
 
 
 def read_simulated(table: pd.DataFrame, **data_keys: Any) -> Choices:
     return read_choices(table, load_study(None, data_keys), False, {})
 
 
-def _worked_out(expression: str, columns: Mapping[str, Any]) -> Any:
-    table, shape = flat_table(columns, columns_in(expression))
-    return evaluate(expression, table).to_numpy().reshape(shape)
+def _table(
+    schedule: Schedule, players: Agents, expressions: Mapping[str, str], rng: np.random.Generator
+) -> pd.DataFrame:
+    seed, labels = rng.integers(2**63, size=2), np.array(schedule.options, object)
+
+    def play(outcomes: Columns) -> tuple[Played, Columns]:
+        columns, chances = {**design_columns(schedule), **outcomes}, np.random.default_rng(seed)
+        for name, text in expressions.items():
+            columns[name] = worked_out(text, columns, schedule)
+        team = players.team(schedule, columns, chances)
+        return play_schedule(team, schedule, chances), team.traits
+
+    read = {name for each in players.types for name in each.bound.covariates.variables}
+    read.update(name for text in expressions.values() for name in columns_in(text))
+    played, traits = play(any_outcomes(schedule, rng) if read & _OUTCOMES else {})
+    if read & _OUTCOMES:
+        if played.skipped is not None:
+            raise InputError(
+                "Where phases end at a criterion, formulas cannot use choice or payoff."
+            )
+        # With the same chances, each pass gets at least one more trial right, and then stays so.
+        for _ in range(schedule.shape[1] + 1):
+            before = played
+            played, traits = play({"choice": labels[before.choice], "payoff": before.payoff})
+            if (played.choice == before.choice).all() and (played.payoff == before.payoff).all():
+                break
+        else:
+            raise InputError(
+                "A formula reads the choice or payoff that it is to predict. Use lag()."
+            )
+    return choice_table(replace(schedule, covariates={**schedule.covariates, **traits}), played)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import Choices
+from sociallearn.designs.consistency import already_played
 from sociallearn.designs.design import Design
-from sociallearn.designs.keys import already_played
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
 
@@ -78,12 +78,12 @@ def played_design(data: Choices) -> Design | None:
 def has_totals(data: Choices, totals: list[float]) -> bool:
     """The last, which counts the boxes that were looked at, may be left out."""
     table = data.table
-    if not {"optimal", *_SUMMED} <= set(table):
+    if not {"optimal", "payoff", *_SUMMED} <= set(table):
         return False
-    if not all(pd.api.types.is_numeric_dtype(table[name]) for name in _SUMMED):
+    if not all(pd.api.types.is_numeric_dtype(table[name]) for name in ("payoff", *_SUMMED)):
         return False
     best = pd.Index(data.options).get_indexer(table["optimal"].astype(str))
-    found = _totals(table, data.choice, best, data.payoff / data.payoff_scale)
+    found = _totals(table, data.choice, best, table["payoff"].to_numpy(float))
     return np.allclose(found[: len(totals)], totals, rtol=1e-11, atol=1e-6)
 
 

@@ -8,24 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from sociallearn import designs
-from sociallearn.data.expressions import Previous
-from sociallearn.designs import Schedule
-from sociallearn.designs.payoffs import draw_payoffs
 from sociallearn.models.binding import bind_to_design
 from sociallearn.models.ccm.parameters import Parameters
 from sociallearn.models.specification import Specification
-from sociallearn.regression.columns import spread
 from sociallearn.regression.population import draw_population
-from sociallearn.simulation.agents import EWAAgents, Population, flat_table, previous_trials
+from sociallearn.simulation.agents import EWAAgents, Population
 from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.ccm import CCMAgents
-from sociallearn.simulation.engine import Agents, Columns
 from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.player import Player
-from sociallearn.simulation.table import design_columns
+from sociallearn.simulation.preview import DesignPreview, Preview
+from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import read_toml
@@ -40,14 +35,10 @@ _PRIOR_DRAWS = 4000
 
 
 def resolve(
-    source: Source,
-    schedule: Schedule,
-    columns: Columns,
-    rng: np.random.Generator,
-    same_individuals: bool = False,
+    source: Source, task: Preview, rng: np.random.Generator, same_individuals: bool = False
 ) -> Agents:
     """`source` is an agents file or its tables, a fit or its folder, a model (for its priors),
-    ready agents, or None for the population of Table 1. `columns` are the schedule's covariates."""
+    ready agents, or None for the population of Table 1."""
     where = "agents"
     if source is None:
         source = TABLE_1
@@ -56,7 +47,7 @@ def resolve(
         source = _load_fit(source) if is_saved_fit(source) else read_toml(source)
     if not isinstance(source, Mapping | Specification | Agents):
         agents = fitted_agents(source, same_individuals)
-        refuse_other_units(source.data, schedule)
+        refuse_other_units(source.data, task.payoffs)
         return agents
     if same_individuals:
         raise InputError("Only a fit has individuals that could play again.")
@@ -66,17 +57,10 @@ def resolve(
         if len(source) > 1:
             raise InputError(f"{where}: with a [ccm] table there can be no other.")
         return CCMAgents(Parameters.parse(source["ccm"], "CCM"))
-    trials = _one_session(schedule, columns)
     if isinstance(source, Mapping):
-        return stated_agents(source, schedule.options, *trials, where)
-    payoff, experience = map(
-        spread, (draw_payoffs(schedule.some(slice(20)), rng), schedule.experience)
-    )
-    units = {"payoff": payoff}
-    for kind in ("attribute", "cue"):
-        units |= {f"{kind} payoff": payoff, f"{kind} experience": experience}
-    specification = source.meeting(schedule.options, sees_others=True)
-    bound = bind_to_design(specification, *trials, units)
+        return stated_agents(source, task, where)
+    specification = source.meeting(task.options, sees_others=True)
+    bound = bind_to_design(specification, *task.trials, task.units)
     return EWAAgents([Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))])
 
 
@@ -87,9 +71,7 @@ def is_saved_fit(source: Source) -> bool:
 
 
 def agents_for(design: designs.Design, source: Source, seed: int) -> Agents:
-    rng = np.random.default_rng(seed)
-    schedule = design.schedule(1, rng)
-    return resolve(source, schedule, design_columns(schedule), rng)
+    return resolve(source, DesignPreview(design), np.random.default_rng(seed))
 
 
 def live_player(agents: Source, seed: int, design: designs.Design | None = None) -> Player:
@@ -109,10 +91,3 @@ def _load_fit(folder: str | Path) -> FittedModel:
     from sociallearn.results.saving import load_fit  # it imports the sampler, which takes seconds
 
     return load_fit(folder)
-
-
-def _one_session(schedule: Schedule, columns: Columns) -> tuple[pd.DataFrame, Previous]:
-    first = {name: values[:1] for name, values in columns.items()}
-    first |= {"individual": np.arange(schedule.shape[2])[None, None], "session": np.ones((1, 1, 1))}
-    table, shape = flat_table(first, first)
-    return table, previous_trials(shape)

@@ -1,38 +1,32 @@
 """From sessions that were played, by agents or by people, to the choice table."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from sociallearn.data.choice_table import flags
-from sociallearn.designs.schedule import Schedule
-from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.designs.criterion import trials_to_criterion
+from sociallearn.designs.schedule import FULL_FEEDBACK, NO_CHOICE, NO_FEEDBACK, Schedule
+from sociallearn.simulation.boxes import Boxes
+from sociallearn.simulation.played import Played, Rows
+from sociallearn.support.arrays import Bools, Ints
 
-NO_CHOICE = -1
-
-
-@dataclass(frozen=True, eq=False)
-class Played:
-    """What happened. A box that was empty or withheld is never seen, whatever is said here."""
-
-    choice: Ints  # (sessions, trials, members), fastest as int8; NO_CHOICE if skipped or missed
-    payoff: Floats  # (sessions, trials, members)
-    looked_at_choice: Bools  # broadcastable to (sessions, trials, members, boxes)
-    looked_at_experience: Bools
-    bot: Bools | bool = False  # broadcastable to `choice`: a stand-in played for a person
+_NAMES_SOMEONE = re.compile(r"individual|(seen_who|shown_who|watched)\d+")
+_WHERE_ABSENT = {"option_set": 1, "no_feedback": 0, "offered_": 1, "initial_": 0}
 
 
 def time_covariates(schedule: Schedule, skipped: Bools | None = None) -> dict[str, Ints]:
     """The covariates of each trial, each broadcastable to (sessions, trials, members).
 
-    `trial` and `experience` leave out the trials that `skipped` (sessions, trials) marks.
+    `trial` and `experience` leave out the trials that a whole session has `skipped`.
     """
-    index = np.arange(len(schedule.phase))
-    lost = 0 if skipped is None else skipped.cumsum(axis=1, dtype=np.int32)[:, :, None]
+    index, lost = np.arange(len(schedule.phase)), np.zeros((1, 1, 1), np.int32)
+    if skipped is not None:
+        by_all = np.broadcast_to(skipped, schedule.shape).all(axis=2, keepdims=True)
+        lost = by_all.cumsum(axis=1, dtype=np.int32)
     trial = (index + 1).astype(np.int32)[None, :, None] - lost
     experience = schedule.experience.astype(np.int32)[None] - lost
     phase_trial = (index - np.searchsorted(schedule.phase, schedule.phase) + 1)[None, :, None]
@@ -62,7 +56,7 @@ def design_columns(schedule: Schedule) -> dict[str, Any]:
     --------
     >>> columns = sl.live.design_columns(sl.designs.farming().schedule(1, rng))
     """
-    return time_covariates(schedule) | {"group": schedule.group[None] + 1}
+    return time_covariates(schedule) | {"group": schedule.group[None] + 1, **schedule.covariates}
 
 
 def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:
@@ -85,122 +79,120 @@ def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:
     >>> schedule = sl.designs.reversal().schedule(1, rng)
     >>> table = sl.live.choice_table(schedule, sl.CCM().play(schedule, seed=1))
     """
-    sessions, _, members = schedule.shape
-    skipped = _skipped(schedule, played)
-    rows = _Rows(schedule, skipped)
-    covariates = time_covariates(schedule, skipped)
-    choice = played.choice.astype(np.int8, copy=False)
-    best = schedule.best.astype(np.int8).reshape(sessions, -1)
-    where = schedule.phase[:, None] * schedule.best.shape[2] + schedule.region
-    individual = np.arange(1, sessions * members + 1, dtype=np.int32)
+    sessions, rows = schedule.shape[0], Rows(schedule, played.skipped)
+    times = time_covariates(schedule, played.skipped)
+    session = np.arange(sessions, dtype=np.int32)[:, None, None]
+    holder = schedule.individual.astype(np.int32)
+    individual = session * (holder.max() + 1) + holder + 1
+    best = schedule.best.astype(np.int8).reshape(sessions, -1).take(schedule.state, axis=1)
     columns = {
-        "session": rows.numbers(np.arange(1, sessions + 1, dtype=np.int32)[:, None, None]),
-        "individual": rows.numbers(individual.reshape(sessions, 1, members)),
-        "trial": rows.numbers(covariates["trial"]),
+        "session": rows.numbers(session + 1),
+        "individual": rows.numbers(individual),
+        "trial": rows.numbers(times["trial"]),
         "group": rows.numbers((schedule.group + 1).astype(np.int32)),
-        "choice": rows.labels(choice),
+        "choice": rows.labels(played.choice.astype(np.int8, copy=False)),
         "payoff": rows.numbers(played.payoff),
-        "optimal": rows.labels(best.take(where, axis=1)),
-        **{name: rows.numbers(value) for name, value in covariates.items() if name != "trial"},
+        "optimal": rows.labels(best),
+        **{name: rows.numbers(value) for name, value in times.items() if name != "trial"},
         "bot": rows.numbers(np.asarray(played.bot, dtype=np.int8)),
         "options": pd.Categorical.from_codes(
             rows.numbers(np.zeros(1, np.int8)), ["|".join(schedule.options)], validate=False
         ),
+        **dict(_of_trials(schedule, played, rows)),
+        **dict(_of_play(schedule, played, best, rows)),
+        **{name: rows.column(values) for name, values in schedule.covariates.items()},
+        **Boxes(schedule, played, times | {"individual": individual}, rows).columns(),
     }
-    last_choice = _carried_over(choice, skipped)
-    last_payoff = _carried_over(played.payoff, skipped)
-    for box in range(schedule.neighbours.shape[2]):
-        columns |= _box(
-            schedule, played, box, last_choice, last_payoff, covariates["experience"], rows
-        )
     return pd.DataFrame(columns, copy=False)
 
 
-class _Rows:
-    """Flattens arrays that broadcast to (sessions, trials, members) into columns."""
-
-    def __init__(self, schedule: Schedule, skipped: Bools | None) -> None:
-        self._shape = schedule.shape
-        self._kept = None if skipped is None else ~skipped
-        self._options = pd.CategoricalDtype(schedule.options)
-        self._spare: dict[Any, list[NDArray[Any]]] = defaultdict(list)
-
-    def numbers(self, values: NDArray[Any]) -> NDArray[Any]:
-        if self._kept is not None:
-            return np.broadcast_to(values, self._shape)[self._kept].reshape(-1)
-        if values.shape == self._shape:
-            return values.reshape(-1)
-        sessions, trials, members = self._shape
-        column = self._blank(values.dtype).reshape(sessions, -1)
-        # NumPy broadcasts slowly along a short last axis, so only whole sessions are left to it.
-        if values.ndim < 3 or len(values) == 1:
-            column[:] = np.broadcast_to(values, (1, trials, members)).ravel()
-        else:
-            column.reshape(self._shape)[:] = values
-        return column.reshape(-1)
-
-    def labels(self, codes: Ints) -> pd.Categorical:
-        return pd.Categorical.from_codes(self.numbers(codes), dtype=self._options, validate=False)
-
-    def counts(self, values: Ints, missing: Bools) -> pd.arrays.IntegerArray:
-        return pd.arrays.IntegerArray(self.numbers(values), self.numbers(missing))
-
-    def _blank(self, dtype: np.dtype[Any]) -> NDArray[Any]:
-        """Columns are allocated several at once, since large arrays get large, cheaper pages."""
-        if not self._spare[dtype]:
-            self._spare[dtype] = list(np.empty((8, *self._shape), dtype))
-        return self._spare[dtype].pop()
+def _of_trials(schedule: Schedule, played: Played, rows: Rows) -> Iterator[tuple[str, Any]]:
+    """Only a design that has such a part gives its table the columns."""
+    feedback = schedule.feedback[schedule.phase, None]
+    if schedule.fresh[1:].any():
+        yield (
+            "option_set",
+            rows.numbers(schedule.fresh.cumsum(dtype=np.int32)[schedule.phase, None]),
+        )
+    if NO_FEEDBACK in feedback:
+        yield "no_feedback", rows.numbers((feedback == NO_FEEDBACK).astype(np.int8))
+    for option, name in enumerate(schedule.options):
+        if schedule.offered is not None:
+            yield f"offered_{name}", rows.numbers(schedule.offered[..., [option]].astype(np.int8))
+        if FULL_FEEDBACK in feedback and played.shown_payoffs is not None:
+            yield f"shown_payoff_{name}", rows.numbers(played.shown_payoffs[..., option])
+        if schedule.by_trial:
+            means = schedule.mean[..., option].reshape(schedule.shape[0], -1)
+            yield f"mean_{name}", rows.numbers(means.take(schedule.state, axis=1))
 
 
-def _skipped(schedule: Schedule, played: Played) -> Bools | None:
-    ends_early = ~np.isnan(schedule.criterion)[schedule.phase]
-    if not ends_early.any():
-        return None
-    skipped: Bools = (played.choice == NO_CHOICE).all(axis=2) & ends_early
-    return skipped
+def _of_play(
+    schedule: Schedule, played: Played, best: Ints, rows: Rows
+) -> Iterator[tuple[str, Any]]:
+    for name in ("tick", "order"):
+        if (values := getattr(played, name)) is not None:
+            missed = played.choice == NO_CHOICE
+            yield name, rows.counts(np.where(missed, 0, values).astype(np.int64), missed)
+    if not np.isnan(schedule.criterion).all():
+        trials = trials_to_criterion(schedule, played.choice == best)[:, schedule.phase]
+        yield "criterion", rows.numbers(schedule.criterion[schedule.phase, None])
+        yield "trials_to_criterion", rows.counts(trials, trials == 0)
 
 
-def _carried_over(values: NDArray[Any], skipped: Bools | None) -> NDArray[Any]:
-    """Fill skipped trials with the last one played, which is what the next phase starts on."""
-    if skipped is None:
-        return values
-    last = np.maximum.accumulate(np.where(skipped, 0, np.arange(skipped.shape[1])), axis=1)
-    return values[np.arange(len(values))[:, None], last]
+def join_tables(tables: Sequence[pd.DataFrame], renumber: bool = True) -> pd.DataFrame:
+    """Join the choice tables of a design's variants, whose columns may differ.
 
+    Parameters
+    ----------
+    tables : list of DataFrame
+        From `choice_table`.
+    renumber : bool
+        Whether each numbers its sessions and individuals from 1, and they are to be numbered on.
 
-def _box(
-    schedule: Schedule,
-    played: Played,
-    box: int,
-    choice: Ints,
-    payoff: Floats,
-    experience: Ints,
-    rows: _Rows,
-) -> dict[str, Any]:
-    sessions, trials, members = schedule.shape
-    trial = np.arange(trials)[:, None]
-    who = schedule.neighbours[:, :, box]
-    empty = (who < 0) | (trial == 0)
-    now = trial * members + np.maximum(who, 0)
-    # NO_CHOICE has every bit set, so `|` blanks a code several times faster than np.where.
-    shown = choice.reshape(sessions, -1).take(np.maximum(now - members, 0), axis=1)
-    shown |= schedule.choice_shown[:, :, box].view(np.int8) - 1
-    looked, read = (
-        np.broadcast_to(looks, (sessions, *schedule.neighbours.shape))[..., box]
-        for looks in (played.looked_at_choice, played.looked_at_experience)
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
+    >>> design = sl.designs.reversal(conditions={"size": {"ten": {}, "one": {"group_size": 1}}})
+    >>> parts = design.schedules(2, rng)
+    >>> tables = [sl.live.choice_table(each, sl.CCM().play(each, seed=1)) for each in parts]
+    >>> table = sl.live.join_tables(tables)
+    """
+    if len(tables) == 1:
+        return tables[0]
+    like = {name: table[name] for table in reversed(tables) for name in table}
+    names = list(dict.fromkeys(name for table in tables for name in table))
+    parts, sessions, individuals = [], 0, 0
+    for table in tables:
+        part = {
+            name: table[name] if name in table else _absent(table, name, like[name])
+            for name in names
+        }
+        if renumber:
+            part["session"] = part["session"] + sessions
+            for name in filter(_NAMES_SOMEONE.fullmatch, names):
+                part[name] = part[name].mask(part[name] > 0, part[name] + individuals)
+            sessions, individuals = part["session"].max(), part["individual"].max()
+        parts.append(part)
+    return pd.DataFrame(
+        {name: _joined([part[name] for part in parts]) for name in names}, copy=False
     )
-    level = experience.reshape(len(experience), -1).take(now, axis=1)
-    level = level.astype(np.int16 if trials < 2**15 else np.int32)
-    columns = {
-        f"shown_choice{box + 1}": rows.labels(shown),
-        f"shown_experience{box + 1}": rows.counts(level, empty),
-        f"seen_choice{box + 1}": rows.labels(shown | (looked.astype(np.int8) - 1)),
-        f"seen_experience{box + 1}": rows.counts(level.copy(), empty | ~read),
-    }
-    for name in schedule.shows:
-        values = np.arange(sessions)[:, None, None] * members + who + 1.0
-        if name == "payoff":
-            values = payoff.reshape(sessions, -1).take(np.maximum(now - members, 0), axis=1)
-        for state, hidden in (("shown", shown < 0), ("seen", (shown < 0) | ~looked)):
-            columns[f"{state}_{name}{box + 1}"] = rows.numbers(np.where(hidden, np.nan, values))
-    return columns
+
+
+def _absent(table: pd.DataFrame, name: str, like: pd.Series) -> pd.Series:
+    """What a column would have held in a variant that has no use for it."""
+    if name.startswith("shown_payoff_"):
+        chosen = table["choice"] == name.removeprefix("shown_payoff_")
+        return table["payoff"].where(chosen & (table.get("no_feedback", 0) == 0))
+    for start, value in _WHERE_ABSENT.items():
+        if name.startswith(start):
+            return pd.Series(value, table.index, like.dtype)
+    return like.iloc[:0].reindex(table.index)
+
+
+def _joined(parts: list[pd.Series]) -> Any:
+    if isinstance(parts[0].dtype, pd.CategoricalDtype):
+        return pd.api.types.union_categoricals(parts)
+    return pd.concat(parts, ignore_index=True)

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sociallearn.designs import Design
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.saving import load_fit
-from sociallearn.simulation.engine import Agents
 from sociallearn.simulation.fitted import data_keys_of
+from sociallearn.simulation.preview import DesignPreview
 from sociallearn.simulation.sources import Source, agents_for, is_saved_fit
+from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units
 from sociallearn.support.settings import read_toml
 
@@ -31,7 +30,7 @@ class AgentSource:
 
     def on(self, design: Design) -> Agents:
         if isinstance(self.source, FittedModel):
-            refuse_other_units(self.source.data, design.schedule(1, np.random.default_rng(0)))
+            refuse_other_units(self.source.data, DesignPreview(design).payoffs)
         if self._fitted:
             return self._fitted
         agents = agents_for(design, self.source, self._seed)

@@ -16,6 +16,7 @@ from sociallearn.designs import Design
 from sociallearn.results.fit import FittedModel
 from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.play import play_design
+from sociallearn.simulation.preview import DesignPreview
 from sociallearn.simulation.units import refuse_other_units
 from sociallearn.studies import behaviour
 from sociallearn.studies.behaviour import Curves, Situations
@@ -136,7 +137,7 @@ class _Checker:
             raise InputError(
                 f"design: options: give them the data's labels, as {self._stand_in!r}."
             )
-        refuse_other_units(data, design.schedule(1, np.random.default_rng(0)))
+        refuse_other_units(data, DesignPreview(design).payoffs)
         # If the fit has not converged, the notes say so, rather than the terminal.
         agents = replace(fitted_agents(self.fit, same_individuals), converged=True)
         sessions = math.ceil(len(data.individuals) / design.members)

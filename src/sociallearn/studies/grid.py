@@ -11,7 +11,7 @@ from pydantic import Field
 from sociallearn.designs import Design
 from sociallearn.models.specification import Specification
 from sociallearn.models.study_file import stated_model
-from sociallearn.simulation.engine import Agents
+from sociallearn.simulation.teams import Agents
 from sociallearn.support.errors import InputError, unknown, wrong_kind
 from sociallearn.support.settings import Settings, read_toml
 

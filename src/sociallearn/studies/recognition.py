@@ -4,8 +4,8 @@ import numpy as np
 
 from sociallearn import designs
 from sociallearn.data.choices import Choices
+from sociallearn.designs.consistency import already_played
 from sociallearn.designs.design import Design
-from sociallearn.designs.keys import already_played
 from sociallearn.simulation.played_design import has_totals, played_design
 from sociallearn.support.errors import InputError
 

@@ -13,13 +13,13 @@ from pydantic import Field, model_validator
 from sociallearn.data.choices import Choices
 from sociallearn.data.doubts import raise_doubts
 from sociallearn.designs import Design
-from sociallearn.designs.keys import already_played
+from sociallearn.designs.consistency import already_played
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Sampling, compile_sampler
 from sociallearn.regression.bound_model import Quantity
 from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.fitting import to_be_reported
-from sociallearn.simulation.engine import Agents
+from sociallearn.simulation.teams import Agents
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
 from sociallearn.studies.scenario import Json, Replicate, Scenario
 from sociallearn.studies.workers import on_cluster, on_cores

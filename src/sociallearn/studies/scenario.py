@@ -16,8 +16,8 @@ from sociallearn.results.comparison import compare_fits
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.fitting import fit_model
 from sociallearn.results.summary import describe
-from sociallearn.simulation.engine import Agents
 from sociallearn.simulation.play import play_design, read_simulated
+from sociallearn.simulation.teams import Agents
 from sociallearn.studies.checkpoint import digest
 from sociallearn.studies.performance import name_of, tails
 from sociallearn.studies.truth import Truth

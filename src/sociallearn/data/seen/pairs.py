@@ -20,7 +20,7 @@ def pair_values(trials: Trials, path: Path, unlisted: float | None) -> PairValue
     """A pair that is listed in one direction only holds for both."""
     spec, names, individual = trials.spec, trials.individuals.categories, trials.individual
     sheet = load_sheet(path, FileSpec(encoding=spec.encoding, decimal=spec.decimal))
-    listed = _listed(sheet, names, spec.letter_case != "keep")
+    listed = listed_pairs(sheet, names, spec.letter_case != "keep")
     if listed.empty:
         raise InputError(f"{path} has no pair of the individuals, such as {names[0]!r}.")
     clash = listed.duplicated(["a", "b"]) & ~listed.duplicated(["a", "b", "value"])
@@ -46,7 +46,7 @@ def pair_values(trials: Trials, path: Path, unlisted: float | None) -> PairValue
     return value_of
 
 
-def _listed(sheet: Sheet, names: pd.Index, any_case: bool) -> pd.DataFrame:
+def listed_pairs(sheet: Sheet, names: pd.Index, any_case: bool) -> pd.DataFrame:
     """Watcher, demonstrator and value, from three columns or from a square table."""
 
     def who(column: str) -> Ints:

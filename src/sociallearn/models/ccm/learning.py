@@ -91,7 +91,7 @@ def learn(memory: Memory, race: Race, rewarded: Bools, playing: Bools, traits: T
                 error[run] -= race.strength[option, agent, run] * (choice[run] == option)
         for run in range(runs):
             limit = _RUNAWAY * traits.asymptote[agent, run]
-            error[run] = np.minimum(np.maximum(error[run] * playing[run], -limit), limit)
+            error[run] = np.minimum(np.maximum(error[run] * playing[agent, run], -limit), limit)
             stable &= abs(error[run]) < limit
         for rates, steps in (
             (traits.nonsocial_rate, step),

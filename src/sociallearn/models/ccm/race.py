@@ -64,7 +64,7 @@ def new_race(options: int, agents: int, runs: int) -> Race:
 def run_race(
     race: Race, cues: Cues, playing: Bools, traits: Traits, rng: np.random.Generator
 ) -> None:
-    """Let every agent of the runs that are `playing` choose.
+    """Let every agent that is `playing` choose.
 
     `race.strength` comes in with the non-social cues, and leaves with all that are present.
     """
@@ -106,7 +106,7 @@ def _line_up(race: Race, playing: Bools) -> int:
     for agent in range(agents):
         for run in range(runs):
             race.waiting[waiting, 0], race.waiting[waiting, 1] = agent, run
-            waiting += playing[run]
+            waiting += playing[agent, run]
     race.ticks.fill(0.0)
     if options > 2:
         race.firing.fill(0.0)

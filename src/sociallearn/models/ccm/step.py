@@ -109,7 +109,7 @@ class CueStep:
         strength = np.array(list(self._strength("companions")), object)
         race = new_race(2, 1, 1)._replace(choice=choice[:, None], strength=strength[:, None, None])
         rewarded = np.full((1, 1), self._rewarded(), object)
-        _traced(learn)(memory, race, rewarded, np.ones(1, bool), self._traits)
+        _traced(learn)(memory, race, rewarded, np.ones((1, 1), bool), self._traits)
         state = [*memory.fixed[0, :, 0, 0], *memory.social.strength[1:, 0, 0]]
         return as_values(state), memory.error[0, 0]
 

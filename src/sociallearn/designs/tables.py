@@ -1,0 +1,63 @@
+"""A design's tables of payoffs and of ties, written into its keys so that it stands alone."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sociallearn.data.files import load_sheet
+from sociallearn.data.seen.pairs import listed_pairs
+from sociallearn.data.sheet import Sheet
+from sociallearn.support.errors import InputError
+
+
+def with_network(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """As in a study's table of pairs, a tie that is listed one way only holds both ways."""
+    sheet = load_sheet(keys["network"])
+    if len(sheet.columns) == 2:
+        sheet = sheet.adding({"weight of the tie": pd.Series(1.0, index=range(len(sheet)))})
+    names = _members(sheet)
+    listed = listed_pairs(sheet, names, any_case=False)
+    listed = listed[listed["a"] != listed["b"]]
+    clashes = listed.duplicated(["a", "b"]) & ~listed.duplicated(["a", "b", "value"])
+    for row in listed.loc[clashes, "row"]:
+        raise InputError(f"{sheet.name}, row {row}: this pair has a second weight.")
+    for row in listed.loc[listed["value"] < 0, "row"]:
+        raise InputError(f"{sheet.name}, row {row}: a weight cannot be negative.")
+    both = pd.concat([listed, listed.rename(columns={"a": "b", "b": "a"})])
+    both = both.drop_duplicates(["a", "b"]).query("value > 0").sort_values("b")
+    seats = [both[both["a"] == seat] for seat in range(len(names))]
+    return {"group_size": len(names), **keys} | {
+        "network": [(each["b"] + 1).tolist() for each in seats],
+        "ties": [each["value"].tolist() for each in seats],
+    }
+
+
+def _members(sheet: Sheet) -> pd.Index:
+    """Whole numbers are seats. Names take the seats in the order in which they first appear."""
+    first, *rest = sheet.columns
+    names = pd.Index(sheet.labels(first).astype(str)).unique()
+    is_square = names.isin(rest).any()
+    names = names.append(pd.Index(rest if is_square else sheet.labels(rest[0]).astype(str)))
+    if names.str.fullmatch(r"[1-9]\d{0,3}").all():
+        return pd.Index(range(1, names.astype(int).max() + 1)).astype(str)
+    return names.unique()
+
+
+def with_payoffs(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """The file has a row for each round. Without `payoffs`, a column named as each option holds
+    what it pays."""
+    source: str | Path | pd.DataFrame = keys["payoff_file"]
+    sheet = load_sheet(source)
+    stated = keys.get("payoffs") or {name: str(name) for name in keys.get("options", ())}
+
+    def read(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: read(each) for key, each in value.items()}
+        return sheet.numbers(value).tolist() if isinstance(value, str) else value
+
+    if (payoffs := read(stated)) == stated:
+        raise InputError(f"payoffs names no column of {sheet.name}.")
+    rounds = {} if keys.get("phases") else {"rounds": len(sheet)}
+    return rounds | dict(keys) | {"payoffs": payoffs, "payoff_file": None}
