@@ -61,6 +61,12 @@ class Frame:
             place = self.builder.add(self.builder.mul(place, self._parts), self._part)
         return self.builder.gep(start, [place])
 
+    def scratch(self, row: Any, width: int, column: int) -> Any:
+        """An entry of the states that each part uses in turn, which keeps them in the cache."""
+        start = self.builder.inttoptr(self._addresses["states"], self.lanes.floats.as_pointer())
+        place = self.builder.add(self.builder.mul(row, INDEX(width)), INDEX(column))
+        return self.builder.gep(start, [place])
+
     def load(self, entry: Any) -> Any:
         return self.builder.load(entry, align=1)
 

@@ -92,10 +92,7 @@ class Lanes:
         return self.builder.select(self.less(ceiling, value), ceiling, value)
 
     def sqrt(self, value: Any) -> Any:
-        kind = ir.FunctionType(self.floats, [self.floats])
-        name = f"llvm.sqrt.v{self.width}f{self._format.bits}"
-        root = cgutils.get_or_insert_function(self.builder.module, kind, name)
-        return self.builder.call(root, [value])
+        return self._intrinsic("sqrt", value)
 
     def exp(self, value: Any) -> Any:
         return self.exps([value])[0]
@@ -108,15 +105,15 @@ class Lanes:
         bias, places = self._format.maxexp - 1, self._format.nmant
         lowest, highest = (self.constant(n * math.log(2)) for n in (-bias, bias + 1))
         within = [self.at_most(self.at_least(each, lowest), highest) for each in values]
-        powers = [self.multiply(each, self.constant(1 / math.log(2))) for each in within]
+        per_log_2 = self.constant(1 / math.log(2))
         # Adding this rounds to a whole number, and leaves it as a biased exponent in the low bits.
         rounder = self.constant(1.5 * 2.0**places + bias)
-        biased = [self.add(each, rounder) for each in powers]
-        wholes = [self.subtract(each, rounder) for each in biased]
-        rests = self._polynomials(
-            list(map(self.subtract, powers, wholes)),
-            _power_of_two_series(self.precision.exp_degree),
-        )
+        biased = [self._multiply_add(each, per_log_2, rounder) for each in within]
+        fractions = [
+            self._multiply_add(each, per_log_2, self.subtract(rounder, whole))
+            for each, whole in zip(within, biased, strict=True)
+        ]
+        rests = self._polynomials(fractions, _power_of_two_series(self.precision.exp_degree))
         bits = [self.builder.shl(self._bits(each), self._integer(places)) for each in biased]
         scales = [self.builder.bitcast(each, self.floats) for each in bits]
         return list(map(self.multiply, rests, scales))
@@ -176,6 +173,18 @@ class Lanes:
         for coefficient in others:
             results = [self.add(each, coefficient) for each in map(self.multiply, results, points)]
         return results
+
+    def _multiply_add(self, left: Any, right: Any, addend: Any) -> Any:
+        """One instruction where the processor has it, even if the product is used twice."""
+        return self._intrinsic("fmuladd", left, right, addend)
+
+    def _intrinsic(self, name: str, *values: Any) -> Any:
+        lanes = f"v{self.width}" * isinstance(self.floats, ir.VectorType)
+        kind = ir.FunctionType(self.floats, [self.floats] * len(values))
+        name = f"llvm.{name}.{lanes}f{self._format.bits}"
+        return self.builder.call(
+            cgutils.get_or_insert_function(self.builder.module, kind, name), values
+        )
 
     def _bits(self, value: Any) -> Any:
         return self.builder.bitcast(value, self.integers)

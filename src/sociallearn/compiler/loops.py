@@ -12,7 +12,8 @@ from sociallearn.compiler.frame import INDEX, Frame
 from sociallearn.compiler.graph import Value, in_order, made_from, record
 from sociallearn.compiler.step import Step
 
-_COSTLY = ("state", "exp", "log", "sqrt", "reciprocal", "quotient", "output")
+# The way back works the rest out again, and these too unless the next state needed them anyway.
+_COSTLY, _DIVISIONS = ("state", "exp", "log", "sqrt", "output"), ("reciprocal", "quotient")
 
 
 class Gradient(NamedTuple):
@@ -29,7 +30,13 @@ class Gradient(NamedTuple):
         """What the way forwards stores for the way back, which works the rest out again."""
         needed = in_order([self.likelihood, *self.adjoints])
         unknown_yet = made_from(["carried"], needed)
-        costly = [each for each in needed if each.operation in _COSTLY and each not in unknown_yet]
+        at_hand = set(in_order(self.next_state))
+        costly = [
+            each
+            for each in needed
+            if each.operation in _COSTLY + _DIVISIONS * (each in at_hand)
+            and each not in unknown_yet
+        ]
         read = in_order([self.likelihood, *self.adjoints], known=costly)
         wanted = {
             self.likelihood,
@@ -63,7 +70,7 @@ def there_and_back(frame: Frame, gradient: Gradient) -> Any:
 
     def places(offset: Any) -> Iterator[Any]:
         for column in range(len(remembered)):
-            yield frame.entry("states", lanes.floats, offset, len(remembered), column)
+            yield frame.scratch(offset, len(remembered), column)
 
     with _steps_forwards(frame, gradient.next_state) as step:
         for number, place in zip(step.run(remembered), places(step.offset), strict=True):
