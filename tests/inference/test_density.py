@@ -147,17 +147,15 @@ def test_centring_reorders_and_couples_terms():
         "gp(rank) + (1 | room)",
     ],
 )
-def test_the_mean_of_a_varying_term_is_found_from_its_values(formula):
+def test_a_population_effect_trades_off_against_its_anchors(formula):
     posterior = posterior_of(sl.EWA(default="1", sensitivity=formula), read_table(random_table(1)))
-    bound, likelihood = posterior.bound, posterior.likelihood
-    ((name, grouping),) = bound.groupings.items()
-    values = posterior.values(posterior.starting_point(1))
-    for row, sd in enumerate(grouping.sds):
-        mean, moved = trade_offs(likelihood).means[sd], values.copy()
-        moved[: len(bound.quantities)] += mean.direction
-        bound.varying_effects(moved, name)[row] -= 1
-        assert mean.weights @ mean.direction == pytest.approx(1)
-        np.testing.assert_allclose(*likelihood.pointwise([values, moved]))
+    likelihood, values = posterior.likelihood, posterior.values(posterior.starting_point(1))
+    anchors, weights = trade_offs(likelihood)
+    effect, moved = anchors["effect"][0], values.copy()
+    moved[effect] += 1
+    for anchor in anchors[anchors["effect"] == effect].view(np.recarray):
+        moved[anchor.first :][: anchor.levels] -= weights[anchor.first_weight :][: anchor.levels]
+    np.testing.assert_allclose(*likelihood.pointwise([values, moved]))
 
 
 @pytest.mark.parametrize("seed", range(3))

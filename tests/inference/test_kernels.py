@@ -24,7 +24,7 @@ from sociallearn.inference.chains import Chains
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.run import Window
-from sociallearn.inference.sampler import adaptation, collapsed, hmc, jumps
+from sociallearn.inference.sampler import hmc, jumps
 from sociallearn.inference.sampler.state import State
 from sociallearn.inference.sampler.transition import advance, compile_kernels
 from sociallearn.inference.sampling import Sampling, sample
@@ -37,7 +37,6 @@ LIMIT = 4  # standard errors, for each of about 20 functions
 BROKEN = {
     hmc: ("math.exp(-max(error, 0.0))", "math.exp(-max(error, 0.0) / 10)"),
     jumps: ("(new * new - old * old) / 2", "0.0"),
-    collapsed: ("proposed = call_at(", "proposed = 0 * call_at("),
 }
 
 
@@ -68,9 +67,7 @@ def joint_draws(varying):
     }
     model = sl.EWA(learning="delta", priors=priors).on(data)
     bound, rules = model.bound, model.specification.model
-    with ThreadPoolExecutor(1) as pool, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(adaptation, "_HELD_BACK", 0)
-        patch.setattr(adaptation, "_STANDS_OUT", 0)
+    with ThreadPoolExecutor(1) as pool:
         chains = Chains(model.likelihood(data), 1, True, pool)
         run = chains.start(1, (Window(40, 16), Window(100, 16), Window(1, 1)), 0.8)
         for _ in range(2):
@@ -105,11 +102,8 @@ def functions(values, posterior):
 
 def largest_drift(kernel, pairs, tuning):
     """In standard errors, with that kernel alone. Also the share of replicates that moved."""
-    lattice = tuning.collapsed._replace(points=4)  # few points make any fault in them matter
-    unused = lattice._replace(block=lattice.block[:0])
-    tuning = tuning._replace(collapsed=lattice if kernel is collapsed else unused)
     kernels = compile_kernels(pairs[0][1].density, pairs[0][2], tuning)
-    kernels = kernels._replace(jumps=kernels.jumps * (kernel is jumps))
+    kernels = replace(kernels, jumps=kernels.jumps * (kernel is jumps))
     rng, changes = np.random.default_rng(2), []
     # Only errors in the energy show a faulty Hamiltonian ratio, so it takes many long steps.
     moves = 4 * MOVES if kernel is hmc else MOVES
@@ -117,7 +111,7 @@ def largest_drift(kernel, pairs, tuning):
         state = State(values.copy(), np.zeros(len(values)))
         advance(
             *(kernels, posterior.density, scorer, tuning, state, rng),
-            *(np.array([1.5, 0.8]), 0.8, 8 * (kernel is hmc), np.zeros(moves)),
+            *(0.8, 0.8, 8 * (kernel is hmc), np.zeros(moves)),
             *(State(*np.empty((2, moves, len(values)))), np.zeros(moves, hmc.STATISTICS)),
         )
         before, after = (functions(each, posterior) for each in (values, state.values))

@@ -7,7 +7,6 @@ import sociallearn as sl
 from sociallearn.cli.main import main
 from sociallearn.inference import sampling
 from sociallearn.inference.chains import Chains
-from sociallearn.inference.sampler import adaptation
 from sociallearn.results.folder import CHECKPOINT
 
 MODEL = sl.EWA(social=[])
@@ -36,9 +35,7 @@ def stop_at(monkeypatch, method, call, error=KeyboardInterrupt):
     monkeypatch.setattr(Chains, method, stopping)
 
 
-def test_a_capped_fit_goes_on_to_the_draws_of_an_unbroken_run(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(adaptation, "_HELD_BACK", 0)  # so that every kernel has settings to keep
-    monkeypatch.setattr(adaptation, "_STANDS_OUT", 0)
+def test_a_capped_fit_goes_on_to_the_draws_of_an_unbroken_run(data, tmp_path):
     capped = MODEL.fit(data, max_draws=30, progress=False)
     capped.save(tmp_path)
     unbroken = MODEL.fit(data, progress=False)

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 
-import numba
 import numpy as np
 
 from sociallearn.compiler.lanes import DOUBLE, SINGLE
@@ -26,7 +25,7 @@ from sociallearn.regression.transforms.tables import non_centred
 from sociallearn.support.arrays import Floats, Records
 
 _BATCH_SECONDS = 0.5  # so that an interrupt is answered soon
-_FIRST_STEP_SIZE, _FIRST_WALK = 0.25, 1.5
+_FIRST_STEP_SIZE = 0.25
 _TRAVELLING = 300  # an information ratio that says that the chains have not settled
 
 
@@ -39,7 +38,7 @@ class Chains:
         scored = any(each.within_individuals for each in likelihood.bound.groupings.values())
         self._scorers = [each.scorer(scored) for each in self._posteriors]
         self._batch = 2
-        self._kernels: dict[object, Kernels] = {}  # by the types and the kernels that are used
+        self._kernels: Kernels | None = None
 
     def start(self, seed: int, warm_up: tuple[Window, ...], target_acceptance: float) -> Run:
         posterior = self._posteriors[0]
@@ -51,7 +50,7 @@ class Chains:
         return Run(
             self._adaptation.initial(gradients, scales),
             State(np.array(list(map(posterior.values, positions))), positions),
-            np.full((len(streams), 1), _FIRST_STEP_SIZE),
+            np.full(len(streams), _FIRST_STEP_SIZE),
             [rng.bit_generator.state for rng in streams],
             warm_up,
             target_acceptance,
@@ -77,12 +76,9 @@ class Chains:
             tuning, ratio = self._adaptation.learn(tuning, State(values, heads), gradients)
             if window.repeats and ratio > _TRAVELLING:
                 later.insert(0, window._replace(repeats=window.repeats - 1))
-            walks = np.full((len(values), len(tuning.collapsed.block)), _FIRST_WALK)
-            step_sizes = np.column_stack([walks, step_sizes[:, -1]])
         else:
-            step_sizes = np.tile(np.exp(np.log(step_sizes).mean(axis=0)), (len(values), 1))
             settled = statistics["step_size"][:, window.draws // 3 :]
-            step_sizes[:, -1] = np.exp(np.log(settled).mean())
+            step_sizes = np.full(len(values), settled.mean())
         return replace(run, tuning=tuning, step_sizes=step_sizes, warm_up=tuple(later)), values
 
     def extend(self, run: Run, most: int) -> Run:
@@ -102,9 +98,9 @@ class Chains:
         for posterior in self._posteriors:
             posterior.centre(tuning.centring)
         densities = [posterior.density for posterior in self._posteriors]
-        kind = numba.typeof(tuning), len(tuning.collapsed.block) > 0
-        if kind not in self._kernels:
-            self._kernels[kind] = compile_kernels(densities[0], self._scorers[0], tuning)
+        self._kernels = kernels = self._kernels or compile_kernels(
+            densities[0], self._scorers[0], tuning
+        )
         states, step_sizes = State(*map(np.copy, run.states)), run.step_sizes.copy()
         widths = bound.size, len(bound.quantities)
         drawn = State(*(np.empty((count, len(gains), width)) for width in widths))
@@ -113,8 +109,8 @@ class Chains:
         def one(chain: int) -> dict[str, object]:
             rng = np.random.default_rng(0)
             rng.bit_generator.state = run.streams[chain]
-            advance(
-                self._kernels[kind],
+            step_sizes[chain] = advance(
+                kernels,
                 densities[chain],
                 self._scorers[chain],
                 tuning,

@@ -1,10 +1,11 @@
 """An unfinished run as named arrays, from which it goes on exactly as if it had never stopped."""
 
+import inspect
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from sociallearn.inference.sampler.state import State
 from sociallearn.inference.sampler.transition import Tuning
 from sociallearn.support.arrays import Floats
 from sociallearn.support.files import atomic
+from sociallearn.support.structs import Struct
 
-FORMAT = 1  # to be raised whenever the arrays, or what the kernels make of them, change
+FORMAT = 2  # to be raised whenever the arrays, or what the kernels make of them, change
 _PLAIN = ("streams", "warm_up", "target_acceptance", "single_precision", "next_check")
 
 
@@ -88,8 +90,8 @@ def read_checkpoint(path: Path) -> Checkpoint | None:
 
 
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, tuple):
-        for field in type(value)._fields:  # type: ignore[attr-defined]
+    if isinstance(value, State | Struct):
+        for field in inspect.get_annotations(type(value)):
             yield from _flattened(f"{name}.{field}", getattr(value, field))
     else:
         yield name, value
@@ -98,5 +100,5 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 def _rebuilt(name: str, kind: Any, checkpoint: Checkpoint) -> Any:
     if name in checkpoint:
         return checkpoint[name] if checkpoint[name].ndim else checkpoint[name].item()
-    fields = get_type_hints(kind).items()
+    fields = inspect.get_annotations(kind).items()
     return kind(*(_rebuilt(f"{name}.{field}", each, checkpoint) for field, each in fields))

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from copy import copy
-from functools import cached_property, partial
-from typing import NamedTuple
+from copy import copy, deepcopy
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from sociallearn.regression.transforms.parameter_vector import (
     transform_of,
     unconstrain,
 )
-from sociallearn.regression.transforms.transform import Centring, Scratch, Transform
+from sociallearn.regression.transforms.transform import Centring, Transform
 from sociallearn.regression.transforms.varying import drop_signs
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import (
@@ -27,14 +27,14 @@ from sociallearn.support.jit import (
     call_at,
     inlined_sums,
     routine,
-    specialised,
     without_allocation,
 )
+from sociallearn.support.structs import Struct
 
 LogDensity = Callable[[Floats], tuple[float, Floats]]
 
 
-class Density(NamedTuple):
+class Density(Struct):
     """What one thread needs for `log_density`."""
 
     transform: Transform
@@ -49,7 +49,7 @@ class Density(NamedTuple):
     log_density: Address = 0
 
 
-class Scorer(NamedTuple):
+class Scorer(Struct):
     """What one thread needs for each individual's log-likelihood."""
 
     work: Workspace
@@ -80,14 +80,13 @@ class Posterior:
     def for_another_thread(self) -> "Posterior":
         """With working arrays of its own, but the same compiled code, which is slow to look up."""
         density, other = self._density, copy(self)
-        scratch = Scratch(*map(np.copy, self.transform.scratch))
-        other.transform = self.transform._replace(scratch=scratch)
+        other.transform = replace(self.transform, scratch=deepcopy(self.transform.scratch))
         fast, log_space = self._workspaces()
-        other._density = density._replace(fast=fast, log_space=log_space)
+        other._density = replace(density, fast=fast, log_space=log_space)
         return other
 
     def centre(self, centring: Centring) -> None:
-        self.transform = self.transform._replace(centring=centring)
+        self.transform = replace(self.transform, centring=centring)
 
     def values(self, position: Floats) -> Floats:
         """The parameter vector at a position."""
@@ -119,18 +118,17 @@ class Posterior:
 
     def log_density(self) -> LogDensity:
         """A function of a contiguous array of `bound.size` floats."""
-        vector = np.empty(0)
-        compute = partial(specialised(_from_python, self.density, vector, vector), self.density)
+        density = self.density
 
         def log_density(position: Floats) -> tuple[float, Floats]:
             gradient = np.empty(self.bound.size)  # also keeps `self`, and so its buffers, alive
-            return compute(position, gradient), gradient
+            return _log_density(density, position, gradient), gradient
 
         return log_density
 
     @property
     def density(self) -> Density:
-        return self._density._replace(transform=self.transform)
+        return replace(self._density, transform=self.transform)
 
     @cached_property
     def _density(self) -> Density:
@@ -147,7 +145,7 @@ class Posterior:
             address_of(pull_back, transform, vector),
             address_of(log_likelihood, fast, 0, vector, vector),
         )
-        return density._replace(log_density=address_of(_log_density, density, vector, vector))
+        return replace(density, log_density=address_of(_log_density, density, vector, vector))
 
     def _workspaces(self) -> list[Workspace]:
         likelihood = self.likelihood
@@ -163,7 +161,7 @@ class Posterior:
         starts = np.flatnonzero(np.diff(owner, axis=0, prepend=-2).any(axis=1))
         results, single = work.results.reshape(-1), self.precision is SINGLE
         scorer = Scorer(
-            work._replace(results=np.empty((0, 0, 0))),  # one type; kernels go by address
+            replace(work, results=np.empty((0, 0, 0))),  # one type; kernels go by address
             buffers.trial.score if needed else 0,
             np.empty(0) if single else results,
             results.view(np.float32) if single else np.empty(0, np.float32),
@@ -171,17 +169,10 @@ class Posterior:
             owner[starts],
         )
         vector = np.empty(0)
-        return scorer._replace(score=address_of(_score, scorer, vector, vector) if needed else 0)
+        return replace(scorer, score=address_of(_score, scorer, vector, vector) if needed else 0)
 
 
 @without_allocation
-def _from_python(density: Density, position: Floats, gradient: Floats) -> float:
-    """Apart, because a way in from Python is slow to compile, and a fit needs none."""
-    total: float = call_at(density.log_density, (density, position, gradient))
-    return total
-
-
-@inlined_sums
 def _log_density(density: Density, position: Floats, gradient: Floats) -> float:
     """NaN if the density or its gradient could not be computed, even with logs."""
     transform, scratch = density.transform, density.transform.scratch

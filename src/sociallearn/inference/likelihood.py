@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -30,10 +29,11 @@ from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.covariates import previous_rows
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
-from sociallearn.support.jit import compiled
+from sociallearn.support.jit import without_allocation
+from sociallearn.support.structs import Struct
 
 
-class Workspace(NamedTuple):
+class Workspace(Struct):
     """What one thread needs to run over the buffers."""
 
     stretches: Ints
@@ -189,13 +189,13 @@ class Likelihood:
             yield self.packing.unpack(work.results)
 
 
-@compiled
+@without_allocation
 def run(work: Workspace, kernel: Kernel, values: Floats) -> float:
     fill_predictor(work.layout, values, work.predictor)
     return _run_stretches(work.stretches, kernel, work.addresses, work.states)
 
 
-@compiled
+@without_allocation
 def _run_stretches(stretches: Ints, kernel: Kernel, addresses: Ints, states: Floats) -> float:
     total = 0.0
     for n in range(len(stretches) - 1):
@@ -204,7 +204,7 @@ def _run_stretches(stretches: Ints, kernel: Kernel, addresses: Ints, states: Flo
     return total
 
 
-@compiled
+@without_allocation
 def log_likelihood(work: Workspace, kernel: Kernel, values: Floats, gradient: Floats) -> float:
     """Adds its gradient to `gradient`."""
     total = run(work, kernel, values)

@@ -2,7 +2,6 @@
 values that the trials read, and its gradient back."""
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +17,10 @@ from sociallearn.models.buffers import addresses, lanes_of
 from sociallearn.regression.bound_model import ParameterModel
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import inlined_sums
+from sociallearn.support.structs import Struct
 
 
-class LinearPredictor(NamedTuple):
+class LinearPredictor(Struct):
     """For one thread. Linked sums are worked out in double precision, whatever the buffers'."""
 
     values: Floats

@@ -5,7 +5,7 @@ made once, so a parameter costs only as much as it varies.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from sociallearn.compiler.lanes import LANES
 from sociallearn.inference.packing import EMPTY, Packing
 from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.support.arrays import Floats, Ints, Records, record_type, records
+from sociallearn.support.structs import Struct
 
 IDENTITY, LOG, LOGIT = range(3)
 _LINK_CODES = {"identity": IDENTITY, "log": LOG, "logit": LOGIT}
@@ -26,7 +27,7 @@ _SUMS = record_type("start end link first stride terms shared")
 _SPAN = record_type("start end")
 
 
-class ParameterLayout(NamedTuple):
+class ParameterLayout(Struct):
     """Entries of the flattened table. The first are linked sums; blends of those follow."""
 
     sums: Records
@@ -55,7 +56,7 @@ class ParameterLayout(NamedTuple):
             parts["start"], parts["end"] = spans["start"] * LANES, spans["end"] * LANES
             parts["first"] += parts["start"] - whole["start"]
             sums.append(parts)
-        return self._replace(sums=np.concatenate(sums), blend_spans=_spans(blends))
+        return replace(self, sums=np.concatenate(sums), blend_spans=_spans(blends))
 
 
 def _spans(numbers: Ints) -> Records:

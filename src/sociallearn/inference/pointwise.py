@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class PointwiseLikelihood:
                     room = np.empty((len(places), len(draws)))
                 matrix, left = room[: len(places)], np.arange(len(draws))
                 for work, kernel in self._passes:  # logs are needed only where products underflow
-                    part = work._replace(stretches=ends, layout=layout)
+                    part = replace(work, stretches=ends, layout=layout)
                     left = _fill(part, kernel, draws, left, places + first * LANES, matrix)
                 yield row[places], matrix
 

@@ -14,23 +14,15 @@ from sociallearn.support.arrays import Floats, Ints, Records, records
 _NEGLIGIBLE = 1e-9
 
 
-class TermMean(NamedTuple):
-    """How the population's quantities make up the mean of a varying term."""
-
-    weights: Floats  # the mean is their weighted sum
-    direction: Floats  # a change in them that equals adding 1 to every level's effect, or zeros
-
-
 class TradeOffs(NamedTuple):
     anchors: Records  # as in `Centring`
     weights: Floats
-    means: dict[int, TermMean]  # by the place of the term's SD
 
 
 def trade_offs(likelihood: Likelihood) -> TradeOffs:
     """A level's anchors are the least-squares fit of each population column by the varying columns
     of the same predictor, on that level's rows."""
-    bound, anchors, weights, means = likelihood.bound, [], [np.empty(0)], {}
+    bound, anchors, weights = likelihood.bound, [], [np.empty(0)]
     for predictor in (each for model in bound.parameters.values() for each in model.predictors):
         if not predictor.varying:
             continue
@@ -44,11 +36,8 @@ def trade_offs(likelihood: Likelihood) -> TradeOffs:
             products = partial(_products, columns / sizes[:, None], level, levels)
             gram = np.stack([products(each) for each in columns], axis=2) / sizes
             inverse = np.linalg.pinv(gram, _NEGLIGIBLE, hermitian=True)
-            mean_weights = np.zeros((len(terms), len(bound.quantities)))
             for effect, column in _population_columns(loadings):
-                overlap = products(column)
-                mean_weights[:, effect] = overlap.sum(axis=0) / (sizes * len(level))
-                fitted = np.einsum("lij,lj->il", inverse, overlap)
+                fitted = np.einsum("lij,lj->il", inverse, products(column))
                 for term, weight, size in zip(terms, fitted, sizes, strict=True):
                     if abs(weight).max() > _NEGLIGIBLE * abs(fitted).max():
                         first = bound.varying_slices[name].start + term.unknown * levels
@@ -57,10 +46,7 @@ def trade_offs(likelihood: Likelihood) -> TradeOffs:
                             | {"first_weight": sum(map(len, weights))}
                         )
                         weights.append(weight / size)
-            for term, weight in zip(terms, mean_weights, strict=True):
-                direction = _direction(loadings, term.weight, len(weight))
-                means[grouping.sds[term.unknown]] = TermMean(weight, direction)
-    return TradeOffs(records(anchors, ANCHOR), np.concatenate(weights), means)
+    return TradeOffs(records(anchors, ANCHOR), np.concatenate(weights))
 
 
 def _products(columns: Floats, level: Ints, levels: int, other: Floats) -> Floats:
@@ -73,16 +59,3 @@ def _population_columns(loadings: list[Loading]) -> Iterator[tuple[int, Floats]]
     for loading in (each for each in loadings if not each.grouping):
         for element in np.unique(loading.unknown).tolist():
             yield element, loading.weight * (loading.unknown == element)
-
-
-def _direction(loadings: list[Loading], column: Floats, quantities: int) -> Floats:
-    effects = [each for each in loadings if not each.grouping and np.ndim(each.unknown) == 0]
-    direction = np.zeros(quantities)
-    if effects and column.any():
-        design = np.column_stack([each.weight for each in effects])
-        sizes = abs(design).max(axis=0) + 1e-300
-        scale = abs(column).max()  # rounding then leaves exact zeros, with any number of threads
-        found = np.linalg.lstsq(design / sizes, column / scale)[0].round(11) * scale / sizes
-        if abs(design @ found - column).max() < _NEGLIGIBLE * abs(column).max():
-            direction[[each.unknown for each in effects]] = found
-    return direction

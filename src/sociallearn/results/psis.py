@@ -11,7 +11,7 @@ import numpy as np
 
 from sociallearn.compiler.lanes import vector_exp, vector_log
 from sociallearn.support.arrays import Floats
-from sociallearn.support.jit import compiled_sums, inlined_sums
+from sociallearn.support.jit import inlined_sums, without_allocation
 
 _SHORTEST_TAIL = 5
 _FLAT = 1e-9  # log-likelihoods that differ by less are equal but for rounding
@@ -34,15 +34,17 @@ def smoothed_scores(log_likelihood: Floats) -> tuple[Floats, Floats]:
     survival = np.log1p(-np.arange(0.5, tail) / tail)
     points = 30 + math.isqrt(tail)
     grid = 1 - np.sqrt(points / np.arange(0.5, points))
-    _smooth(log_likelihood, survival, grid, elpd, pareto_k)
+    _smooth(log_likelihood, survival, grid, elpd, pareto_k, np.empty((5, max(tail, points))))
     return elpd, pareto_k
 
 
-@compiled_sums
-def _smooth(matrix: Floats, survival: Floats, grid: Floats, elpd: Floats, pareto_k: Floats) -> None:
+@without_allocation
+def _smooth(
+    matrix: Floats, survival: Floats, grid: Floats, elpd: Floats, pareto_k: Floats, room: Floats
+) -> None:
     """Each row starts with its smallest values in order, which are the largest weights."""
     tail, draws = len(survival), matrix.shape[1]
-    raw, excess, scratch = np.empty(tail), np.empty(tail), np.empty((3, len(grid)))
+    raw, excess, scratch = room[0, :tail], room[1, :tail], room[2:]
     for row in range(len(matrix)):
         logs, rest = matrix[row], matrix[row, tail:]
         lowest, weights = logs[0], 0.0  # weights are relative to the largest

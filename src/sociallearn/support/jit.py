@@ -23,11 +23,6 @@ def compiled(function: Function) -> Function:
     return _jit(function)
 
 
-def compiled_sums(function: Function) -> Function:
-    """`compiled`, and free to add in any order, which lets long sums be vectorised."""
-    return _jit(function, fastmath=_ANY_ORDER)
-
-
 def inlined(function: Function) -> Function:
     """`compiled`, but unable to allocate, for a step of an inner loop. Not for calls from Python.
 
@@ -37,17 +32,18 @@ def inlined(function: Function) -> Function:
 
 
 def inlined_sums(function: Function) -> Function:
-    """`inlined` and `compiled_sums`. With no way in from Python, it also compiles much sooner."""
+    """`inlined`, and free to add in any order, which lets long sums be vectorised. With no way in
+    from Python, it also compiles much sooner."""
     return _jit(function, fastmath=_ANY_ORDER, _nrt=False, no_cpython_wrapper=True)
 
 
 def without_allocation(function: Function) -> Function:
-    """`inlined_sums` with a way in from Python, for a function that returns a number."""
+    """`inlined_sums` with a way in from Python, for a function that returns no array."""
     return _jit(function, fastmath=_ANY_ORDER, _nrt=False)
 
 
 def routine(function: Function) -> Function:
-    """`compiled_sums` for `call_at` alone. With no way in from Python, it compiles much sooner."""
+    """`inlined_sums` that can allocate, for `call_at` alone."""
     return _jit(function, fastmath=_ANY_ORDER, _nrt=True, no_cpython_wrapper=True)
 
 
@@ -77,11 +73,6 @@ def _call_at(typing: Any, address: Any, arguments: Any) -> Any:
 # In compiled code: call_at(address, (arguments like the example)) gives the function's float. Numba
 # would otherwise copy a function into each of its callers, and into theirs, and optimise it anew.
 call_at = intrinsic(_call_at)
-
-
-def specialised(function: Function, *example: Any) -> Function:
-    """A compiled function's entry for arguments like `example`. To save time, it checks none."""
-    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, example))))
 
 
 def _jit(function: Function, **options: Any) -> Function:

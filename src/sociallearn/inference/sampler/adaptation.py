@@ -1,19 +1,17 @@
 """Learning every kernel's settings from a window of warm-up, with all chains pooled."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sociallearn.inference.centring import learn_centring
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.sampler import collapsed, hmc, jumps
+from sociallearn.inference.sampler import hmc, jumps
 from sociallearn.inference.sampler.state import State
 from sociallearn.inference.sampler.transition import Tuning
-from sociallearn.inference.trade_offs import TermMean, trade_offs
+from sociallearn.inference.trade_offs import trade_offs
 from sociallearn.regression.transforms.tables import non_centred
 from sociallearn.support.arrays import Floats
-
-# A term is collapsed if its information ratio is this high, and so many times any other's.
-_HELD_BACK, _STANDS_OUT = 40.0, 2.0
-_ENOUGH_DRAWS = 100  # to tell which term that is
 
 
 class Adaptation:
@@ -29,7 +27,6 @@ class Adaptation:
             non_centred(self._bound),
             hmc.initial(self._bound, gradients, scales),
             jumps.learn(self._owner, np.zeros(size), np.ones(size), np.ones(size)),
-            collapsed.learn(self._posterior, {}, self._owner, np.empty((0, size))),
         )
 
     def learn(self, before: Tuning, drawn: State, of_likelihood: Floats) -> tuple[Tuning, float]:
@@ -52,23 +49,9 @@ class Adaptation:
         by_chain = positions.reshape(shape), gradients.reshape(shape)
         hamiltonian = hmc.learn(before.hamiltonian, *by_chain)
         ratios = hmc.information_ratios(hamiltonian, *by_chain, len(bound.quantities))
-        means, slowest = self._worth_collapsing(ratios, len(values))
         tuning = Tuning(
             centring,
-            hamiltonian._replace(duration=hmc.duration(slowest)),
+            replace(hamiltonian, duration=hmc.duration(ratios.max())),
             jumps.learn(self._owner, positions.mean(axis=0), positions.std(axis=0), shrinkage),
-            collapsed.learn(posterior, means, self._owner, values),
         )
         return tuning, float(ratios.max())
-
-    def _worth_collapsing(self, ratios: Floats, draws: int) -> tuple[dict[int, TermMean], float]:
-        """At most one term, and the ratio that the trajectories must then cope with."""
-        groupings = self._bound.groupings.values() if draws >= _ENOUGH_DRAWS else ()
-        sds = [sd for each in groupings if each.is_individual for sd in each.sds]
-        for sd in sorted(sds, key=lambda sd: -ratios[sd])[:1]:
-            mean = self._trade_offs.means[sd]
-            own = (mean.direction != 0) | (np.arange(len(ratios)) == sd)
-            rest = float(ratios[~own].max(initial=1))
-            if ratios[own].max() > max(_HELD_BACK, _STANDS_OUT * rest):
-                return {sd: mean}, float(np.sqrt(rest * ratios.max()))  # it still holds others back
-        return {}, float(ratios.max())

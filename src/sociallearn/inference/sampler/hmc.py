@@ -1,7 +1,8 @@
 """Hamiltonian Monte Carlo on the whole position, with a trajectory of random length (Neal 2011)."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.transforms.varying import dot, drop_signs
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import call_at, inlined_sums, routine
+from sociallearn.support.structs import Struct
 
 # Under ArviZ's names.
 STATISTICS = np.dtype(
@@ -23,7 +25,7 @@ _REGULARISATION = 0.05
 _REACH, _SHORTEST, _LONGEST = 1.2, 2.2, 8.0  # for the duration
 
 
-class Hamiltonian(NamedTuple):
+class Hamiltonian(Struct):
     """A position moves by `scale` times its momentum, and the `dense` coordinates, whose scale is
     0, by `factor` times theirs: a square root of the inverse mass matrix."""
 
@@ -58,7 +60,7 @@ def learn(before: Hamiltonian, positions: Floats, gradients: Floats) -> Hamilton
             x[:, dense] / scale[dense], g[:, dense] * scale[dense]
         )
     scale[dense] = 0
-    return before._replace(scale=scale, factor=factor)
+    return replace(before, scale=scale, factor=factor)
 
 
 def duration(information_ratio: float) -> float:
@@ -127,7 +129,7 @@ def step(
     before = statistics.energy = dot(momentum, momentum) / 2 - log_density
     # Varying both keeps a chain from resonating, and lets it out of places that need short steps.
     steps = settings.duration / step_size * (0.5 + rng.random())
-    statistics.step_size = step_size = step_size * (0.8 + 0.4 * rng.random())
+    statistics.step_size = step_size = step_size * (0.75 + 0.5 * rng.random())
     taken, error = 0, 0.0
     while taken < min(steps, most_steps) and error < _DIVERGENT:
         _kick(settings, step_size / 2, gradient, momentum)

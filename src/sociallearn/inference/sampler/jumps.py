@@ -6,7 +6,6 @@ between two modes, such as a very slow and a very fast learner, which a trajecto
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +14,12 @@ from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.sampler.state import State
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import call_at, routine
+from sociallearn.support.structs import Struct
 
 _NEAR_AT_ONCE, _WIDE_AT_ONCE = 6, 2  # effects that an individual proposes, on average
 
 
-class Jumps(NamedTuple):
+class Jumps(Struct):
     """In each round, each of the position's `coordinates` is drawn anew with probability `share`,
     from a normal distribution."""
 
@@ -89,7 +89,7 @@ def step(
                 old, new = (position[coordinate] - mean[n]) / sd[n], rng.standard_normal()
                 proposal[coordinate] = mean[n] + sd[n] * new
                 log_ratio[owner[n]] += (new * new - old * old) / 2
-        call_at(transform.stages.varying, (transform, proposal, unused, unused[:0]))
+        call_at(transform.constrain_varying, (transform, proposal, unused, unused[:0]))
         call_at(scorer.score, (scorer, scratch.values, proposed))
         for n in range(len(coordinates)):
             proposed[owner[n]] += scratch.level_prior[coordinates[n]]

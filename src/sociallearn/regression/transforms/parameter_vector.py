@@ -7,6 +7,7 @@ position.
 """
 
 import math
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,6 @@ from sociallearn.regression.transforms.transform import (
     FLAT,
     STUDENT,
     Scratch,
-    Stages,
     Transform,
 )
 from sociallearn.regression.transforms.varying import (
@@ -38,28 +38,27 @@ def transform_of(bound: BoundModel) -> Transform:
     """With non-centred varying effects."""
     priors, centring = tabulate(bound), non_centred(bound)
     rows = np.zeros((3, len(centring.terms), priors.blocks["terms"].max(initial=0)))
-    vectors = np.zeros((len(Scratch._fields) - len(rows), bound.size))
-    transform = Transform(priors, centring, Scratch(*vectors, *rows), Stages())
-    vector = vectors[0]
-    stages = Stages(
-        address_of(_constrain_population, transform, vector, vector),
-        address_of(_constrain_varying, transform, vector, vector, vector),
+    vectors = np.zeros((len(fields(Scratch)) - len(rows), bound.size))
+    transform, vector = Transform(priors, centring, Scratch(*vectors, *rows)), vectors[0]
+    processes = (address_of(process_prior, x, vector, vector, vector) for x in priors.processes)
+    return replace(
+        transform,
+        constrain_population=address_of(_constrain_population, transform, vector, vector),
+        constrain_varying=address_of(_constrain_varying, transform, vector, vector, vector),
+        process_prior=next(processes, 0),
     )
-    for process in priors.processes[:1]:
-        stages = stages._replace(process=address_of(process_prior, process, vector, vector, vector))
-    return transform._replace(stages=stages)
 
 
 @without_allocation
 def constrain(transform: Transform, position: Floats, gradient: Floats) -> float:
-    priors, scratch, stages = transform.priors, transform.scratch, transform.stages
-    total: float = call_at(stages.population, (transform, position, gradient))
-    total += call_at(stages.varying, (transform, position, gradient, position[:0]))
+    priors, scratch = transform.priors, transform.scratch
+    total: float = call_at(transform.constrain_population, (transform, position, gradient))
+    total += call_at(transform.constrain_varying, (transform, position, gradient, position[:0]))
     for n in range(len(position)):
         scratch.adjoint[n] = 0.0
     for process in priors.processes:
         total += call_at(
-            stages.process, (process, priors.distances, scratch.values, scratch.adjoint)
+            transform.process_prior, (process, priors.distances, scratch.values, scratch.adjoint)
         )
     return total
 
@@ -80,8 +79,8 @@ def unconstrain(transform: Transform, values: Floats, position: Floats) -> float
         terms = transform.centring.terms
         unconstrain_correlations(block, terms, scratch.cholesky, values, position)
     unused = scratch.by_total
-    total: float = call_at(transform.stages.population, (transform, position, unused))
-    total += call_at(transform.stages.varying, (transform, position, unused, values))
+    total: float = call_at(transform.constrain_population, (transform, position, unused))
+    total += call_at(transform.constrain_varying, (transform, position, unused, values))
     return total
 
 

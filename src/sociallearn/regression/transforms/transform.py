@@ -1,9 +1,8 @@
 """The tables and working arrays of the map from the sampler's position to the parameter vector."""
 
-from typing import NamedTuple
-
 from sociallearn.support.arrays import Floats, Records, record_type
 from sociallearn.support.jit import Address
+from sociallearn.support.structs import Struct
 
 NORMAL, STUDENT, EXPONENTIAL, FLAT = range(4)
 
@@ -19,7 +18,7 @@ TERM = record_type("sd first centred earlier first_coupling")
 ANCHOR = record_type("first levels effect first_weight")
 
 
-class Priors(NamedTuple):
+class Priors(Struct):
     scalars: Records
     shifts: Records  # in order
     blocks: Records
@@ -28,7 +27,7 @@ class Priors(NamedTuple):
     distances: Floats  # squared, between the levels of each process in turn
 
 
-class Centring(NamedTuple):
+class Centring(Struct):
     """Partial centring. The log-likelihood of a level's total x = effect + anchor is taken to be
     (pull − Σ coupling·earlier totals)·x − precision·x²/2.
 
@@ -44,7 +43,7 @@ class Centring(NamedTuple):
     weights: Floats
 
 
-class Scratch(NamedTuple):
+class Scratch(Struct):
     """What the way forwards leaves, laid out as the parameter vector unless a shape is given."""
 
     values: Floats  # the parameter vector
@@ -60,16 +59,12 @@ class Scratch(NamedTuple):
     left: Floats  # the same shape: what was left of the length of a row before each entry
 
 
-class Stages(NamedTuple):
-    population: Address = 0
-    varying: Address = 0
-    process: Address = 0
-
-
-class Transform(NamedTuple):
+class Transform(Struct):
     """For one thread."""
 
     priors: Priors
     centring: Centring
     scratch: Scratch
-    stages: Stages
+    constrain_population: Address = 0
+    constrain_varying: Address = 0
+    process_prior: Address = 0
