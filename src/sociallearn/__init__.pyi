@@ -9,6 +9,7 @@ from .api.ccm import CCM as CCM
 from .api.checks import predictive_checks as predictive_checks
 from .api.checks import prior_checks as prior_checks
 from .api.checks import what_if as what_if
+from .api.comparison import compare_individuals as compare_individuals
 from .api.demo import demo as demo
 from .api.ewa import EWA as EWA
 from .api.fit import Fit as Fit

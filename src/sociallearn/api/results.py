@@ -68,13 +68,18 @@ def compare(
     -------
     DataFrame
         A row for each score and fit, the best first. The score "loo" asks how well one more choice
-        of a known individual is predicted, and "kfold" how well a new individual is.
+        of a known individual is predicted, and "kfold" how well a new individual is. For `wins`,
+        `frequency` and `protected_exceedance`, see `sl.compare_individuals`.
 
     Examples
     --------
     >>> alone = sl.EWA(social=[], default="1").fit(data, draws=100)
     >>> ranking = sl.compare({"social": fit, "alone": alone})
     """
+    return compare_fits(named_fits(fits), folds, seed, progress)
+
+
+def named_fits(fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path]) -> dict[str, Fit]:
     if not isinstance(fits, Mapping):
         fits = {
             f"fit {n}" if isinstance(each, Fit) else str(each): each
@@ -82,8 +87,7 @@ def compare(
         }
     if len(fits) < 2:
         raise InputError("Give at least two different fits to compare.")
-    named = {name: each if isinstance(each, Fit) else load(each) for name, each in fits.items()}
-    return compare_fits(named, folds, seed, progress)
+    return {name: each if isinstance(each, Fit) else load(each) for name, each in fits.items()}
 
 
 def export(fit: Fit, what: str) -> pd.DataFrame:

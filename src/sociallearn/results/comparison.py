@@ -1,7 +1,8 @@
 """Ranking fits by how well they predict."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,23 +10,76 @@ import pandas as pd
 from sociallearn.data.choices import Choices
 from sociallearn.inference.sampling import sample
 from sociallearn.results import scores
+from sociallearn.results.by_individual import EVERYONE, conditions, individual_tables
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.scores import Score
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import say
 
+QUESTIONS = {
+    "loo": "how well is one more choice of a known individual predicted? (PSIS-LOO by trial. The "
+    "choice left out still shapes later attractions, so this is not a forecast.) The column "
+    "unreliable counts trials whose Pareto k is too high.",
+    "kfold": "how well is a new individual's whole series predicted? (Held out by K-fold, with "
+    "their effects integrated out.) The column unreliable counts individuals whose integral is "
+    "rough.",
+}
+_BY_INDIVIDUAL = ["wins", "frequency", "protected_exceedance"]
 _FEWEST_CLUSTERS = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Compared:
+    ranking: pd.DataFrame  # a row for each score and model
+    scores: pd.DataFrame  # for each score, condition, individual and model
+    frequencies: pd.DataFrame  # for each score, condition and model
+
+    @property
+    def warnings(self) -> list[str]:
+        doubtful = not self.ranking.converged.all()
+        return ["Do not trust this ranking yet: some fits did not converge."] * doubtful
+
+    def __repr__(self) -> str:
+        parts = self.warnings
+        for score, rows in self.ranking.groupby("score", sort=False):
+            totals = rows.drop(columns=["score", *_BY_INDIVIDUAL]).dropna(axis=1, how="all")
+            parts += [
+                f"{score}: {QUESTIONS[score]}",
+                totals.to_string(index=False, float_format="{:.2f}".format),
+                "By individual: how many each model predicts best, its estimated frequency in the "
+                "population, and the chance that it is the most frequent.",
+                for_reading(self, score).to_string(index=False),
+            ]
+        return "\n\n".join(parts)
+
+
+def for_reading(compared: Compared, score: str) -> pd.DataFrame:
+    """One score's frequencies, as text."""
+    rows = compared.frequencies[compared.frequencies.score == score]
+    table = rows[["condition", "model", "wins"]].assign(
+        frequency=[f"{x.frequency:.2f} [{x.low:.2f}, {x.high:.2f}]" for x in rows.itertuples()],
+        protected_exceedance=rows.protected_exceedance.map("{:.3f}".format),
+    )
+    return table.drop(columns="condition") if (rows.condition == EVERYONE).all() else table
 
 
 def compare_fits(
     named: Mapping[str, FittedModel], folds: int = 0, seed: int = 1, progress: bool = False
 ) -> pd.DataFrame:
     """A row for each score and fit, best first."""
+    return score_fits(named, folds, seed, progress).ranking
+
+
+def score_fits(
+    named: Mapping[str, FittedModel], folds: int, seed: int, progress: bool, by: str | None = None
+) -> Compared:
+    """`by` is a column of conditions, each of which gets model frequencies of its own."""
     _check_comparable(named)
     for note in _notes(named) if progress else ():
         say(note)
-    data = next(iter(named.values())).data
+    first = next(iter(named.values()))
+    data, condition = first.data, conditions([x.data for x in named.values()], by, bool(folds))
     if folds and not 2 <= folds <= len(data.individuals):
         raise InputError(f"folds must lie between 2 and the {len(data.individuals)} individuals.")
     converged = {name: fit.converged for name, fit in named.items()}
@@ -36,14 +90,26 @@ def compare_fits(
         )
         for name, fit in named.items()
     }
-    tables = [_ranking("loo", by_trial, converged, cluster[data.scored])]
+    owner, cluster = data.individual[data.scored], cluster[data.scored]
+
+    def tables(kind: str, found: Mapping[str, Score], units: Ints) -> list[pd.DataFrame]:
+        """`units` says which of the scored choices stands for each of a model's scores."""
+        ranking = _ranking(found, converged, cluster[units])
+        elpd = {name: found[name].elpd for name in ranking.model}
+        tabulate = partial(individual_tables, data, elpd, owner[units], interval=first.interval)
+        overall = tabulate(conditions([data], None, False)[units])
+        ranking = ranking.assign(clustered_by=unit).join(overall[1][_BY_INDIVIDUAL])
+        parts = ranking, *(tabulate(condition[units]) if by else overall)
+        return [each.assign(score=kind)[["score", *each]] for each in parts]
+
+    every = [tables("loo", by_trial, np.arange(len(owner)))]
     if folds:
         fold = np.random.default_rng(seed).permutation(len(data.individuals)) % folds
         by_individual = {}
         for name, fit in named.items():
             by_individual[name], converged[name] = _cross_validate(name, fit, fold, seed, progress)
-        tables.append(_ranking("kfold", by_individual, converged, cluster[data.first_rows]))
-    return pd.concat(tables, ignore_index=True).assign(clustered_by=unit)
+        every.append(tables("kfold", by_individual, np.unique(owner, return_index=True)[1]))
+    return Compared(*(pd.concat(each, ignore_index=True) for each in zip(*every, strict=True)))
 
 
 def _check_comparable(named: Mapping[str, FittedModel]) -> None:
@@ -125,7 +191,7 @@ def _cross_validate(
 
 
 def _ranking(
-    kind: str, found: Mapping[str, Score], converged: Mapping[str, bool], cluster: Ints
+    found: Mapping[str, Score], converged: Mapping[str, bool], cluster: Ints
 ) -> pd.DataFrame:
     names = sorted(found, key=lambda name: -found[name].elpd.sum())
     rows = []
@@ -134,7 +200,6 @@ def _ranking(
         gap = score.elpd - found[names[0]].elpd
         rows.append(
             {
-                "score": kind,
                 "model": name,
                 "elpd": score.elpd.sum(),
                 "se": scores.clustered_error(score.elpd, cluster),

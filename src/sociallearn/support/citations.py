@@ -44,6 +44,14 @@ NUTS = (
     "Hoffman & Gelman (2014). The No-U-Turn sampler: adaptively setting path lengths in "
     "Hamiltonian Monte Carlo. J. Mach. Learn. Res. 15."
 )
+MODEL_FREQUENCIES = (
+    "Rigoux, Stephan, Friston & Daunizeau (2014). Bayesian model selection for group studies – "
+    "revisited. NeuroImage 84."
+)
+POWER_SCALING = (
+    "Kallioinen, Paananen, Bürkner & Vehtari (2023). Detecting and diagnosing prior and likelihood "
+    "sensitivity with power-scaling. Stat. Comput. 34."
+)
 R_HAT = (
     "Vehtari et al. (2021). Rank-normalization, folding, and localization: an improved R-hat for "
     "assessing convergence of MCMC. Bayesian Anal. 16(2). doi:10.1214/20-BA1221"

@@ -87,4 +87,6 @@ def _with_errors(
     ranking: pd.DataFrame, curves: Mapping[str, pd.Series], human: pd.Series
 ) -> pd.DataFrame:
     errors = pd.DataFrame({name: curve_errors(each, human) for name, each in curves.items()}).T
+    # Frequencies are shares of one comparison, and this table joins two.
+    ranking = ranking.drop(columns=["wins", "frequency", "protected_exceedance"])
     return ranking.join(errors.add_prefix("error_"), on="model")
