@@ -252,6 +252,9 @@ def test_the_command_writes_everything_and_owns_up_to_failed_fits(
     assert pd.read_csv(tmp_path / "rules.csv").filter(like="error_").notna().all(axis=None)
     verdicts = pd.read_csv(tmp_path / "claims.csv")
     assert set(verdicts.query("where == 'Text'").verdict) == {"fails"}  # these are not people
+    against = pd.read_csv(tmp_path / "strangers.csv")
+    assert len(against) == 2 * 4 and (against["own group"] != against.strangers).all()
+    assert result.stderr.count("Against strangers") == 4
     readable(tmp_path / "report.html")
 
 

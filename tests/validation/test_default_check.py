@@ -8,6 +8,7 @@ from unsampled import fit_with
 
 import sociallearn as sl
 from sociallearn.cli.main import main
+from sociallearn.report import fit_page
 from sociallearn.results.saving import write_draws
 from sociallearn.results.validation import strangers
 from sociallearn.results.validation.control import chance_above
@@ -27,6 +28,14 @@ def test_loners_who_seem_to_copy_are_exposed_before_anything_else_is_said(loners
     assert loners.strangers.passed is False
     assert str(loners).startswith("The social weight is not clearly above the strangers'")
     assert "option_biases" in str(loners)
+
+
+def test_the_report_warns_first_and_names_the_other_checks(loners, monkeypatch):
+    for part in ("_figures", "add_behaviour", "add_checks", "_individuals", "_priors", "_details"):
+        monkeypatch.setattr(fit_page, part, lambda *_: None)
+    text = fit_page.fit_page(loners).html()
+    assert text.index("is not clearly above the strangers") < text.index(loners.verdict.lines[0])
+    assert loners.strangers.rows[0].estimate in text and "sociallearn validate" in text
 
 
 def test_the_check_is_stored_with_the_fit_and_leaves_its_draws_alone(loners, tmp_path):

@@ -14,6 +14,7 @@ from sociallearn.report.farming_figure import add_behaviour
 from sociallearn.report.fit_figure import fit_figure
 from sociallearn.report.meanings import title_of
 from sociallearn.report.page import Page
+from sociallearn.report.strangers import add_strangers, warn_of_strangers
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.methods import methods_of
 from sociallearn.results.overview import (
@@ -38,6 +39,7 @@ def fit_page(fit: FittedModel) -> Page:
     methods = methods_of(fit)
     page = Page("A social-learning fit", cite=methods.references)
     page.explain(fit.model.specification.model.parameters)
+    warn_of_strangers(page, fit)
     page.verdict(fit.verdict.lines, fit.converged)
     page.text(
         f"{data.scored.sum():,} choices by {len(data.individuals):,} individuals among "
@@ -52,6 +54,7 @@ def fit_page(fit: FittedModel) -> Page:
         for line in doubts:
             page.text(line)
     _estimates(page, fit)
+    add_strangers(page, fit)
     if fit.complete:  # someone who interrupts wants their terminal back
         _figures(page, fit)
         add_behaviour(page, data.table)

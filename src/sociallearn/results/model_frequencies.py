@@ -25,7 +25,7 @@ class Frequencies(NamedTuple):
 
     @property
     def mean(self) -> Floats:
-        return self.concentration / self.concentration.sum()
+        return np.asarray(self.concentration / self.concentration.sum())
 
     @property
     def protected_exceedance(self) -> Floats:
@@ -61,4 +61,4 @@ def _exceedance(concentration: Floats) -> Floats:
     for model, own in enumerate(concentration):
         below = gammainc(np.delete(concentration, model)[:, None], gammaincinv(own, _QUANTILES))
         chances[model] = below.prod(axis=0).mean()
-    return chances / chances.sum()
+    return np.asarray(chances / chances.sum())

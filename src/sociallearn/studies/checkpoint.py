@@ -32,6 +32,7 @@ def results_of(*stems: str, rows: str) -> list[str]:
 POWER = results_of("power", "recovery", rows="estimates.csv")
 RECOVERY = results_of("recovery", rows="estimates.csv")
 MODEL_RECOVERY = results_of("model_recovery", rows="scores.csv")
+VALIDATION = ["report.html", "validation.csv", "validation.png", "validation.pdf"]
 
 
 class Checkpoint:
@@ -102,7 +103,8 @@ class Checkpoint:
 
     def _earlier_results(self) -> list[str]:
         if "files" in self._earlier:
-            return [name for name in {*POWER, *MODEL_RECOVERY} if name in self._earlier["files"]]
+            known = {*POWER, *MODEL_RECOVERY, *VALIDATION}
+            return [name for name in known if name in self._earlier["files"]]
         if "agents" not in self._earlier:
             return MODEL_RECOVERY
         return POWER if holds(self._folder / "power.csv", "test,sessions,") else RECOVERY

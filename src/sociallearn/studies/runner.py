@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import pandas as pd
 from pydantic import Field, model_validator
@@ -16,6 +16,7 @@ from sociallearn.designs import Design
 from sociallearn.designs.consistency import already_played
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Sampling, compile_sampler
+from sociallearn.models.rule import Rule
 from sociallearn.regression.bound_model import Quantity
 from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.fitting import to_be_reported
@@ -40,8 +41,21 @@ _FORMAT_1 = (
 )
 
 
+class Job(Protocol):
+    """A piece of work that any worker can do alone. It returns its name and its result."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def rules(self) -> list[type[Rule]]:
+        """Those that the user registered, which a worker has never heard of."""
+
+    def __call__(self) -> tuple[str, Json]: ...
+
+
 class Running(Settings):
-    """The keywords that `power`, `recover` and `recover_models` share."""
+    """The keywords that `power`, `recover` and `recover_models` share. `validate` has some."""
 
     replicates: int = Field(100, ge=1)
     seed: int = Field(1, ge=0)
@@ -194,7 +208,7 @@ def run(
         for scenario in tried
     }
     caveats = _begin(checkpoint, about, code, list(jobs.values())) if checkpoint else []
-    finished = _complete(list(jobs.values()), checkpoint, running)
+    finished = complete(list(jobs.values()), checkpoint, running)
     replicates, rows = [], []
     for scenario in tried:
         for number in numbers:
@@ -228,15 +242,16 @@ def _begin(checkpoint: Checkpoint, about: Json, code: Json, jobs: list[Replicate
     ]
 
 
-def _complete(
-    jobs: list[Replicate], checkpoint: Checkpoint | None, running: Running
+def complete(
+    jobs: Sequence[Job], checkpoint: Checkpoint | None, running: Running, label: str = "Replicates"
 ) -> dict[str, Json]:
+    """Each job's result by its name, from the checkpoint where it is saved there."""
     finished = {
         job.name: found for job in jobs if checkpoint and (found := checkpoint.find(job.name))
     }
     left = [job for job in jobs if job.name not in finished]
     if running.progress:
-        say(f"Replicates: {len(left):,} to run, {len(finished):,} already saved.")
+        say(f"{label}: {len(left):,} to run, {len(finished):,} already saved.")
     if not left:
         return finished
     if running.scheduler:
@@ -248,7 +263,7 @@ def _complete(
             if checkpoint:
                 checkpoint.keep(name, result)
             finished[name] = result
-            done = f"{len(finished):,} of {len(jobs):,} replicates"
+            done = f"{label}: {len(finished):,} of {len(jobs):,}"
             update(completed=len(finished), total=len(jobs), description=done)
     return finished
 

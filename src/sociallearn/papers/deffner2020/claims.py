@@ -142,13 +142,13 @@ def of_conclusions(fit: Fit) -> Iterator[Claim]:
         ("Clearly conformist after migration", "f", conformity["migration"], (1.0, inf)),
         ("Not clearly conformist after a phase change", "f", conformity["phase change"], 1.0),
     ):
-        yield Claim(words, measure, _posterior(draws), wanted)
+        yield Claim(words, measure, posterior(draws), wanted)
 
 
 def of_contrasts(fit: Fit) -> Iterator[Claim]:
     yield from of_conclusions(fit)
     for name in ("demonstrator_weight", "experience_bias"):
-        ours, symbol = _posterior(after_changes(fit, name)[DIFFERENCE]), SYMBOLS[name]
+        ours, symbol = posterior(after_changes(fit, name)[DIFFERENCE]), SYMBOLS[name]
         yield Claim(f"{symbol} differs little", f"{symbol}, migration − phase change", ours, 0.0)
 
 
@@ -159,7 +159,7 @@ def of_levels(fit: Fit) -> Iterator[Claim]:
         ("σ halves in about five rounds", "σ, round 6 ÷ round 1", sixth / first, (0.35, 0.65)),
         ("σ ends below 0.2", "σ in round 20", last, (-inf, 0.2)),
     ):
-        yield Claim(words, measure, _posterior(draws), wanted)
+        yield Claim(words, measure, posterior(draws), wanted)
 
 
 def of_trends(fit: Fit) -> Iterator[Claim]:
@@ -169,7 +169,7 @@ def of_trends(fit: Fit) -> Iterator[Claim]:
             verb, wanted = ("rises", _POSITIVE) if name in _RISING else ("falls", _NEGATIVE)
             measure = f"{symbol}, round 20 − round 1"
             yield Claim(
-                f"{symbol} {verb} with experience", measure, _posterior(last - first), wanted
+                f"{symbol} {verb} with experience", measure, posterior(last - first), wanted
             )
 
 
@@ -209,7 +209,7 @@ def _mean(values: pd.Series) -> Estimate:
     return Estimate(mean, mean - reach, mean + reach)
 
 
-def _posterior(draws: Floats) -> Estimate:
+def posterior(draws: Floats) -> Estimate:
     ends = describe_draws(draws, INTERVAL)  # central, since a verdict must not depend on scale
     low, high = float(ends["tail_low"]), float(ends["tail_high"])
     return Estimate(float(np.median(draws)), low, high)

@@ -32,6 +32,8 @@ def typical(fit: Fit, parameter: str, setting: Mapping[str, float]) -> Floats:
     table, bound = fit.data.table, fit.bound
     matching = table[(table[list(setting)] == pd.Series(setting)).all(axis=1)]
     covariates = [name for name in bound.columns if name in table]
+    if not (covariates or setting):
+        return fit.predict_draws(parameter, {})[:, 0]
     shares = matching.value_counts(sorted({*covariates, *setting}), normalize=True).sort_index()
     values = fit.predict_draws(parameter, shares.index.to_frame(index=False))
     return np.asarray(values @ shares.to_numpy())

@@ -10,7 +10,8 @@ from sociallearn.output import check_replaceable, holds, say, spelt, write_text
 
 _FORMAT = 1
 _FILES = [
-    *("inputs.json", "report.html", "claims.csv", "table1.csv", "rules.csv", "fits"),
+    *("inputs.json", "report.html", "claims.csv", "table1.csv", "rules.csv", "strangers.csv"),
+    "fits",
     *(
         f"{stem}.{ending}"
         for stem in ("figure[2-6]", "figureS[2-7]", "learning_rules")
@@ -72,7 +73,7 @@ class Fits:
     def _fit(self, name: str, model: EWA, data: Choices) -> Fit:
         say(f"{name}: fitting.")
         start = time.perf_counter()
-        fit = model.fit(data, **self._sampling.model_dump())
+        fit = model.fit(data, strangers=False, **self._sampling.model_dump())
         if not fit.complete:
             say(f"{name}: interrupted. Run the same command again to resume from this fit.")
             raise KeyboardInterrupt

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sociallearn import Fit, Sampling
 from sociallearn.output import reserved, say, write_table
-from sociallearn.papers.deffner2020 import rules, table1
+from sociallearn.papers.deffner2020 import rules, strangers, table1
 from sociallearn.papers.deffner2020.claims import claims_table
 from sociallearn.papers.deffner2020.fits import Fits, claim_or_resume
 from sociallearn.papers.deffner2020.runs import BY_CODE, Runs, fit_everything
@@ -25,7 +25,8 @@ class Reproduction:
     claims: pd.DataFrame
     table1: pd.DataFrame
     rules: pd.DataFrame
-    conclusions: list[str]  # whether the paper's two survive under the best-option model
+    strangers: pd.DataFrame
+    conclusions: list[str]  # which survive under the best-option model, and against strangers
 
     @property
     def failed(self) -> bool:
@@ -41,7 +42,7 @@ class Reproduction:
 
     @property
     def findings(self) -> list[str]:
-        paper = self.claims[self.claims["where"] != rules.NAME]
+        paper = self.claims[~self.claims["where"].isin([rules.NAME, strangers.NAME])]
         held = (paper["verdict"] == HOLDS).sum()
         lines = [f"{held} of the paper's {len(paper)} claims hold."]
         for verdict, label in ((FAILS, "Failing"), (UNDECIDED, "Undecided")):
@@ -81,7 +82,7 @@ def reproduce(
     Returns
     -------
     Reproduction
-        With `fits`, `claims`, `table1`, `rules` and `findings`.
+        With `fits`, `claims`, `table1`, `rules`, `strangers` and `findings`.
 
     Examples
     --------
@@ -101,7 +102,8 @@ def reproduce(
 def _write(out: Path, runs: Runs, settings: Sampling) -> Reproduction:
     say("Simulating agents, comparing rules and drawing the figures.")
     beyond, comparison = rules.rules_section(runs)
-    sections = [*paper_sections(runs), beyond]
+    control, against, survivors = strangers.strangers_section(runs)
+    sections = [*paper_sections(runs), beyond, control]
     verdicts = pd.concat(
         {each.name: claims_table(each.claims) for each in sections}, names=["where"]
     )
@@ -112,7 +114,8 @@ def _write(out: Path, runs: Runs, settings: Sampling) -> Reproduction:
             {label: table1.as_defined(runs.fits[name]) for label, name in _PAIRINGS.items()}
         ),
         comparison.reset_index(drop=True),
-        rules.survival(runs),
+        against,
+        rules.survival(runs) + survivors,
     )
     page = Page("Deffner, Kleinow & McElreath (2020), reproduced", cite=[*FITTING, "loo"])
     _introduce(page, result, settings.seed)
@@ -120,7 +123,7 @@ def _write(out: Path, runs: Runs, settings: Sampling) -> Reproduction:
     for section in sections:
         _add_section(page, section, out)
     _add_fits(page, result)
-    for name in ("claims", "table1", "rules"):
+    for name in ("claims", "table1", "rules", "strangers"):
         write_table(getattr(result, name), out / f"{name}.csv")
     page.write(out / "report.html")
     return result

@@ -16,6 +16,7 @@ from sociallearn.papers.deffner2020.source import Data
 SESSIONS = 500  # simulated for each curve of optimal choice
 BY_CODE, SUBGROUPS = "baseline-paired-by-code", "subgroups"
 BEST, BEST_CONTRASTS = "best-option", "best-option-contrasts"
+STRANGERS = "-strangers"  # ends the name of the same model's fit to strangers' choices
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,9 @@ def fit_everything(data: Data, fits: Fits, seed: int) -> Runs:
     rules, ranking = _fit_rules(data.groups, fits)
     fits.get(BEST, EWA.named(BEST), data.groups)
     fits.get(BEST_CONTRASTS, models.with_changes(EWA.named(BEST)), data.groups)
+    for name in ("baseline", "contrasts", BEST, BEST_CONTRASTS):
+        model = EWA.from_tables(fits.made[name].model.specification.tables())
+        fits.get(name + STRANGERS, model, sl.with_strangers(data.groups, model, seed=seed))
     return Runs(data, fits.made, study, rules, ranking, seed)
 
 

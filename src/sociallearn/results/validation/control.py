@@ -1,9 +1,11 @@
 """A fit's social estimates against a control: fits of data in which nobody can have copied."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sociallearn.results.validation.finding import Row
-from sociallearn.results.validation.social_estimates import Estimates, SocialEstimates
+from sociallearn.results.validation.social_estimates import Record, SocialEstimates
 from sociallearn.support.arrays import Floats
 
 CLEAR = 0.025  # the posterior chance of the opposite, below which a difference is clear
@@ -15,12 +17,25 @@ def chance_above(one: Floats, other: Floats) -> float:
     return float(np.searchsorted(np.sort(other), one).mean() / len(other))
 
 
+def mixed_poorly(fits: Sequence[Record]) -> list[str]:
+    """A sentence, if at least half of them did."""
+    rough = 2 * sum(not each["settled"] for each in fits) >= len(fits)
+    return ["The check's short chains mixed poorly, so its estimates are rough."] * rough
+
+
 class AgainstControl:
-    """`name` is what verdicts call the control."""
+    """`name` is what verdicts call the control. The draws of its `fits` are pooled."""
 
     def __init__(
-        self, name: str, social: SocialEstimates, own: Estimates, control: Estimates, level: float
+        self,
+        name: str,
+        social: SocialEstimates,
+        population: Floats,
+        fits: Sequence[Record],
+        interval: float,
     ) -> None:
+        own = social.of(population)
+        control = {label: np.concatenate([each["draws"][label] for each in fits]) for label in own}
         self._name, self._social, self._own, self._control = name, social, own, control
         # A parameter has a chance in each of its conditions, so they share the error rate.
         self.clear = {
@@ -28,9 +43,9 @@ class AgainstControl:
             for labels in social.strengths.values()
             for label in labels
         }
-        self.own = {label: Row.of(label, own[label], level) for label in own}
+        self.own = {label: Row.of(label, own[label], interval) for label in own}
         self.rows = {
-            label: Row.of(label, control[label], level, self._verdict(label)) for label in own
+            label: Row.of(label, control[label], interval, self._verdict(label)) for label in own
         }
 
     @property

@@ -72,9 +72,9 @@ class Finding:
         return "\n".join(self.lines)
 
 
-def not_made(check: str, title: str, reason: object, parameters: Iterable[str]) -> Finding:
+def not_made(check: str, reason: object, parameters: Iterable[str]) -> Finding:
     rows = [Row.empty(name, f"not possible: {reason}") for name in parameters]
-    return Finding(check, None, [f"{title} could not be made. {reason}"], rows)
+    return Finding(check, None, [f"The {check} check could not be made. {reason}"], rows)
 
 
 def side_by_side(own: Iterable[Row], finding: Finding) -> pd.DataFrame:

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sociallearn.data.choices import Choices
+from sociallearn.inference.short_run import ShortRun
 from sociallearn.regression.bound_model import LEVEL_TERMS, Quantity
 from sociallearn.regression.parameters import LINKS
 from sociallearn.results.applied_model import AppliedModel
@@ -16,6 +17,7 @@ from sociallearn.results.validation.finding import Row
 from sociallearn.support.arrays import Floats
 
 Estimates = dict[str, Floats]  # draws by label
+Record = dict[str, Any]  # of a short fit, fit for JSON: its "draws", and whether they "settled"
 
 _NOTHING = 1e-100  # not 0, which a rule may divide by
 
@@ -45,6 +47,10 @@ class SocialEstimates:
 
     def rows(self, population: Floats, interval: float, verdict: str = "") -> list[Row]:
         return [Row.of(*each, interval, verdict) for each in self.of(population).items()]
+
+    def record(self, run: ShortRun) -> Record:
+        draws = {label: each.tolist() for label, each in self.of(run.population).items()}
+        return {"draws": draws, "settled": run.settled}
 
     def watched(self, population: Floats) -> Floats:
         """(draws, estimates) of those that a verdict rests on."""

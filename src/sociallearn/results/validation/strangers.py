@@ -5,18 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from sociallearn.data.strangers.swap import with_strangers
+from sociallearn.data.choices import Choices
+from sociallearn.data.strangers.swap import Swapped, with_strangers
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.sampling import Sampling
 from sociallearn.inference.short_run import short_run
 from sociallearn.models.rules import Rules
-from sociallearn.results.validation.control import AgainstControl
+from sociallearn.results.applied_model import AppliedModel
+from sociallearn.results.validation.control import AgainstControl, mixed_poorly
 from sociallearn.results.validation.finding import Finding, not_made
-from sociallearn.results.validation.social_estimates import Estimates, SocialEstimates
+from sociallearn.results.validation.social_estimates import Record, SocialEstimates
+from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import progress_bar
 
-NAME, TITLE = "strangers", "The strangers check"
+NAME = "strangers"
 
 _NOTABLE = 0.25  # of the fit's estimate, from which the strangers' is worth a remark
 _OTHER_RULES = ("delta", "kalman", "relative")
@@ -36,16 +39,20 @@ def check_strangers(
         with progress_bar("Fitting strangers", progress):
             found = fit_strangers(social, sampling.seed, chains=2, cores=sampling.cores, **most)
     except InputError as error:
-        return not_made(NAME, TITLE, error, social.estimands)
+        return not_made(NAME, error, social.estimands)
     except KeyboardInterrupt:  # the fit itself is whole, and must not be lost
-        return not_made(NAME, TITLE, "It was interrupted.", social.estimands)
-    return judge_strangers(social, social.of(draws.pooled), [found], interval)
+        return not_made(NAME, "It was interrupted.", social.estimands)
+    return judge_strangers(social, draws.pooled, [found], interval)
 
 
-def fit_strangers(social: SocialEstimates, seed: int, **sampling: Any) -> dict[str, Any]:
-    """One matching and its short fit, fit for JSON. `sampling` goes to `short_run`."""
+def strangers_for(model: AppliedModel, data: Choices, seed: int) -> Swapped:
+    return with_strangers(data, model.columns, seed, bool(model.specification.model.cues))
+
+
+def fit_strangers(social: SocialEstimates, seed: int, **sampling: Any) -> Record:
+    """One matching and its short fit. `sampling` goes to `short_run`."""
     model, data = social.model, social.data
-    swapped = with_strangers(data, model.columns, seed, bool(model.specification.model.cues))
+    swapped = strangers_for(model, data, seed)
     likelihood = model.likelihood(swapped.data)
     point = np.full((1, model.bound.size), 0.01)
     own, theirs = (next(each.pointwise(point)) for each in (model.likelihood(data), likelihood))
@@ -55,15 +62,13 @@ def fit_strangers(social: SocialEstimates, seed: int, **sampling: Any) -> dict[s
             "row, and which of those describe others is not known."
         )
     run = short_run(likelihood, social.watched, seed, **sampling)
-    draws = {label: each.tolist() for label, each in social.of(run.population).items()}
-    return {"draws": draws, "settled": run.settled, "aligned": swapped.aligned}
+    return social.record(run) | {"aligned": swapped.aligned}
 
 
 def judge_strangers(
-    social: SocialEstimates, own: Estimates, fits: Sequence[dict[str, Any]], interval: float
+    social: SocialEstimates, population: Floats, fits: Sequence[Record], interval: float
 ) -> Finding:
-    control = {label: np.concatenate([each["draws"][label] for each in fits]) for label in own}
-    found = AgainstControl(NAME, social, own, control, interval)
+    found = AgainstControl(NAME, social, population, fits, interval)
     lines = found.sentences("the strangers'")
     lines.append(
         "The strangers' estimates come from fitting the model again, with what each individual "
@@ -80,8 +85,7 @@ def judge_strangers(
             "Strangers still seem to be copied a little, so the learning rule may miss something. "
             f"That is a warning sign, not a bias to subtract. {_advice(social)}"
         )
-    if 2 * sum(not each["settled"] for each in fits) >= len(fits):
-        lines.append("The short fit with strangers mixed poorly, so its estimates are rough.")
+    lines += mixed_poorly(fits)
     if columns := _own_columns(social):
         lines.append(f"The columns {', '.join(columns)} were left as they are.")
     times = f" {len(fits)} times" * (len(fits) > 1)
