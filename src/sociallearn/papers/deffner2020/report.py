@@ -17,6 +17,22 @@ from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
 from sociallearn.report import FITTING, Page, save_figure
 
 _PAIRINGS = {"as published": "baseline", "paired by code": BY_CODE}
+_MEANINGS = {
+    "Paper": "the number in the paper's Table 1",
+    "Ours, as published": "our estimate from the authors' file as it is",
+    "Ours, paired by code": "our estimate with the other pairing of mouse traces, described below",
+    "The paper": "its claim, in our words",
+    "Measure": "the number by which we judge the claim; σ is the social weight, f conformity, κ the "
+    "demonstrator weight, β the experience bias, λ the sensitivity and φ the learning rate",
+    "Reading": "where the measure must lie for the claim to hold",
+    "Ours": "our estimate of the measure, with its interval",
+    "Verdict": "whether the claim holds, fails or is undecided",
+    "Difference": "in LOO from the best model",
+    "Its s.e.": "the standard error of that difference",
+    "Unreliable trials": "those whose LOO score is rough",
+    "own group": "the estimate from what people really saw",
+    "strangers": "the estimate when they are shown strangers' choices instead",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +133,10 @@ def _write(out: Path, runs: Runs, settings: Sampling) -> Reproduction:
         against,
         rules.survival(runs) + survivors,
     )
-    page = Page("Deffner, Kleinow & McElreath (2020), reproduced", cite=[*FITTING, "loo"])
+    page = Page(
+        "Deffner, Kleinow & McElreath (2020), reproduced", cite=["deffner2020", *FITTING, "loo"]
+    )
+    page.explain(result.fits["baseline"].model.specification.model.parameters)
     _introduce(page, result, settings.seed)
     _add_table1(page, result)
     for section in sections:
@@ -161,6 +180,7 @@ def _add_table1(page: Page, result: Reproduction) -> None:
         table1.side_by_side(result.table1),
         "Posterior means and 89% intervals. SDs are on the link scale. A number differs if it is "
         f"further from the paper's than rounding plus {table1.TOLERANCE:g} posterior SDs.",
+        _MEANINGS,
     )
     page.text(
         "The mouse traces say which boxes each person saw, and can be paired with the choices in "
@@ -179,13 +199,14 @@ def _add_section(page: Page, section: Section, out: Path) -> None:
     if section.text:
         page.text(section.text)
     for caption, table in section.tables.items():
-        page.table(table, caption)
+        page.table(table, caption, _MEANINGS)
     if plot := section.plot:
         figure = plot.draw(plot.numbers)
         save_figure(figure, plot.numbers, out / plot.stem)
         page.figure(figure, plot.caption)
     rows = [(c.words, c.measure, c.reading, str(c.ours), c.verdict) for c in section.claims]
-    page.table(pd.DataFrame(rows, columns=["The paper", "Measure", "Reading", "Ours", "Verdict"]))
+    heads = ["The paper", "Measure", "Reading", "Ours", "Verdict"]
+    page.table(pd.DataFrame(rows, columns=heads), meanings=_MEANINGS)
 
 
 def _add_fits(page: Page, result: Reproduction) -> None:

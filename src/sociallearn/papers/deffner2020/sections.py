@@ -17,11 +17,12 @@ from sociallearn.report import Figure
 _LINES = (
     "The typical value (posterior mean, with individual effects at zero), its interval, and each "
     "participant's posterior median. Conformity is on a log scale. The axes of f, β and λ hold the "
-    "middle 95% of participants; the CSV file has everyone."
+    "middle 95% of participants; the CSV file has everyone. Dotted lines mark no bias."
 )
 _BANDS = (
     "The blue band is the interval with each level's offset; the orange band is that of the mean "
-    "alone. There are no individual effects. Conformity is on a log scale."
+    "alone. There are no individual effects. Conformity is on a log scale. Dotted lines mark no "
+    "bias."
 )
 _GAPS = {"Agents, real payoffs": {}, "Agents, 19 against 10": {"best_mean": 19, "gap": 9}}
 
@@ -64,7 +65,8 @@ def paper_sections(runs: Runs) -> Iterator[Section]:
         estimates.contrast_numbers(fits["contrasts"]),
         "Left: typical values in the first five rounds after each kind of change, as medians with "
         "intervals; conformity is on a log scale. Right: the posterior of their difference, with "
-        "its interval shaded. Long tails run beyond the axes.",
+        "its interval shaded. Long tails run beyond the axes. Dotted lines mark no bias on the "
+        "left, and no difference on the right.",
     )
     yield _over_time(runs, "4", "monotonic", "monotonic change with experience")
     yield _over_time(runs, "5", "gp", "Gaussian processes over experience")
