@@ -22,8 +22,8 @@ _MEANINGS = {
     "Ours, as published": "our estimate from the authors' file as it is",
     "Ours, paired by code": "our estimate with the other pairing of mouse traces, described below",
     "The paper": "its claim, in our words",
-    "Measure": "the number by which we judge the claim; σ is the social weight, f conformity, κ the "
-    "demonstrator weight, β the experience bias, λ the sensitivity and φ the learning rate",
+    "Measure": "the number by which we judge the claim; σ is the social weight, f conformity, κ "
+    "the demonstrator weight, β the experience bias, λ the sensitivity and φ the learning rate",
     "Reading": "where the measure must lie for the claim to hold",
     "Ours": "our estimate of the measure, with its interval",
     "Verdict": "whether the claim holds, fails or is undecided",
