@@ -20,14 +20,14 @@ from sociallearn.results.psis import smoothed_scores
 def test_smoothing_equals_arviz(seed, draws, spread):
     matrix = -spread * np.random.default_rng(seed).gamma(2, size=(3, draws))
     elpd, pareto_k, _ = array_stats.loo(matrix[:, None])
-    np.testing.assert_allclose(smoothed_scores(matrix), [elpd, pareto_k], rtol=1e-7, atol=1e-7)
+    np.testing.assert_allclose(smoothed_scores(np.exp(matrix)), [elpd, pareto_k], rtol=1e-7, atol=1e-7)
 
 
 @pytest.mark.parametrize(("draws", "floor", "k"), [(1, -9, 0), (24, -9, np.inf), (400, -1, 0)])
 def test_weights_with_no_tail_to_fit_are_used_as_they_are(draws, floor, k):
     matrix = np.maximum(-np.random.default_rng(0).exponential(size=(2, draws)), floor)
     harmonic_mean = np.log(draws) - logsumexp(-matrix, axis=1)
-    elpd, pareto_k = smoothed_scores(matrix)
+    elpd, pareto_k = smoothed_scores(np.exp(matrix))
     np.testing.assert_allclose(elpd, harmonic_mean)
     assert (pareto_k == k).all()
 
@@ -46,7 +46,9 @@ def test_scores_by_stretch_equal_arviz_on_the_whole_matrix(extreme):
     matrix = np.array(list(likelihood.pointwise(whole))).T[likelihood.choices.scored]
     score = scores.leave_one_trial_out(likelihood, whole)
     assert len(likelihood.packing.stretches) > 2 and (matrix.min() < -750) == bool(extreme)
-    np.testing.assert_allclose(score.elpd, smoothed_scores(matrix.copy())[0], atol=1e-8)
+    lowest = matrix.min(axis=1)
+    relative = np.exp(np.minimum(matrix - lowest[:, None], 600))
+    np.testing.assert_allclose(score.elpd, lowest + smoothed_scores(relative)[0], atol=1e-8)
     usual = (np.ptp(matrix, axis=1) > 1e-6) & (matrix.min(axis=1) > -30)
     np.testing.assert_allclose(score.elpd[usual], array_stats.loo(matrix[usual, None])[0])
 

@@ -59,8 +59,8 @@ _STEPS: dict[type[Family], Callable[[Any, Schema, Mapping[int, int] | None], Rec
 class Trial:
     """Records the step, notes what it reads, and compiles each kernel when it is first needed.
 
-    Given the size of some `pools`, it is the fast trial, good only for `gradient` and `score`:
-    several times faster, but NaN at parameters so extreme that a weight leaves a float's range.
+    Given the size of some `pools`, it is the fast trial, good only for the likelihood and its
+    gradient: several times faster, but NaN where a weight leaves a float's range.
     """
 
     def __init__(
@@ -117,6 +117,11 @@ class Trial:
     def score(self) -> Kernel:
         """Advances, writing the log-likelihood of each trial."""
         return self._writing([self._logged])
+
+    @cached_property
+    def likelihood(self) -> Kernel:
+        """`score` without the log, which is a quarter of its work."""
+        return self._writing([self.step.likelihood()])
 
     @cached_property
     def describe(self) -> Kernel:

@@ -14,27 +14,27 @@ from sociallearn.support.arrays import Floats
 from sociallearn.support.jit import inlined_sums, without_allocation
 
 _SHORTEST_TAIL = 5
-_FLAT = 1e-9  # log-likelihoods that differ by less are equal but for rounding
+_FLAT = 1e-9  # likelihoods that differ by a smaller share are equal but for rounding
 _FACTORS = 4  # that are multiplied before a log is taken; so few cannot overflow
 _PRIOR_DRAWS, _PRIOR_SHAPE = 10, 0.5
 
 
-def smoothed_scores(log_likelihood: Floats) -> tuple[Floats, Floats]:
-    """The score and Pareto k of each row of (observations, draws), which is reordered in place.
+def smoothed_scores(likelihood: Floats) -> tuple[Floats, Floats]:
+    """The log score and Pareto k of each row of (observations, draws), which is reordered in place.
 
     Where the largest weights are all equal, as on a first trial or at the floor that a lapse sets,
     they are bounded and need no smoothing: k is 0. Where no tail can be fitted, as with fewer than
     25 draws, the weights are used as they are and k is infinite.
     """
-    draws = log_likelihood.shape[1]
+    draws = likelihood.shape[1]
     tail = int(3 * math.sqrt(draws)) if draws > 225 else draws // 5
-    log_likelihood.partition(tail, axis=1)
-    log_likelihood[:, :tail].sort(axis=1)
-    elpd, pareto_k = np.empty((2, len(log_likelihood)))
+    likelihood.partition(tail, axis=1)
+    likelihood[:, :tail].sort(axis=1)
+    elpd, pareto_k = np.empty((2, len(likelihood)))
     survival = np.log1p(-np.arange(0.5, tail) / tail)
     points = 30 + math.isqrt(tail)
     grid = 1 - np.sqrt(points / np.arange(0.5, points))
-    _smooth(log_likelihood, survival, grid, elpd, pareto_k, np.empty((5, max(tail, points))))
+    _smooth(likelihood, survival, grid, elpd, pareto_k, np.empty((5, max(tail, points))))
     return elpd, pareto_k
 
 
@@ -46,16 +46,16 @@ def _smooth(
     tail, draws = len(survival), matrix.shape[1]
     raw, excess, scratch = room[0, :tail], room[1, :tail], room[2:]
     for row in range(len(matrix)):
-        logs, rest = matrix[row], matrix[row, tail:]
-        lowest, weights = logs[0], 0.0  # weights are relative to the largest
+        values, rest = matrix[row], matrix[row, tail:]
+        lowest, weights = values[0], 0.0  # weights are relative to the largest
         for n in range(len(rest)):
-            weights += vector_exp(lowest - rest[n])
-        cutoff = vector_exp(lowest - logs[tail])
+            weights += lowest / rest[n]
+        cutoff = lowest / values[tail]
         for n in range(tail):
-            raw[n] = vector_exp(lowest - logs[tail - 1 - n])
+            raw[n] = lowest / values[tail - 1 - n]
             excess[n] = raw[n] - cutoff
         shape, scale = math.inf, math.nan
-        if logs[tail - 1 if tail >= _SHORTEST_TAIL else np.argmax(logs)] - lowest < _FLAT:
+        if values[tail - 1 if tail >= _SHORTEST_TAIL else np.argmax(values)] / lowest - 1 < _FLAT:
             shape = 0.0
         elif tail >= _SHORTEST_TAIL:
             shape, scale = _fit_pareto(excess, grid, scratch)
@@ -66,7 +66,7 @@ def _smooth(
             weight = min(quantile, 1.0) if fitted else raw[n]
             weights += weight
             weighted += weight / raw[n] if fitted else 1.0
-        elpd[row] = lowest + math.log(weighted / weights) if lowest > -math.inf else lowest
+        elpd[row] = math.log(lowest * weighted / weights)
         pareto_k[row] = math.inf if math.isnan(shape) else shape
 
 

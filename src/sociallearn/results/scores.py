@@ -31,8 +31,9 @@ def leave_one_trial_out(likelihood: Likelihood, whole: Floats, cores: int | None
     threads = min(cores or cpu_count(), cpu_count(), len(likelihood.packing.stretches) - 1)
 
     def score(share: PointwiseLikelihood) -> None:
-        for rows, matrix in share.matrices(whole):
+        for rows, matrix, log_unit in share.matrices(whole):
             elpd[rows], pareto_k[rows] = smoothed_scores(matrix)
+            elpd[rows] += log_unit
 
     shares = [PointwiseLikelihood(likelihood, slice(n, None, threads)) for n in range(threads)]
     with ThreadPoolExecutor(threads) as pool:
