@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import sociallearn as sl
-from sociallearn.simulation.ccm import CCMTeam
+from sociallearn.simulation.ccm import team_of_numbers
 from sociallearn.simulation.table import choice_table
 from sociallearn.simulation.task import task_of, turns_of
 from sociallearn.simulation.teams import play_task
@@ -61,7 +61,7 @@ def test_strengths_follow_from_the_choices(design, threshold):
         nonsocial_rate=own, social_rate=social, asymptote=top, reward_threshold=threshold
     )
     schedule = design.schedule(4, np.random.default_rng(0))
-    team, rng = CCMTeam(agents.parameters, schedule), np.random.default_rng(1)
+    team, rng = team_of_numbers(agents.parameters, schedule), np.random.default_rng(1)
     task = task_of(schedule, turns_of(schedule), False, rng)
     record, play = play_task(team, task, slice(4), rng, recorded=True)
     choices, payoffs = (each.T.reshape(schedule.shape) for each in play.record[:2])

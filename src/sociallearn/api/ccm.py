@@ -15,7 +15,7 @@ from sociallearn.designs import Design, Schedule
 from sociallearn.models.ccm.parameters import Parameters, are_numbers, numbers_of
 from sociallearn.models.ccm.rules import CueRules
 from sociallearn.models.specification import Setting, Specification
-from sociallearn.simulation.ccm import CCMAgents, CCMTeam
+from sociallearn.simulation.ccm import CCMAgents, team_of_numbers
 from sociallearn.simulation.ccm_curves import summarise
 from sociallearn.simulation.played import Played
 from sociallearn.simulation.sources import Source
@@ -161,7 +161,7 @@ class CCM(Model, table="ccm"):
             {} if default is UNSET else {"default": default}
         )
         self._keywords = given
-        self.agents  # noqa: B018 (so that whatever is wrong shows at once)
+        _ = self.parameters if are_numbers(given) else self.specification  # checks them at once
 
     @cached_property
     def _keywords(self) -> dict[str, Any]:
@@ -187,7 +187,9 @@ class CCM(Model, table="ccm"):
 
     @property
     def agents(self) -> Source:
-        return CCMAgents(self.parameters) if are_numbers(self._keywords) else self.specification
+        if are_numbers(self._keywords):
+            return CCMAgents.of(self.parameters)
+        return self.specification
 
     def __repr__(self) -> str:
         if not are_numbers(self._keywords):
@@ -234,7 +236,7 @@ class CCM(Model, table="ccm"):
         --------
         >>> played = sl.CCM().play(sl.designs.reversal().schedule(2, rng), seed=1)
         """
-        return play_schedule(CCMTeam(self.parameters, schedule), schedule, seed, threads)
+        return play_schedule(team_of_numbers(self.parameters, schedule), schedule, seed, threads)
 
     def curves(
         self,

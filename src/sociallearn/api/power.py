@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 from sociallearn.api.arguments import AnyAgents, as_agents, as_model
-from sociallearn.api.ewa import EWA
+from sociallearn.api.model import Model
 from sociallearn.designs import Design
 from sociallearn.models.specification import Specification
 from sociallearn.models.study_file import stated_model
@@ -67,6 +67,8 @@ class Power(PowerTables):
     @cached_property
     def recovery(self) -> Recovery:
         """The same replicates, for every quantity of the model."""
+        if not self.has_fits:
+            raise InputError("Only behaviour was tested, so no model was fitted. See `behaviour`.")
         return Recovery(self.outcome, self.scenarios, self.running)
 
     def plot(self) -> Figure:
@@ -112,7 +114,7 @@ def power(
     test: str | Sequence[str],
     vary: Vary | None = None,
     sessions: int = 5,
-    model: EWA | str | None = None,
+    model: Model | str | None = None,
     study: str | Path | None = None,
     target: float = 0.8,
     replicates: int = 100,
@@ -137,13 +139,16 @@ def power(
         Who plays, as for `sl.simulate`. With a fit or a model, each replicate's truth is a draw
         from its posterior or its priors.
     test : str or list of str
-        What the study should show, such as "conformity > 1".
+        What the study should show. It may be of a parameter, as in "conformity > 1", or of
+        behaviour, as in "trials_to_criterion[group] < trials_to_criterion[alone]". The outcomes
+        are share_correct, mean_payoff, switching, trials_to_criterion and mean(expression). The
+        brackets hold levels of conditions, or expressions such as phase == 2.
     vary : dict, optional
-        Values of "sessions", "group_size", "rounds" or another number of the design. Every
-        combination is run.
+        Values of "sessions", of any key of the design, or of a typical value, effect or SD of the
+        agents, such as "conformity" or "sd.conformity". Every combination is run.
     sessions : int
         In each study, unless they are varied.
-    model : EWA or str, optional
+    model : EWA, CCM or str, optional
         The model to fit, or its name. By default it is the study's, or else the agents' own.
     study : str or Path, optional
         A study file, for its model and for the [data] keys that bear on the analysis.
@@ -171,7 +176,8 @@ def power(
     Returns
     -------
     Power
-        With `table`, `smallest`, `conclusions`, `recovery`, `trusted` and `plot()`.
+        With `table`, `smallest`, `conclusions`, `recovery`, `behaviour`, `trusted` and
+        `plot()`.
 
     Examples
     --------
@@ -186,12 +192,12 @@ def power(
         raise InputError('test: give at least one, such as "conformity > 1".')
     fitted = None if model is None else as_model(model, "model")
     with checkpointing(settings, POWER) as checkpoint:
-        plan = Plan(design, as_agents(agents), sessions, vary, fitted, study, settings)
+        plan = partial(Plan, design, as_agents(agents), sessions, vary, fitted, study, settings)
         result = Power(**vars(run_power(plan, tests, aim.target, checkpoint)))
         if settings.out:
             from sociallearn.report.study_pages import write_power
 
-            write_power(result, result.recovery, settings.out)
+            write_power(result, settings.out)
     return result
 
 
@@ -202,7 +208,7 @@ def recover(
     *,
     sessions: int = 5,
     vary: Vary | None = None,
-    model: EWA | str | None = None,
+    model: Model | str | None = None,
     study: str | Path | None = None,
     **running: Any,
 ) -> Recovery:
@@ -242,7 +248,7 @@ def recover(
 def recover_models(
     design: str | Path | Design,
     agents: Mapping[str, AnyAgents] | None = None,
-    models: Mapping[str, EWA | str] | Sequence[str] = ("asocial", "baseline"),
+    models: Mapping[str, Model | str] | Sequence[str] = ("asocial", "baseline"),
     *,
     sessions: int = 5,
     vary: Vary | None = None,
@@ -290,7 +296,7 @@ def recover_models(
     return result
 
 
-def _by_name(models: Mapping[str, EWA | str] | Sequence[str]) -> dict[str, Specification]:
+def _by_name(models: Mapping[str, Model | str] | Sequence[str]) -> dict[str, Specification]:
     if not isinstance(models, Iterable):
         raise wrong_kind("models", "a dict of two or more models", models)
     named = dict(models) if isinstance(models, Mapping) else {each: each for each in models}

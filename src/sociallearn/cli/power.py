@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -6,16 +7,29 @@ import click
 from sociallearn.cli import options
 
 
-def _grid(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[float]]:
-    grid: dict[str, list[float]] = {}
+def _grid(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[Any]]:
+    grid: dict[str, list[Any]] = {}
     for text in given:
         name, _equals, values = text.partition("=")
-        try:
-            numbers = [int(x) if x.strip().isdigit() else float(x) for x in values.split(",")]
-        except ValueError:
-            raise click.BadParameter(f"{text!r} should look like sessions=5,10,25.") from None
-        grid.setdefault(name.strip(), []).extend(numbers)
+        if not (name.strip() and values.strip()):
+            raise click.BadParameter(f"{text!r} should look like sessions=5,10,25.")
+        grid.setdefault(name.strip(), []).extend(_values(values))
     return grid
+
+
+def _values(text: str) -> list[Any]:
+    """As they would be written in a design file, though a word needs no quotes."""
+    try:
+        return list(tomllib.loads(f"values = [{text}]")["values"])
+    except tomllib.TOMLDecodeError as error:
+        if set(text) & set("[]{}\"'"):
+            raise click.BadParameter(f"{text!r} is not a list of TOML values: {error}.") from None
+    if "," in text:
+        return [each for part in text.split(",") for each in _values(part)]
+    try:
+        return [float(text)]  # TOML has no .5
+    except ValueError:
+        return [text.strip()]
 
 
 @click.command(
@@ -29,14 +43,16 @@ def _grid(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict
     "--test",
     multiple=True,
     required=True,
-    help='What the study should show, as in "social_weight.after_migration > 0". Repeatable.',
+    help='What the study should show: of a parameter, as in "conformity > 1", or of behaviour, as '
+    'in "trials_to_criterion[group] < trials_to_criterion[alone]". Repeatable.',
 )
 @click.option(
     "--vary",
     multiple=True,
     callback=_grid,
     metavar="NAME=A,B,...",
-    help="Values of sessions, group_size, rounds or another number of the design. Repeatable.",
+    help="Values of sessions, of any key of the design, or of a typical value, effect or SD of the "
+    "agents, such as conformity or sd.conformity. Repeatable.",
 )
 @click.option(
     "--sessions", type=options.COUNT, default=5, show_default=True, help="Unless they are varied."

@@ -72,6 +72,11 @@ class Family(Settings):
         return {}
 
     @property
+    def needs_order(self) -> bool:
+        """Whether it can be fitted only where it is known who chose first within a trial."""
+        return False
+
+    @property
     def columns(self) -> list[str]:
         """Those of one's own row that the step reads."""
         return []

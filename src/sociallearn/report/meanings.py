@@ -34,6 +34,8 @@ OF_STUDIES = {
     "coverage": "the share of intervals that held the true value",
     "width": "the average width of the interval",
     "correlation": "how closely estimates follow the true values, where those vary",
+    "difference": "the outcome, or the first outcome minus the second, on average",
+    "censored": "the share of cases in which the criterion was never met",
     "unconverged": "how many of the fits did not converge",
     "agents": "who played the simulated studies",
     "model": "the model that was fitted",

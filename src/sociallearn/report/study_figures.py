@@ -17,6 +17,7 @@ _MEASURES = {
     "coverage": "Coverage",
     "width": "Interval width",
 }
+_OF_BEHAVIOUR = {"power": "Power", "difference": "Mean estimate", "width": "Interval width"}
 _Z = 1.96
 _LETTERS_ALONG_X = 22
 
@@ -30,12 +31,14 @@ def power_figure(
     others = [name for name in labels if name != x and table[name].nunique() > 1]
     tests = list(table.test.unique())
     figure = Figure(figsize=(10, 2.6 * len(tests) + 0.3))
-    marks = {"power": target, "bias": 0.0, "coverage": interval}
+    marks = {"power": target, "bias": 0.0, "difference": 0.0, "coverage": interval}
     for test, part in zip(tests, figure.subfigures(len(tests), squeeze=False).flat, strict=True):
         part.suptitle(test)
         own = table[table.test == test]
-        row = part.subplots(1, len(_MEASURES), squeeze=False)[0]
-        for (measure, title), axes in zip(_MEASURES.items(), row, strict=True):
+        of_behaviour = "difference" in own and own["difference"].notna().any()
+        measures = _OF_BEHAVIOUR if of_behaviour else _MEASURES
+        row = part.subplots(1, len(measures), squeeze=False)[0]
+        for (measure, title), axes in zip(measures.items(), row, strict=True):
             for name, line in own.groupby(_names(own, others), sort=False):
                 bars = _bars(line, measure)
                 axes.errorbar(

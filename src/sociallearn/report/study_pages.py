@@ -37,17 +37,26 @@ def plot_model_recovery(result: ModelRecoveryTables) -> Figure:
     return study_figures.model_recovery_figure(result.table, result.outcome.labels[1:])
 
 
-def write_power(result: PowerTables, recovery: RecoveryTables, folder: Path) -> None:
+def write_power(result: PowerTables, folder: Path) -> None:
     page = _page(result, "Power")
     for line in (*result.conclusions, result.method):
         page.text(line)
     caption = (
         "Power is the share of replicates that showed the claim. Bars are 95% Monte Carlo "
-        "intervals. Dotted lines mark the power aimed for, no bias, and the coverage that the "
-        "intervals should have."
+        "intervals. Dotted lines mark the power aimed for"
+        + (", no bias, and the coverage that the intervals should have" * result.has_fits)
+        + (", and a difference of zero" * bool(result.behaviour_claims))
+        + "."
     )
     _show(page, folder / "power", result, plot_power(result), caption)
-    write_recovery(recovery, folder, page)
+    if result.behaviour_claims:
+        write_table(result.behaviour, folder / "behaviour.csv")
+    if result.has_fits:
+        write_recovery(
+            RecoveryTables(result.outcome, result.scenarios, result.running), folder, page
+        )
+    else:
+        page.write(folder / "report.html")
 
 
 def write_recovery(result: RecoveryTables, folder: Path, page: Page | None = None) -> None:
@@ -78,8 +87,16 @@ def _page(result: Result, title: str) -> Page:
     models += [each.specification.model for each in populations]
     page = Page(title, cite=[source for each in models for source in each.sources])
     page.cite(each.agents.source for each in result.scenarios if not each.agents.types)
-    page.cite([*FITTING, *["loo"] * (len(result.scenarios[0].models) > 1)])
     page.explain(parameter for each in models for parameter in each.parameters)
+    for note in result.notes:
+        page.text(note)
+    if not result.has_fits:
+        page.text(
+            f"Each design was simulated {running.replicates:,} times, with seed {running.seed}. No "
+            "model was fitted. A number after ± is a Monte Carlo standard error."
+        )
+        return page
+    page.cite([*FITTING, *["loo"] * (len(result.scenarios[0].models) > 1)])
     page.verdict(outcome.verdict, bool(result.replicates.converged.all()) and not outcome.caveats)
     chains = (
         "one chain, which was compared with itself"

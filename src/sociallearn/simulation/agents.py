@@ -1,9 +1,10 @@
-"""EWA agents: populations of parameter values, drawn for the seats of a schedule."""
+"""Agents: populations of parameter values, drawn for the seats of a schedule."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.regression.population import draw_varying
 from sociallearn.simulation.ewa import EWATeam
 from sociallearn.simulation.sights import EXPERIENCE, Sights, sights_of
-from sociallearn.simulation.teams import Columns
+from sociallearn.simulation.teams import Columns, Team
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError, blaming, unknown
 from sociallearn.support.progress import say_once
@@ -159,19 +160,15 @@ class AgentParameters(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class EWAAgents:
+class Populations(ABC):
+    """Agents of one or more types, whichever family of models they follow."""
+
     types: Sequence[Population]
     payoff_scale: float = 1.0
     converged: bool = True  # False if they come from a fit that did not
     covariates: Mapping[str, str] = field(default_factory=dict)  # expressions that they need
     cues: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # a field, and its summary
-    source = "deffner2020"
-
-    @property
-    def rules(self) -> Rules:
-        rules = self.types[0].specification.model
-        assert isinstance(rules, Rules)
-        return rules
+    source: ClassVar[str]
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -193,7 +190,12 @@ class EWAAgents:
         ]
         return replace(self, types=types)
 
-    def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> EWATeam:
+    @abstractmethod
+    def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> Team: ...
+
+    def drawn_for(
+        self, schedule: Schedule, columns: Columns, rng: np.random.Generator
+    ) -> AgentParameters:
         used = {name for each in self.types for name in each.bound.columns}
         for name in sorted(used & {"trial", "experience"}):
             if not np.isnan(schedule.criterion[:-1]).all():
@@ -202,11 +204,66 @@ class EWAAgents:
                 )
         if not self.converged:
             say_once("Some simulated agents come from a fit that did not converge.")
+        columns = {**columns, _STARTS: schedule.starts}
+        return self.draw_parameters(columns, schedule.shape, rng, schedule.individual)
+
+    def draw_parameters(
+        self,
+        columns: Columns,
+        shape: tuple[int, int, int],
+        rng: np.random.Generator,
+        holder: Ints | None = None,
+    ) -> AgentParameters:
+        """`holder` (trials or 1, members) numbers the individuals of a session."""
+        holder = np.arange(shape[2])[None] if holder is None else holder
+        everyone = np.arange(shape[0] * (holder.max() + 1)).reshape(shape[0], -1)
+        seats, first = everyone[:, holder], self.types[0]
+        person = first.seat(everyone, rng)[:, holder]
+        traits = {
+            x: each.to_numpy()[person] for x, each in first.people.items() if x not in columns
+        }
+        columns = {**columns, **traits, "individual": seats, "session": seats[:, :1, :1]}
+        values = first.parameters(columns, person, rng)
+        if len(self.types) > 1 or ("type" in columns and "type" not in first.people):
+            kind = self._kinds(columns, everyone.shape, holder, rng)
+            traits["type"] = np.array([each.name for each in self.types], object)[kind]
+            for place, each in enumerate(self.types[1:], start=1):
+                pairs = zip(each.parameters(columns, person, rng), values, strict=True)
+                values = [np.where(kind == place, theirs, others) for theirs, others in pairs]
+        parameters = np.stack(np.broadcast_arrays(seats, *values)[1:])
+        refuse_overflow(first.specification, parameters)
+        own = [first.own_column(columns, name) for name in first.specification.model.columns]
+        return AgentParameters(
+            parameters, np.stack(np.broadcast_arrays(seats * 1.0, *own))[1:], traits
+        )
+
+    def _kinds(
+        self, columns: Columns, shape: tuple[int, ...], holder: Ints, rng: np.random.Generator
+    ) -> Ints:
+        """Each agent's place in `types`: as its seat says, or else by chance."""
+        names = [each.name for each in self.types]
+        if "type" not in columns:
+            return rng.choice(len(names), shape, p=[each.share for each in self.types])[:, holder]
+        for name in set(columns["type"].flat) - set(names):
+            raise unknown("type of agent", name, filter(None, names), "The design's types")
+        places: Ints = pd.Index(names).get_indexer(columns["type"].ravel())
+        return places.reshape(columns["type"].shape)
+
+
+@dataclass(frozen=True, eq=False)
+class EWAAgents(Populations):
+    source = "deffner2020"
+
+    @property
+    def rules(self) -> Rules:
+        rules = self.types[0].specification.model
+        assert isinstance(rules, Rules)
+        return rules
+
+    def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> EWATeam:
         agents = self.starting_as_in(columns)
         sights = sights_of(schedule, self.fields(schedule))
-        drawn = agents.draw_parameters(
-            {**columns, _STARTS: schedule.starts}, schedule.shape, rng, schedule.individual
-        )
+        drawn = agents.drawn_for(schedule, columns, rng)
         sessions, trials, members = schedule.shape
         own = zip(agents.rules.columns, drawn.own_columns, strict=True)
         return EWATeam(
@@ -270,48 +327,6 @@ class EWAAgents:
             with blaming('This design has visible = "counts"'):
                 trial_for(rules, replace(schema, fields=(), has_counts=True))
         return trial_for(rules, schema)
-
-    def draw_parameters(
-        self,
-        columns: Columns,
-        shape: tuple[int, int, int],
-        rng: np.random.Generator,
-        holder: Ints | None = None,
-    ) -> AgentParameters:
-        """`holder` (trials or 1, members) numbers the individuals of a session."""
-        holder = np.arange(shape[2])[None] if holder is None else holder
-        everyone = np.arange(shape[0] * (holder.max() + 1)).reshape(shape[0], -1)
-        seats, first = everyone[:, holder], self.types[0]
-        person = first.seat(everyone, rng)[:, holder]
-        traits = {
-            x: each.to_numpy()[person] for x, each in first.people.items() if x not in columns
-        }
-        columns = {**columns, **traits, "individual": seats, "session": seats[:, :1, :1]}
-        values = first.parameters(columns, person, rng)
-        if len(self.types) > 1 or ("type" in columns and "type" not in first.people):
-            kind = self._kinds(columns, everyone.shape, holder, rng)
-            traits["type"] = np.array([each.name for each in self.types], object)[kind]
-            for place, each in enumerate(self.types[1:], start=1):
-                pairs = zip(each.parameters(columns, person, rng), values, strict=True)
-                values = [np.where(kind == place, theirs, others) for theirs, others in pairs]
-        parameters = np.stack(np.broadcast_arrays(seats, *values)[1:])
-        refuse_overflow(first.specification, parameters)
-        own = [first.own_column(columns, name) for name in first.specification.model.columns]
-        return AgentParameters(
-            parameters, np.stack(np.broadcast_arrays(seats * 1.0, *own))[1:], traits
-        )
-
-    def _kinds(
-        self, columns: Columns, shape: tuple[int, ...], holder: Ints, rng: np.random.Generator
-    ) -> Ints:
-        """Each agent's place in `types`: as its seat says, or else by chance."""
-        names = [each.name for each in self.types]
-        if "type" not in columns:
-            return rng.choice(len(names), shape, p=[each.share for each in self.types])[:, holder]
-        for name in set(columns["type"].flat) - set(names):
-            raise unknown("type of agent", name, filter(None, names), "The design's types")
-        places: Ints = pd.Index(names).get_indexer(columns["type"].ravel())
-        return places.reshape(columns["type"].shape)
 
 
 def refuse_overflow(specification: Specification, parameters: Floats) -> None:

@@ -8,10 +8,11 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from sociallearn.models.binding import bind_to_design
-from sociallearn.models.specification import Specification, flatten
+from sociallearn.models.specification import FAMILIES, Specification, flatten
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
-from sociallearn.simulation.agents import EWAAgents, Population
+from sociallearn.simulation.agents import Population, Populations
+from sociallearn.simulation.families import agents_of
 from sociallearn.simulation.preview import Preview
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
@@ -37,10 +38,11 @@ class _Type(_Tables):
 
 class _AgentsFile(_Tables):
     model: dict[str, Any] = Field(default_factory=dict)
+    ccm: dict[str, Any] = Field(default_factory=dict)
     types: list[_Type] = Field(default_factory=list)
 
 
-def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> EWAAgents:
+def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> Populations:
     file = _AgentsFile.parse(tables, where)
     types = file.types or [_Type.parse({"share": 1})]
     shares = [each.share or 1 / len(types) for each in types]
@@ -51,7 +53,7 @@ def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> EWAAg
         name = own.name or str(place)
         try:
             stated = {
-                "model": file.model,
+                **({name: tables[name] for name in FAMILIES if name in tables} or {"model": {}}),
                 "formulas": file.formulas | own.formulas,
                 "links": file.links | own.links,
             }
@@ -63,7 +65,7 @@ def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> EWAAg
         populations.append(
             Population(specification, bound, values[None], name, shares[place - 1] / total)
         )
-    return EWAAgents(populations)
+    return agents_of(populations)
 
 
 def _merged(shared: _Tables, own: _Tables) -> _Tables:
@@ -98,13 +100,7 @@ def _values(bound: BoundModel, tables: _Tables) -> Floats:
                 f"{'typical' if is_level else 'effects'}: {_keys(quantity)[-1]} is missing."
             )
     for name, submodel in bound.parameters.items():
-        link, covariates = LINKS[submodel.link], bound.covariates
-        first_levels = {
-            each: levels[0]
-            for each in covariates.free(submodel.covariates, ())
-            if (levels := covariates.variables[each].levels)
-        }
-        row = covariates.at(pd.DataFrame(first_levels, index=[0]), submodel.covariates)
+        link, row = LINKS[submodel.link], typical_row(bound, name)
         for predictor in submodel.predictors:
             offset = sum(column.values(row)[0] * values[n] for column, n in predictor.effects)
             for index in (index for _, index in predictor.effects if index in typical):
@@ -116,6 +112,17 @@ def _values(bound: BoundModel, tables: _Tables) -> Floats:
                 values[index] = link.forward(typical[index]) - offset
     _fill_progress(bound, tables.steps, values)
     return values
+
+
+def typical_row(bound: BoundModel, parameter: str) -> pd.DataFrame:
+    """Where a typical value is stated: at each category's first level and each number's mean."""
+    covariates, read = bound.covariates, bound.parameters[parameter].covariates
+    first_levels = {
+        each: levels[0]
+        for each in covariates.free(read, ())
+        if (levels := covariates.variables[each].levels)
+    }
+    return covariates.at(pd.DataFrame(first_levels, index=[0]), read)
 
 
 def _fill_progress(bound: BoundModel, stated: Mapping[str, list[float]], values: Floats) -> None:

@@ -1,21 +1,37 @@
 """CCM agents on a schedule."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
-from sociallearn.designs.schedule import CHOSEN_FEEDBACK, Schedule
-from sociallearn.models.ccm.learning import Memory, learn, new_memory, present_cues, regroup
-from sociallearn.models.ccm.parameters import Parameters, Traits
+from sociallearn.designs.schedule import Schedule
+from sociallearn.models.binding import bind_to_design
+from sociallearn.models.ccm.learning import Memory, forget, learn, new_memory, present_cues, regroup
+from sociallearn.models.ccm.parameters import (
+    VARIABLE,
+    Parameters,
+    Traits,
+    numbers_of,
+    summed_rates,
+    threshold_for,
+    traits_of,
+)
 from sociallearn.models.ccm.race import Race, new_race, run_race
+from sociallearn.models.ccm.rules import CueRules
+from sociallearn.models.specification import Specification
+from sociallearn.regression.covariates import previous_rows
+from sociallearn.simulation.agents import Population, Populations
 from sociallearn.simulation.engine import Play, rows_of
 from sociallearn.simulation.task import Task
 from sociallearn.simulation.teams import Columns
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
 from sociallearn.support.jit import inlined
+from sociallearn.support.progress import say_once
 
 MEASURES = ("share_correct", "ticks", "strength_best", "strength_other", "strength_social")
 
@@ -23,21 +39,105 @@ MEASURES = ("share_correct", "ticks", "strength_best", "strength_other", "streng
 _AGENTS_IN_A_BLOCK, _RUNS_IN_A_BLOCK, _TRIALS_IN_A_BLOCK = 640, 64, 500_000
 
 
-@dataclass(frozen=True)
-class CCMAgents:
-    parameters: Parameters
-    covariates: Mapping[str, str] = field(default_factory=dict)
-    types, source, payoff_scale = (), "gildea2025", 1.0
+@dataclass(frozen=True, eq=False)
+class CCMAgents(Populations):
+    by_seat: Parameters | None = None  # in place of `types`, where some numbers are lists
+    source = "gildea2025"
+
+    @classmethod
+    def of(cls, numbers: Parameters) -> Self:
+        if any(isinstance(each, tuple) for _, each in numbers):
+            return cls([], by_seat=numbers)
+        specification = Specification.parse({"ccm": numbers.model_dump()})
+        no_trials = pd.DataFrame(index=[0]), previous_rows(np.ones(1, bool)), dict[str, str]()
+        bound = bind_to_design(specification, *no_trials, None)
+        return cls([Population(specification, bound, np.empty((1, 0)))])
+
+    @property
+    def rules(self) -> CueRules:
+        rules = self.types[0].specification.model
+        assert isinstance(rules, CueRules)
+        return rules
+
+    @property
+    def numbers(self) -> Parameters | None:
+        """If nothing about them is left to chance or to a formula."""
+        if len(self.types) != 1 or self.types[0].bound.quantities:
+            return self.by_seat
+        fixed = {name: each.fixed for name, each in self.types[0].bound.parameters.items()}
+        return numbers_of(self.rules.model_dump(exclude={*VARIABLE}) | fixed)
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return (self.parameters.model_dump(mode="json"),)
-
-    def one_population(self, rng: np.random.Generator) -> Self:
-        return self
+        return (numbers.model_dump(mode="json"),) if (numbers := self.numbers) else super().identity
 
     def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> "CCMTeam":
-        return CCMTeam(self.parameters, schedule)
+        if "type" not in columns and (numbers := self.numbers):
+            return team_of_numbers(numbers, schedule)
+        if self.by_seat:
+            raise InputError("The design seats types of agent, but these agents have no types.")
+        _refuse_unplayable(schedule)
+        drawn = self.drawn_for(schedule, columns, rng)
+        values = drawn.values.reshape(*drawn.values.shape[:2], -1)
+        threshold = threshold_for(self.rules.reward_threshold, schedule)
+        return self.racing(
+            values, schedule.neighbours, len(schedule.options), threshold, drawn.traits
+        )
+
+    def racing(
+        self, values: Floats, neighbours: Ints, options: int, threshold: float, traits: Columns
+    ) -> "CCMTeam":
+        """`values` are (parameters, sessions, members or rows).
+
+        A population has tails, so rates that overshoot are played as the likelihood has them.
+        """
+        rules, others = self.rules, (neighbours >= 0).sum(axis=2)
+
+        def traits_in(sessions: slice) -> Traits:
+            block = np.ascontiguousarray(np.moveaxis(values[:, sessions], 1, 2))
+            named = {each.name: x for each, x in zip(rules.parameters, block, strict=True)}
+            asymptote = np.full(block.shape[1:], rules.asymptote)
+            found = traits_of(named, asymptote, rules.response, threshold)
+            if (
+                summed_rates(found, rules.fixed_dummies + rules.random_dummies, others.max()) > 1
+            ).any():
+                say_once(
+                    "Some simulated agents learn so fast that they can overshoot: their rates sum "
+                    "to more than 1 over the cues that can be present together."
+                )
+            return found
+
+        dummies = rules.fixed_dummies, rules.random_dummies
+        return CCMTeam(traits_in, dummies, neighbours, options, traits, may_diverge=True)
+
+
+def team_of_numbers(parameters: Parameters, schedule: Schedule) -> "CCMTeam":
+    _refuse_unplayable(schedule)
+    parameters.traits(schedule)  # so that any refusal comes before the play
+    return CCMTeam(
+        partial(_same_in_each, parameters, schedule),
+        (parameters.fixed_dummies, parameters.random_dummies),
+        schedule.neighbours,
+        len(schedule.options),
+        {},
+        may_diverge=False,
+    )
+
+
+def _same_in_each(parameters: Parameters, schedule: Schedule, sessions: slice) -> Traits:
+    return parameters.traits(schedule, sessions.stop - (sessions.start or 0))
+
+
+def _refuse_unplayable(schedule: Schedule) -> None:
+    parts = {
+        "scripted demonstrators": schedule.scripted_choice is not None,
+        "only some options on offer": schedule.offered is not None,
+        "weighted ties": schedule.ties is not None,
+        "only counts of others": schedule.counts_only,
+        "initial attractions": any(name.startswith("initial_") for name in schedule.covariates),
+    }
+    for part in (part for part, is_there in parts.items() if is_there):
+        raise InputError(f"CCM agents cannot play a design with {part}.")
 
 
 class CCMTeam:
@@ -49,61 +149,65 @@ class CCMTeam:
         "Lower social_rate or nonsocial_rate, or their _unrewarded forms."
     )
 
-    def __init__(self, parameters: Parameters, schedule: Schedule) -> None:
-        self._parameters, self._options = parameters, len(schedule.options)
-        self._schedule = schedule
-        _refuse_unplayable(schedule)
-        parameters.traits(schedule)
-        self._neighbours = np.ascontiguousarray(schedule.neighbours)
+    def __init__(
+        self,
+        traits_in: Callable[[slice], Traits],
+        dummies: tuple[int, int],
+        neighbours: Ints,
+        options: int,
+        traits: Columns,
+        may_diverge: bool,
+    ) -> None:
+        """`traits_in` gives those of some sessions, for each member or else for each row."""
+        self._traits_in, self._dummies, self._options = traits_in, dummies, options
+        self._neighbours, self._may_diverge = np.ascontiguousarray(neighbours), may_diverge
         changes = (self._neighbours[1:] != self._neighbours[:-1]).any(axis=(1, 2))
         self._grouping = np.concatenate([[0], changes.cumsum()])
-        _, trials, members = schedule.shape
+        trials, members, _ = neighbours.shape
         limits = _RUNS_IN_A_BLOCK, _AGENTS_IN_A_BLOCK // members, _TRIALS_IN_A_BLOCK // trials
         self.runs_at_once, self.looks = max(1, min(limits)), (np.array(True), np.array(True))
-        self.traits: Columns = {}
+        self.traits = traits
 
     def learners(self, sessions: slice, play: Play, rng: np.random.Generator) -> "CCMLearners":
         members, runs = play.choice.shape
-        size = self._options, members, runs
+        size, stated = (self._options, members, runs), self._traits_in(sessions)
+        now: list[Any] = [
+            x[..., :members, :].copy() if isinstance(x, np.ndarray) else x for x in stated
+        ]
         return CCMLearners(
-            self._parameters.traits(self._schedule, runs),
-            new_memory(*size, self._parameters.fixed_dummies, self._parameters.random_dummies),
+            Traits(*now),
+            stated,
+            new_memory(*size, *self._dummies),
             new_race(*size)._replace(choice=play.choice, tick=play.tick),
             self._neighbours,
             self._grouping,
             np.array([-1]),
-            np.zeros(play.choice.shape, bool),
+            np.zeros((members, runs), bool),
+            np.zeros((members, runs), bool),
+            self._may_diverge,
             np.zeros((len(self._grouping), len(MEASURES), runs)),
         )
 
 
-def _refuse_unplayable(schedule: Schedule) -> None:
-    parts = {
-        "scripted demonstrators": schedule.scripted_choice is not None,
-        "only some options on offer": schedule.offered is not None,
-        "other feedback than of the option chosen": (schedule.feedback != CHOSEN_FEEDBACK).any(),
-        "fresh options or turnover": schedule.starts[1:].any(),
-        "weighted ties": schedule.ties is not None,
-        "only counts of others": schedule.counts_only,
-        "types or initial attractions by seat": any(
-            name == "type" or name.startswith("initial_") for name in schedule.covariates
-        ),
-    }
-    for part in (part for part, is_there in parts.items() if is_there):
-        raise InputError(f"CCM agents cannot play a design with {part}.")
-
-
 class CCMLearners(NamedTuple):
-    traits: Traits
+    traits: Traits  # as they stand
+    stated: Traits  # by row, if they change from trial to trial
     memory: Memory
     race: Race
     neighbours: Ints
     grouping: Ints  # (trials,): changes when `neighbours` does
     grouped_as: Ints  # (1,)
     rewarded: Bools  # (members, runs)
+    learning: Bools  # it has a payoff to learn from
+    may_diverge: bool
     measures: Floats  # (trials, MEASURES, runs): sums over members, once they have learnt
 
     def choose(self, task: Task, play: Play, trial: int, rng: np.random.Generator) -> None:
+        for row in rows_of(task, trial):
+            if task.turns.starts[row]:
+                forget(self.memory, task.turns.member[row])
+            if len(self.stated.asymptote) > task.members:
+                _take_traits(self.traits, task.turns.member[row], self.stated, row)
         if self.grouped_as[0] != self.grouping[trial]:
             self.grouped_as[0] = self.grouping[trial]
             regroup(self.memory.social, self.neighbours[trial], self.traits)
@@ -111,14 +215,28 @@ class CCMLearners(NamedTuple):
         run_race(self.race, self.memory.social, play.playing, self.traits, rng)
 
     def learn(self, task: Task, play: Play, trial: int) -> bool:
-        for member in range(len(self.rewarded)):
+        self.learning.fill(False)
+        for row in rows_of(task, trial):
+            member, paid = task.turns.member[row], task.turns.paid[row]
             for run in range(len(play.skipped)):
+                self.learning[member, run] = paid & play.playing[member, run]
                 self.rewarded[member, run] = (
                     play.payoff[member, run] >= self.traits.reward_threshold
                 )
-        stable = learn(self.memory, self.race, self.rewarded, play.playing, self.traits)
+        stable = learn(self.memory, self.race, self.rewarded, self.learning, self.traits)
         _measure(task, play, trial, self.memory, self.race, self.measures[trial])
-        return stable
+        return stable or self.may_diverge
+
+
+@inlined
+def _take_traits(traits: Traits, member: int, by_row: Traits, row: int) -> None:
+    for run in range(traits.asymptote.shape[1]):
+        for reward in range(2):
+            traits.nonsocial_rate[reward, member, run] = by_row.nonsocial_rate[reward, row, run]
+            traits.social_rate[reward, member, run] = by_row.social_rate[reward, row, run]
+        traits.exploration[member, run] = by_row.exploration[row, run]
+        traits.half_way[member, run] = by_row.half_way[row, run]
+        traits.slope[member, run] = by_row.slope[row, run]
 
 
 @inlined

@@ -9,7 +9,7 @@ from sociallearn.designs.design import Design
 from sociallearn.designs.layout import lay_out
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.ccm.parameters import Parameters
-from sociallearn.simulation.ccm import MEASURES, CCMTeam
+from sociallearn.simulation.ccm import MEASURES, team_of_numbers
 from sociallearn.simulation.task import turns_of
 from sociallearn.simulation.teams import Seed, in_blocks, play_block
 from sociallearn.support.arrays import Floats, Ints
@@ -34,7 +34,7 @@ def summarise(
     layout = design.schedule(1, np.random.default_rng(0))
     if layout.criterion_by_individual:
         raise InputError('Curves need criterion_by = "session". Use sl.simulate for this design.')
-    team, turns = CCMTeam(parameters, layout), turns_of(layout)
+    team, turns = team_of_numbers(parameters, layout), turns_of(layout)
     phase_start = np.searchsorted(layout.phase, np.arange(len(layout.criterion) + 1))
     phase_trial = np.arange(design.rounds) - phase_start[layout.phase]
     window_start = np.append(np.flatnonzero(phase_trial % window == 0), design.rounds)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sociallearn.simulation.agents import EWAAgents, Population
+from sociallearn.simulation.agents import Population, Populations
+from sociallearn.simulation.families import agents_of
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError, wrong_kind
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from sociallearn.results.fit import FittedModel
 
 
-def fitted_agents(fit: FittedModel, same_individuals: bool) -> EWAAgents:
+def fitted_agents(fit: FittedModel, same_individuals: bool) -> Populations:
     if not hasattr(fit, "draws"):
         raise wrong_kind("agents", "a file, a fit, a model or a CCM", fit)
     bound, data = fit.bound, fit.data
@@ -47,7 +48,7 @@ def fitted_agents(fit: FittedModel, same_individuals: bool) -> EWAAgents:
         for name, text in _worked_out(fit).items()
         if not covariates.lookback(name) and set(inherited).isdisjoint(covariates.ancestry([name]))
     }
-    return EWAAgents([population], data.payoff_scale, fit.converged, by_trial, _cues(fit))
+    return agents_of([population], data.payoff_scale, fit.converged, by_trial, _cues(fit))
 
 
 def _conditions(people: pd.DataFrame, community: Ints | None) -> Ints | None:

@@ -11,12 +11,13 @@ import numpy as np
 
 from sociallearn import designs
 from sociallearn.models.binding import bind_to_design
-from sociallearn.models.ccm.parameters import Parameters
+from sociallearn.models.ccm.parameters import are_numbers, numbers_of
 from sociallearn.models.specification import Specification
 from sociallearn.regression.population import draw_population
 from sociallearn.simulation.agents import EWAAgents, Population
 from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.ccm import CCMAgents
+from sociallearn.simulation.families import agents_of
 from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.player import Player
 from sociallearn.simulation.preview import DesignPreview, Preview
@@ -53,15 +54,13 @@ def resolve(
         raise InputError("Only a fit has individuals that could play again.")
     if isinstance(source, Agents):
         return source
-    if isinstance(source, Mapping) and "ccm" in source:
-        if len(source) > 1:
-            raise InputError(f"{where}: with a [ccm] table there can be no other.")
-        return CCMAgents(Parameters.parse(source["ccm"], "CCM"))
+    if isinstance(source, Mapping) and {*source} == {"ccm"} and are_numbers(source["ccm"]):
+        return CCMAgents.of(numbers_of(source["ccm"]))
     if isinstance(source, Mapping):
         return stated_agents(source, task, where)
     specification = source.meeting(task.options, sees_others=True)
     bound = bind_to_design(specification, *task.trials, task.units)
-    return EWAAgents([Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))])
+    return agents_of([Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))])
 
 
 def is_saved_fit(source: Source) -> bool:

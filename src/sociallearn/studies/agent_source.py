@@ -1,9 +1,11 @@
 """Agents for each of the designs that a study compares."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from sociallearn.designs import Design
+from sociallearn.models.specification import Specification
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.saving import load_fit
 from sociallearn.simulation.fitted import data_keys_of
@@ -11,12 +13,21 @@ from sociallearn.simulation.preview import DesignPreview
 from sociallearn.simulation.sources import Source, agents_for, is_saved_fit
 from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units
+from sociallearn.studies.grid import Cell
+from sociallearn.studies.runner import in_words
+from sociallearn.studies.scenario import Scenario
+from sociallearn.studies.variation import varied
+from sociallearn.support.errors import blaming
 from sociallearn.support.settings import read_toml
 
 # The other keys of [data] say how a file is laid out, which a simulated table says itself.
 _ANALYSIS_KEYS = (
     *("payoff_scale", "columns", "cues", "categorical", "missing_as_level"),
     *("block", "keep_rows", "fit_only", "min_trials"),
+)
+_LIVE = (
+    'The design was played with timing = "live", so that all agents and models see who chose '
+    "earlier in the same trial."
 )
 
 
@@ -41,6 +52,22 @@ class AgentSource:
     def have_fitted_covariates(self) -> bool:
         """Then format 1 fingerprinted them, and their data keys, by other columns than we do."""
         return isinstance(self.source, FittedModel) and bool(self.source.bound.columns)
+
+    def scenario(
+        self,
+        cell: Cell,
+        keys: Mapping[str, Any],
+        models_for: Callable[[Agents], Mapping[str, Specification]],
+    ) -> Scenario:
+        with blaming(f"With {in_words(cell.label)}"):
+            design, notes = cell.design, []
+            agents = varied(self.on(design), cell.values)
+            models = models_for(agents)
+            saw_order = isinstance(self.source, FittedModel) and self.source.data.tick is not None
+            needs_order = saw_order or any(each.model.needs_order for each in models.values())
+            if needs_order and design.timing != "live" and "timing" not in cell.label:
+                design, notes = design.replace(timing="live"), [_LIVE]
+        return Scenario(cell.label, design, cell.sessions, agents, keys, models, cell.values, notes)
 
     def data_keys(self, study: str | Path | None) -> dict[str, Any]:
         """How their simulated table is to be read."""

@@ -29,7 +29,7 @@ def results_of(*stems: str, rows: str) -> list[str]:
     return ["report.html", "replicates.csv", rows, *figures]
 
 
-POWER = results_of("power", "recovery", rows="estimates.csv")
+POWER = [*results_of("power", "recovery", rows="estimates.csv"), "behaviour.csv"]
 RECOVERY = results_of("recovery", rows="estimates.csv")
 MODEL_RECOVERY = results_of("model_recovery", rows="scores.csv")
 VALIDATION = ["report.html", "validation.csv", "validation.png", "validation.pdf"]

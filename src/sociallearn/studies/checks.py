@@ -137,6 +137,7 @@ class _Checker:
             raise InputError(
                 f"design: options: give them the data's labels, as {self._stand_in!r}."
             )
+        design = design if data.tick is None else design.replace(timing="live")
         refuse_other_units(data, DesignPreview(design).payoffs)
         # If the fit has not converged, the notes say so, rather than the terminal.
         agents = replace(fitted_agents(self.fit, same_individuals), converged=True)

@@ -43,7 +43,7 @@ def recognise(data: Choices) -> tuple[Design, str]:
 def _looks(data: Choices) -> dict[str, float]:
     """How often boxes were looked at, unless agents looked as the design says."""
     shown, seen = data.table.filter(regex=r"^shown_choice\d+$").count().sum(), data.demonstrations
-    if not shown:
+    if not shown or data.tick is not None:  # within a trial, all neighbours were watched
         return {}
     boxes = data.description["data"].get("neighbours", {}).get("choice", [""])[0]
     if seen is None or boxes not in ("seen_choice1", "shown_choice1"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
 from sociallearn.results.comparison import clusters
 from sociallearn.simulation.sources import TABLE_1, Source
+from sociallearn.simulation.teams import Agents
 from sociallearn.studies.agent_source import AgentSource
 from sociallearn.studies.checkpoint import Checkpoint
 from sociallearn.studies.grid import Vary, grid, model_for
@@ -31,11 +32,12 @@ from sociallearn.studies.runner import (
     run,
 )
 from sociallearn.studies.scenario import Scenario
+from sociallearn.studies.variation import variable_values
 from sociallearn.support.settings import read_toml
 
 _MINOR = (
     *("individuals", "choices", "estimate", "replicates", "power_if_converged"),
-    *("error_rate", "judged_by"),
+    *("error_rate", "judged_by", "untested"),
 )
 
 
@@ -57,9 +59,27 @@ class Result:
         """False if, in any design, over a tenth of the fits went wrong."""
         return self.outcome.trusted
 
+    @property
+    def has_fits(self) -> bool:
+        """False if only behaviour was tested."""
+        return bool(self.scenarios[0].models)
+
+    @property
+    def verdict(self) -> list[str]:
+        """How the fits went, and what must be said of the simulations."""
+        chains = self.running.chains
+        sampled = "one chain, which was compared with itself" if chains == 1 else f"{chains} chains"
+        of_fits = [*self.outcome.verdict, f"Each fit had {sampled}."] if self.has_fits else []
+        return [*of_fits, *self.notes]
+
+    @property
+    def notes(self) -> list[str]:
+        """Where the simulations differ from what was asked for, or rest on an estimate."""
+        return list(dict.fromkeys(note for each in self.scenarios for note in each.notes))
+
     def _printed(self, table: pd.DataFrame, *closing: str) -> str:
         text = brief(table).to_string(index=False, float_format="{:.3g}".format, na_rep="")
-        return "\n".join([text, "", *closing, *self.outcome.verdict])
+        return "\n".join([text, "", *closing, *self.verdict])
 
 
 def brief(table: pd.DataFrame) -> pd.DataFrame:
@@ -141,26 +161,39 @@ class Plan:
         model: Specification | str | None,
         study: str | Path | None,
         running: Running,
+        fits: bool = True,
     ) -> None:
-        self._design, self._running = designs.load(design), running
-        cells = list(grid(self._design, sessions, vary or {}))
-        running.check_size(len(cells))
+        self._design, self.running = designs.load(design), running
         self._players = players = AgentSource(agents, running.seed)
         own, keys = players.on(self._design), players.data_keys(study)
-        fitted = model_for(own, model, study)
-        self._about = {"agents": fingerprint(own), "model": [fitted.tables(), keys]}
-        scenarios = (
-            Scenario(label, each, count, players.on(each), keys, {"": fitted})
-            for label, each, count in cells
-        )
-        self.dry_runs = {each: dry_runs(each, running) for each in scenarios}
+        cells = list(grid(self._design, sessions, vary or {}, variable_values(own)))
+        running.check_size(len(cells))
+        self._about: dict[str, Any] = {"agents": fingerprint(own)}
+        if fits:
+            self._about["model"] = [model_for(own, model, study).tables(), keys]
+
+        def models_for(agents: Agents) -> dict[str, Specification]:
+            return {"": model_for(agents, model, study)} if fits else {}
+
+        self.scenarios = [players.scenario(cell, keys, models_for) for cell in cells]
+        self.dry_runs = {each: dry_runs(each, running) for each in self.scenarios if fits}
 
     def run(self, checkpoint: Checkpoint | None) -> RecoveryTables:
+        self._waive(checkpoint)
+        outcome = run(self._design, self.dry_runs, self.running, self._about, checkpoint)
+        return RecoveryTables(outcome, self.scenarios, self.running)
+
+    def begin(self, checkpoint: Checkpoint, names: Iterable[str]) -> None:
+        """For replicates that depend on no model, and on no setting of the sampler."""
+        self._waive(checkpoint)
+        design = self._design.model_dump(mode="json", exclude_defaults=True)
+        about = {"seed": self.running.seed, "design": design, **self._about}
+        checkpoint.begin(about, {}, names)
+
+    def _waive(self, checkpoint: Checkpoint | None) -> None:
         if checkpoint and checkpoint.format == 1 and self._players.have_fitted_covariates:
-            same_model = checkpoint.about["model"][0] == self._about["model"][0]
+            same_model = checkpoint.about["model"][0] == self._about.get("model", [None])[0]
             checkpoint.waive("agents", *["model"] * same_model)
-        outcome = run(self._design, self.dry_runs, self._running, self._about, checkpoint)
-        return RecoveryTables(outcome, list(self.dry_runs), self._running)
 
 
 def run_model_recovery(
@@ -174,19 +207,20 @@ def run_model_recovery(
 ) -> ModelRecoveryTables:
     about: dict[str, Any] = {"model": {name: each.tables() for name, each in fitted.items()}}
     base = designs.load(design)
-    cells = list(grid(base, sessions, vary or {}))
+    sources = {name: AgentSource(each, settings.seed) for name, each in agents.items()}
+    own = {name: each.on(base) for name, each in sources.items()}
+    names = [name for each in own.values() for name in variable_values(each)]
+    cells = list(grid(base, sessions, vary or {}, names))
     settings.check_size(len(cells) * len(agents))
     tried: dict[Scenario, list[DryRun]] = {}
-    for name, source in agents.items():
-        players = AgentSource(source, settings.seed)
-        about[f"agents {name!r}"] = fingerprint(players.on(base))
+    for name, players in sources.items():
+        about[f"agents {name!r}"] = fingerprint(own[name])
         if checkpoint and checkpoint.format == 1 and players.have_fitted_covariates:
             checkpoint.waive(f"agents {name!r}")
         keys = players.data_keys(None)
-        for label, each, count in cells:
-            scenario = Scenario(
-                {"agents": name} | label, each, count, players.on(each), keys, fitted
-            )
+        for cell in cells:
+            named = cell._replace(label={"agents": name} | cell.label)
+            scenario = players.scenario(named, keys, lambda _: fitted)
             tried[scenario] = dry_runs(scenario, settings)
     units = {each: len(np.unique(clusters(own[0].data)[1])) for each, own in tried.items()}
     outcome = run(base, tried, settings, about, checkpoint)

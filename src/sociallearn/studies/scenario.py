@@ -1,8 +1,9 @@
 """A study that might be run, and one replicate of it: simulated, then analysed."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,15 @@ class Scenario:
     agents: Agents
     data_keys: Mapping[str, Any]
     models: Mapping[str, Specification]
+    values: Mapping[str, float] = field(default_factory=dict)  # those varied in the agents
+    notes: Sequence[str] = ()
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The same in any grid, so that a grid can grow without changing earlier replicates."""
         design = self.design.model_dump(mode="json", exclude_defaults=True)
-        return digest(design, self.sessions, self.label.get("agents"))
+        values = [{name: float(each) for name, each in self.values.items()}] if self.values else []
+        return digest(design, self.sessions, self.label.get("agents"), *values)
 
     @property
     def own_rules(self) -> list[type[Rule]]:

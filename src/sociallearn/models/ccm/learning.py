@@ -46,6 +46,15 @@ def new_memory(
 
 
 @inlined
+def forget(memory: Memory, agent: int) -> None:
+    """For a newcomer, or new options: it knows nothing, and nobody knows anything of it."""
+    memory.fixed[:, :, agent].fill(0.0)
+    memory.roaming[:, agent].fill(0.0)
+    memory.social.strength[agent].fill(0.0)
+    memory.social.strength[:, agent].fill(0.0)
+
+
+@inlined
 def regroup(cues: Cues, neighbours: Ints, traits: Traits) -> None:
     """Make each agent's `neighbours` its only social cues. What it knows of others is kept."""
     cues.audience_size.fill(0)

@@ -121,7 +121,9 @@ class Parameters(Settings):
         given = (name for name in VARIABLE if getattr(self, name) is not None)
         values = {name: self._each(name, shape) for name in given}
         asymptote = self._each("asymptote", shape)
-        traits = traits_of(values, asymptote, self.response, self._threshold(schedule))
+        traits = traits_of(
+            values, asymptote, self.response, threshold_for(self.reward_threshold, schedule)
+        )
         self._refuse_divergence(traits, schedule)
         return traits
 
@@ -133,44 +135,53 @@ class Parameters(Settings):
             )
         return np.full(shape, np.reshape(values, (-1, 1)), dtype=float)
 
-    def _threshold(self, schedule: Schedule) -> float:
-        threshold = self.reward_threshold
-        if threshold is None:
-            if schedule.all_or_nothing:
-                return 1.0
-            raise InputError(
-                "reward_threshold: this design has graded payoffs, but the CCM needs "
-                "all-or-nothing rewards. Give the smallest payoff that counts as a reward."
-            )
-        if threshold <= 0 or (schedule.all_or_nothing and threshold > 1):
-            share = (
-                "every payoff" if threshold <= 0 else "neither of this design's payoffs, 0 and 1,"
-            )
-            raise InputError(f"reward_threshold: {threshold:g} makes {share} a reward.")
-        return threshold
-
     def _refuse_divergence(self, traits: Traits, schedule: Schedule) -> None:
         """A trial multiplies the error by 1 minus the summed rates of the cues present.
 
         Above 1 it overshoots, and under uncertain rewards swings wildly well before 2.
         """
-        cues = 1 + self.fixed_dummies + self.random_dummies
+        dummies = self.fixed_dummies + self.random_dummies
         others = (schedule.neighbours >= 0).sum(axis=2).max(axis=0)
-        summed = (
-            cues * traits.nonsocial_rate[..., 0].T + others[:, None] * traits.social_rate[..., 0].T
-        )
+        summed = summed_rates(traits, dummies, others[:, None])[..., 0].T
         agent, rewarded = np.unravel_index(summed.argmax(), summed.shape)
         if summed[agent, rewarded] > 1 + _SMALLEST:
             ending = "" if rewarded else "_unrewarded"
             raise InputError(
-                f"Learning would overshoot or diverge: nonsocial_rate{ending} × {cues} + "
+                f"Learning would overshoot or diverge: nonsocial_rate{ending} × {1 + dummies} + "
                 f"social_rate{ending} × {others[agent]} others is {summed.max():g}, above 1."
             )
 
 
+def summed_rates(traits: Traits, dummies: int, others: Any) -> Floats:
+    """Over all the cues that can be present at one option."""
+    return np.asarray((1 + dummies) * traits.nonsocial_rate + others * traits.social_rate)
+
+
+def threshold_for(threshold: float | None, schedule: Schedule) -> float:
+    """The smallest payoff of a design that counts as a reward."""
+    low, high = sorted(schedule.rewards) if schedule.all_or_nothing else (-np.inf, np.inf)
+    if threshold is None:
+        if schedule.all_or_nothing:
+            return high
+        raise InputError(
+            "reward_threshold: this design has graded payoffs, but the CCM needs "
+            "all-or-nothing rewards. Give the smallest payoff that counts as a reward."
+        )
+    if threshold <= (0 if schedule.whole_points and not schedule.all_or_nothing else low):
+        raise InputError(f"reward_threshold: {threshold:g} makes every payoff a reward.")
+    if threshold > high:
+        raise InputError(
+            f"reward_threshold: {threshold:g} makes neither of this design's payoffs, {low:g} and "
+            f"{high:g}, a reward."
+        )
+    return threshold
+
+
 def are_numbers(table: Mapping[str, Any]) -> bool:
     """Whether these keys of [ccm] state agents by their numbers, with no formula or prior."""
-    known = table.keys() - {"timing"} <= Parameters.model_fields.keys()
+    known = (
+        isinstance(table, Mapping) and table.keys() - {"timing"} <= Parameters.model_fields.keys()
+    )
     return known and not any(isinstance(table.get(name), str) for name in VARIABLE)
 
 

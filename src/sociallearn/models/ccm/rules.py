@@ -22,6 +22,7 @@ from sociallearn.models.ccm.parameters import (
 from sociallearn.models.companions import holds_ranks
 from sociallearn.models.family import Family, Table
 from sociallearn.regression.parameters import Parameter
+from sociallearn.support.arrays import Floats
 from sociallearn.support.citations import GILDEA_2025, RESCORLA_1972, cited
 from sociallearn.support.errors import InputError
 
@@ -83,6 +84,10 @@ class CueRules(Family):
         return [WHO]
 
     @property
+    def needs_order(self) -> bool:
+        return True
+
+    @property
     def defaults(self) -> Mapping[str, str | float]:
         """Exploration sets the pace of the race, which ticks show and the order hardly does."""
         paper = Parameters()
@@ -107,7 +112,8 @@ class CueRules(Family):
         timing = self.timing or ("ticks" if column.casefold() in _TICK_COLUMNS else "order")
         if timing == "ticks":
             _refuse_other_than_ticks(data, column)
-        return self.meeting(data.options, _has_company(data)) | {"timing": timing}
+        settled = {"timing": timing, "reward_threshold": self._threshold(data)}
+        return self.meeting(data.options, _has_company(data)) | settled
 
     def _objection(self, data: Choices) -> str:
         if len(data.options) != 2:
@@ -126,17 +132,22 @@ class CueRules(Family):
             )
         if data.companions is None and _has_company(data):
             return f"it reads at most {limits.COMPANIONS:,} choices of others within trials."
-        payoff = data.payoff[data.paid] / data.payoff_scale
-        if self.reward_threshold is None and not np.isin(payoff.round(9), (0, 1)).all():
+        payoffs = _payoffs(data)
+        if self.reward_threshold is None and len(payoffs) > 2:
             return (
-                "it needs all-or-nothing rewards, and these payoffs are not all 0 or 1. Give the "
-                "smallest payoff that counts as a reward in reward_threshold."
+                "it needs all-or-nothing rewards, and these payoffs are graded. Give the smallest "
+                "payoff that counts as a reward in reward_threshold."
             )
-        if not (
-            payoff.round(9) >= (1 if self.reward_threshold is None else self.reward_threshold)
-        ).any():
+        if not (payoffs >= self._threshold(data)).any():
             return "no payoff counts as a reward, so it would learn nothing."
         return ""
+
+    def _threshold(self, data: Choices) -> float:
+        """Unless it is stated, the larger of two payoffs is the reward, as is a single gain."""
+        if self.reward_threshold is not None:
+            return self.reward_threshold
+        payoffs = _payoffs(data)
+        return float(payoffs.max()) if len(payoffs) == 2 or (payoffs > 0).any() else 1.0
 
     @property
     def equations(self) -> list[str]:
@@ -151,6 +162,8 @@ class CueRules(Family):
             f"fires[k] = {_RESPONSES[self.response]}, with u = max(S[k], 0)/{self.asymptote:g}",
             "go[k] = fires[k]·(1 − fires[the other option]), on each tick",
             *likelihood.get(self.timing or "", []),
+            *[f"rewarded: a payoff of {self.reward_threshold or 0:g} or more"]
+            * (self.reward_threshold is not None),
             f"error = {self.asymptote:g}·[rewarded] − S[chosen], once everyone has chosen",
             "V[chosen] ← V[chosen] + nonsocial_rate·error",
             "W[other] ← W[other] + social_rate·error, for each other who chose the same",
@@ -186,6 +199,11 @@ class CueRules(Family):
     @property
     def sources(self) -> list[str]:
         return [GILDEA_2025, RESCORLA_1972]
+
+
+def _payoffs(data: Choices) -> Floats:
+    """The different ones, in the file's units."""
+    return np.unique(data.payoff[data.paid]) / data.payoff_scale
 
 
 def _has_company(data: Choices) -> bool:

@@ -115,5 +115,7 @@ class CueStep:
 
     def _rewarded(self) -> Numbers:
         threshold, scale = self._rules.reward_threshold, self._schema.payoff_scale
-        scaled = (0.5 if threshold is None else threshold) * scale
+        assert threshold is not None  # the data have settled it
+        # A hair lower, so that scaling cannot round a reward away.
+        scaled = (threshold - 1e-12 * abs(threshold)) * scale
         return number("payoff") >= scaled if scale > 0 else number("payoff") <= scaled

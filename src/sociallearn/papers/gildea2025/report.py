@@ -46,6 +46,19 @@ _SOURCES = pd.DataFrame(
     ],
     columns=["Part", "From the paper", "Our reconstruction or choice"],
 )  # fmt: skip
+_MEANINGS = {
+    "response": "how strength turns into the chance that an option fires",
+    "reliability": "the chance of a reward for the correct option, and for the other",
+    "curve": "the social rate, or the control condition",
+    "test": "whether the reversal is faced in the group or alone",
+    "share_correct": "the share of choices of the correct option",
+    "difference": "that share minus the one at social rate 0",
+    "se": "the Monte Carlo standard error of the difference",
+    "censored": "how many runs never met the criterion",
+    "median trials": "the trials within which half of the runs met it",
+    "restricted mean trials": "the mean trials to criterion, with censored runs counted at the cap",
+    "restricted mean trials se": "the Monte Carlo standard error of that mean",
+}
 _TITLE = "Gildea et al. (2025), reconstructed"
 _FILES = [
     *("report.html", "claims.csv"),
@@ -123,7 +136,9 @@ def _write(out: Path, runs: int, seed: int) -> pd.DataFrame:
     for response, found in findings.items():
         _add_figures(page, found, response, out)
     page.heading("Every comparison")
-    page.table(verdicts, "Share correct over the phase, and its difference from social rate 0.")
+    page.table(
+        verdicts, "Share correct over the phase, and its difference from social rate 0.", _MEANINGS
+    )
     write_table(verdicts, out / "claims.csv")
     page.write(out / "report.html")
     return verdicts
@@ -215,6 +230,7 @@ def _add_figures(page: Page, found: _Findings, response: str, out: Path) -> None
         claims.controls(pd.concat([groups.phases, dummies.phases]), [FIXED, RANDOM]),
         "The control conditions against social rate 0. The captions do not say how they came out. "
         "A condition that stays near chance gains after reversal without learning faster.",
+        _MEANINGS,
     )
 
     caption = (
@@ -234,6 +250,7 @@ def _add_figures(page: Page, found: _Findings, response: str, out: Path) -> None
         trials.astype({"censored": int}).rename(columns=lambda name: name.replace("_", " ")),
         f"Trials to criterion. Censored runs had not met it after {CAP:,} trials; they count as "
         f"{CAP:,} in the restricted mean, and go on to the reversal like the rest.",
+        _MEANINGS,
     )
 
     caption = (

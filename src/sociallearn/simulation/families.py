@@ -1,0 +1,17 @@
+"""The agents that play each family of models."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sociallearn.models.ccm.rules import CueRules
+from sociallearn.models.family import Family
+from sociallearn.models.rules import Rules
+from sociallearn.simulation.agents import EWAAgents, Population, Populations
+from sociallearn.simulation.ccm import CCMAgents
+
+_AGENTS: dict[type[Family], type[Populations]] = {Rules: EWAAgents, CueRules: CCMAgents}
+
+
+def agents_of(types: Sequence[Population], *settings: Any) -> Populations:
+    """`settings` are the further fields of `Populations`."""
+    return _AGENTS[type(types[0].specification.model)](types, *settings)
