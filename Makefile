@@ -7,10 +7,14 @@ CORE_TESTS := tests/support tests/data/test_files.py tests/data/test_read.py tes
 	tests/designs/test_designs.py tests/inference/test_likelihood.py tests/api/test_fit.py \
 	tests/api/test_folder.py tests/api/test_released_runs.py tests/api/test_workers.py
 
-.PHONY: demo test test-lowest lint benchmark
+.PHONY: demo docs test test-lowest lint benchmark
 
 demo: $(VENV)/.has-demo
 	$(BIN)/sociallearn demo --out demo --overwrite
+
+# The manual as a site, in site/. A broken link fails it.
+docs: $(VENV)/.has-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . site
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup

@@ -1,9 +1,9 @@
 from .results.folder import claim_fit as claim_fit
-from .support.claiming import claim_file as claim_file
 from .support.errors import command_line as command_line
 from .support.errors import on_command_line as on_command_line
 from .support.errors import spelt as spelt
 from .support.files import as_path as as_path
+from .support.files import claim_file as claim_file
 from .support.files import claim_table as claim_table
 from .support.files import write_table as write_table
 from .support.files import write_text as write_text

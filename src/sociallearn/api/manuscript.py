@@ -14,8 +14,8 @@ from sociallearn.regression.covariates import label
 from sociallearn.report import typesetting
 from sociallearn.results.methods import Methods, methods_of
 from sociallearn.results.overview import condition_table
-from sociallearn.support.claiming import claim_file
 from sociallearn.support.errors import InputError, wrong_kind
+from sociallearn.support.files import claim_file
 
 if TYPE_CHECKING:
     from sociallearn.report.style import Figure

@@ -76,7 +76,7 @@ def read(
     Parameters
     ----------
     source : DataFrame, str, Path or list
-        A table, a file, a folder, a pattern such as "data/*.csv", or a list of files. Files may be
+        A table, a file, a folder, a pattern such as `data/*.csv`, or a list of files. Files may be
         text (CSV and the like), Excel, Parquet, Feather, R, SPSS or Stata.
     study : str or Path, optional
         A study file.
