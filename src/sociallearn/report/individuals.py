@@ -63,5 +63,6 @@ def _panel(
         axes.plot(when, height, "|", color=colour, markersize=4)
     axes.vlines(trial[starts][1:] - 0.5, 0, 1, color=GREY, linestyle=":", linewidth=0.7)
     axes.set(xlabel="The individual's trials, in order", ylabel="Probability", yticks=[0, 0.5, 1])
+    axes.set_ylim(-0.02, 1.08 + _ROW * len(labels))
     axes.spines["left"].set_bounds(0, 1)
     whole_rounds(axes)

@@ -1,6 +1,7 @@
 """A table or a paragraph as a LaTeX or Word file."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,12 +14,20 @@ from sociallearn.support.files import atomic, write_text
 ENDINGS = (".tex", ".docx")
 _MOST_ROWS, _ROWS_ON_A_PAGE = 2000, 40
 _LETTERS_ON_A_LINE = 72  # in the small type of a table
+
+
+def _name_of(greek: str) -> str:
+    return unicodedata.name(greek).split()[-1].lower().replace("lamda", "lambda")
+
+
 _LATEX = str.maketrans(
     {each: rf"\{each}" for each in "&%$#_{}"}
     | {each: f"{{{each}}}" for each in "[*"}  # after \\ they would be read as its options
     | {"\\": r"\textbackslash{}", "~": r"$\sim$", "^": r"\textasciicircum{}", "\n": " "}
     | {"<": "$<$", ">": "$>$", "|": "$|$", "−": "$-$", "±": r"$\pm$", "·": r"$\cdot$"}
     | {"≤": r"$\le$", "≥": r"$\ge$", "–": "--", '"': "''"}
+    | {"←": r"$\leftarrow$", "∝": r"$\propto$", "√": r"$\surd$", "Σ": r"$\Sigma$"}
+    | {each: rf"$\{_name_of(each)}$" for each in "αβγδεζηθικλμνξπρστυφχψω"}
 )
 _MINUS = re.compile(r"(?<![\w-])-(?=\d)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")  # neither format can hold these
@@ -53,21 +62,18 @@ def write_document_text(paragraphs: Sequence[str], path: Path) -> None:
 
 
 def _latex_table(rows: Sequence[Sequence[str]], caption: str) -> str:
+    """A wide table is shrunk to the line, and a long one goes on over several pages."""
     head, *body = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in rows)
-    columns = "l" * len(rows[0])
-    title = [rf"\caption{{{caption.translate(_LATEX)}}}"] * bool(caption)
-    top, end = [r"\toprule", head, r"\midrule"], [*body, r"\bottomrule"]
-    if len(body) > _ROWS_ON_A_PAGE:
-        lines = [r"% Needs \usepackage{booktabs,longtable}", r"{\footnotesize"]
-        lines += [rf"\begin{{longtable}}{{{columns}}}", *(each + r" \\" for each in title)]
-        lines += [*top, r"\endfirsthead", *top, r"\endhead", *end, r"\end{longtable}}"]
-        return "\n".join([*lines, ""])
-    tabular = [rf"\begin{{tabular}}{{{columns}}}", *top, *end, r"\end{tabular}"]
-    packages = "booktabs"
-    if sum(2 + max(map(len, column)) for column in zip(*rows, strict=True)) > _LETTERS_ON_A_LINE:
-        tabular, packages = [r"\resizebox{\linewidth}{!}{%", *tabular, "}"], "booktabs,graphicx"
-    lines = [rf"% Needs \usepackage{{{packages}}}", r"\begin{table}", r"\centering\small", *title]
-    return "\n".join([*lines, *tabular, r"\end{table}", ""])
+    wide = sum(2 + max(map(len, column)) for column in zip(*rows, strict=True)) > _LETTERS_ON_A_LINE
+    lines = [rf"% Needs \usepackage{{booktabs{',graphicx' * wide}}}"]
+    for first in range(0, max(len(body), 1), _ROWS_ON_A_PAGE):
+        tabular = [rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}", r"\toprule", head, r"\midrule"]
+        tabular += [*body[first : first + _ROWS_ON_A_PAGE], r"\bottomrule", r"\end{tabular}"]
+        lines += [r"\begin{table}" + "[p]" * (len(body) > _ROWS_ON_A_PAGE), r"\centering\small"]
+        lines += [rf"\caption{{{caption.translate(_LATEX)}}}"] * bool(caption and not first)
+        lines += [r"\resizebox{\linewidth}{!}{%", *tabular, "}"] if wide else tabular
+        lines.append(r"\end{table}")
+    return "\n".join([*lines, ""])
 
 
 def _write_word(paragraphs: Sequence[str], rows: Sequence[Sequence[str]], path: Path) -> None:
