@@ -150,3 +150,24 @@ def test_within_a_trial_one_sees_the_strangers_who_had_chosen_by_ones_own_moment
         assert np.array_equal(others.counts.sum(axis=1), before)
     else:
         assert np.array_equal(others.counts, data.counts[:, ::-1])
+
+
+def test_groups_with_drifting_payoffs_of_their_own_are_refused():
+    agents = {"model": {"social": []}, "typical": {"sensitivity": 0.1, "learning_rate": 0.4}}
+    with pytest.raises(sl.InputError, match="different payoffs"):
+        with_strangers(sl.read(sl.simulate("restless", agents, 4, seed=1)), [], 1)
+
+
+def test_trials_are_matched_within_phases_that_end_at_different_times():
+    table = rooms("aa")
+    change = np.where(table.room == 0, 6, 12)
+    later = table["round"] > change
+    table = table.assign(
+        phase=later + 1,
+        phase_trial=table["round"] - change * later,
+        choice=np.where(later, "b", "a"),
+    )
+    data = sl.read(table, **GROUPS)
+    counts = with_strangers(data, [], 1).data.counts
+    settled = (data.table.phase_trial > 1).to_numpy()
+    assert counts[settled].any() and not counts[settled, 1 - data.choice[settled]].any()

@@ -16,7 +16,7 @@ _SHORTLIST = 12
 _MOST_LEVELS = 12  # of a trait that counts as a condition
 _SCHEDULE = ("phase", "hard", "experience")  # columns of our own choice table
 # What it costs for a candidate to differ on every trial, in each respect.
-_OTHER_BEST, _NO_TRIAL, _OTHER_OFFER, _AMOUNT_SEEN, _CONDITION, _RENAMED = 20, 10, 10, 4, 2, 1
+_OTHER_BEST, _NO_TRIAL, _OTHER_OFFER, _AMOUNT_SEEN, _CONDITION, _RENAMED = 20, 10, 10, 10, 2, 1
 _USED_AGAIN, _CHANCE = 0.15, 0.05
 
 
@@ -83,7 +83,9 @@ class Matcher:
             cost += _CHANCE * rng.random(len(others))
             order = np.resize(np.argsort(cost), _SHORTLIST)
             uses[others[order[0]]] += 1
-            rows[:, own], names[:, one], costs[:, one] = theirs[order], renamed[order], cost[order]
+            # Someone who never saw anyone is in a condition without others, and stays so.
+            rows[:, own] = series.prolonged(others, theirs)[order] if self._amount[one] else -1
+            names[:, one], costs[:, one] = renamed[order], cost[order]
         return rows, names, costs
 
     def _is_condition(self, name: str) -> bool:

@@ -14,7 +14,7 @@ class Series:
     """`community` says, for each row, who could have seen whom."""
 
     def __init__(self, data: Choices, community: Ints) -> None:
-        self.data = data
+        self.data, self._layout = data, data.description.get("layout")
         self.of_row: Ints = np.cumsum(data.starts) - 1
         self.first: Ints = np.flatnonzero(data.starts)
         self.ends: Ints = np.append(self.first[1:], len(data))
@@ -43,28 +43,44 @@ class Series:
 
     @cached_property
     def step(self) -> Ints:
-        """Trials since the block began in one's community, so that latecomers keep their place.
+        """The place of each trial in its block, the same for all who met it at the same stage.
 
-        Where trials are not numbered one by one, it is one's own count of them. So it is in a log,
-        and where demonstrations have numbers too.
+        It counts within phases if those are known, since a phase may end at a criterion. Otherwise
+        it counts from the community's first trial, so that latecomers keep their place. Where
+        trials are not numbered one by one, it is one's own count of them.
         """
-        data, trial = self.data, self.data.table["trial"]
-        if data.description.get("layout") in ("log", "observed"):
-            return data.position - 1
-        if not pd.api.types.is_numeric_dtype(trial) or trial.isna().any():
-            return data.position - 1
-        gaps = np.diff(trial.to_numpy(float))[~data.starts[1:]]
-        if not len(gaps) or gaps.min() < 1 or np.median(gaps) != 1:
-            return data.position - 1
+        data, table = self.data, self.data.table
         together = self.codes(self.named("block"), self.community[self.of_row])
-        elapsed = trial - trial.groupby(together).transform("min")
-        return np.unique(elapsed.to_numpy(float), return_inverse=True)[1]
+        for names in (["phase", "phase_trial"], ["trial"]) if self._is_numbered() else ():
+            clock = table.reindex(columns=names).select_dtypes("number").dropna(axis=1)
+            if list(clock) == names:
+                start = clock[names[0]].groupby(together).transform("min")
+                step = self.codes([], clock[names[0]] - start, *(clock[x] for x in names[1:]))
+                if (np.diff(step)[~data.starts[1:]] > 0).all():
+                    return step
+        return data.position - 1
 
     def rows_at(self, series: Ints, steps: Ints) -> Ints:
         """(series, steps): the row, or -1 if that series has no such trial."""
         wanted = series[:, None] * len(self.data) + steps
         found = np.minimum(np.searchsorted(self._keys, wanted), len(self.data) - 1)
         return np.where(self._keys[found] == wanted, found, -1)
+
+    def prolonged(self, series: Ints, rows: Ints) -> Ints:
+        """In a log some act far more often than others, so a series that has ended goes through
+        its later half again. `rows` are from `rows_at`."""
+        if self._layout != "log":
+            return rows
+        half = (self.ends - self.first + 1)[series, None] // 2
+        again = self.ends[series, None] - half + np.arange(rows.shape[1]) % half
+        return np.where(rows < 0, again, rows)
+
+    def _is_numbered(self) -> bool:
+        trial = self.data.table["trial"]
+        if self._layout in ("log", "observed") or not pd.api.types.is_numeric_dtype(trial):
+            return False
+        gaps = np.diff(trial.to_numpy(float))[~self.data.starts[1:]]
+        return bool(len(gaps) and (self._layout == "group" or np.median(gaps) == 1))
 
     @cached_property
     def _keys(self) -> Ints:

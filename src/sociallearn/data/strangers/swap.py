@@ -18,8 +18,8 @@ from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError
 
 _FEWEST_MATCHED = 0.5  # of the trials on which something was seen
-_SAME_OFFER = 0.9  # of the matched trials
-_FAIR = 0.6  # the least `likeness` of the strangers' task
+_SAME_OFFER, _SAME_BEST = 0.9, 0.75  # of the matched trials
+_FAIR = 0.8  # the least `likeness` of the strangers' task
 
 
 class Swapped(NamedTuple):
@@ -49,7 +49,7 @@ def with_strangers(
     if best is None and alike < 1 and (again := matched(inferred_best(series)))[0] > alike:
         (alike, match), aligned = again, "by when they paid best"
     _refuse_unmatched(data, match)
-    if alike < _FAIR:
+    if alike < _FAIR or (best is not None and _same_best(best, match) < _SAME_BEST):
         raise InputError(
             "The groups seem to have faced different payoffs, so strangers would be too easy to "
             "beat. If only the options' labels differed, add a column `optimal` that names the "
@@ -109,10 +109,17 @@ def _demonstrations(series: Series, seen: Demonstrations, match: Match) -> Demon
     return replace(theirs, choice=match.option[row, theirs.choice])
 
 
+def _same_best(best: Ints, match: Match) -> float:
+    rows = np.flatnonzero(match.row >= 0)
+    return float((match.option[rows, best[match.row[rows]]] == best[rows]).mean())
+
+
 def _refuse_unmatched(data: Choices, match: Match) -> None:
-    found = match.row >= 0
-    if found[np.asarray(data.counts).any(axis=1)].mean() < _FEWEST_MATCHED:
-        raise InputError("Most trials have no counterpart in any other group.")
+    found, saw = match.row >= 0, np.asarray(data.counts).any(axis=1)
+    if min(found[saw].mean(), (found & saw[match.row]).sum() / saw.sum()) < _FEWEST_MATCHED:
+        raise InputError(
+            "Most trials on which others were seen have no counterpart in other groups."
+        )
     if data.offered is not None:
         own = np.take_along_axis(data.offered, match.option, axis=1)
         if (own == data.offered[match.row]).all(axis=1)[found].mean() < _SAME_OFFER:

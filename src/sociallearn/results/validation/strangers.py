@@ -80,10 +80,11 @@ def judge_strangers(
             "strangers' is no evidence of social learning. Errors in the learning rule can look "
             f"like copying. {_advice(social)}"
         )
-    elif any(found.rows[x].mean / found.own[x].mean > _NOTABLE for x in found.clear):
+    elif left := [x for x in found.clear if found.rows[x].mean / found.own[x].mean > _NOTABLE]:
         lines.append(
-            "Strangers still seem to be copied a little, so the learning rule may miss something. "
-            f"That is a warning sign, not a bias to subtract. {_advice(social)}"
+            f"Over a quarter of {' and of '.join(left)} remains with strangers, so the learning "
+            "rule may miss something. That is a warning sign, not a bias to subtract. "
+            f"{_advice(social)}"
         )
     lines += mixed_poorly(fits)
     if columns := _own_columns(social):
@@ -107,8 +108,7 @@ def _advice(social: SocialEstimates) -> str:
     rules = social.model.specification.model
     if not isinstance(rules, Rules):
         return "Try another model of individual learning."
-    others = " or ".join(f'"{name}"' for name in _OTHER_RULES if name != rules.learning)
+    others = ", ".join(name for name in _OTHER_RULES if name != rules.learning)
     lacking = [name for name in ("stickiness", "option_biases") if not getattr(rules, name)]
-    return (
-        f"Try learning = {others}" + f", and turn on {' and '.join(lacking)}" * bool(lacking) + "."
-    )
+    extras = f", or turn on {' or '.join(lacking)}" * bool(lacking)
+    return f"Try other learning rules ({others}){extras}."
