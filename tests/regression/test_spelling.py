@@ -214,3 +214,18 @@ def test_sds_and_correlations_of_varying_slopes_are_reported_at_zero_as_in_lme4(
     assert found["sd", "Intercept"] == pytest.approx(at_zero)
     assert found["sd", "z"] == pytest.approx(0.2)
     assert found["correlation", "Intercept"] == pytest.approx((0.3 * 0.5 - z * 0.2) / at_zero)
+
+
+@pytest.mark.parametrize(
+    ("short", "full"),
+    [
+        ("1 + f:g", "f * g"),
+        ("z + z:f:g", "z + z:f + z:g + z:f:g"),
+        ("f + f:g:factor(round > 5)", "f * g * factor(round > 5)"),
+        ("0 + f:g + g:factor(round > 5)", "f * g + g * factor(round > 5)"),
+    ],
+)
+def test_an_interaction_without_its_margins_is_the_model_that_has_them(short, full):
+    one, other = (bound_to(each, TABLE)[0] for each in (short, full))
+    assert loadings(one).shape == loadings(other).shape
+    assert_same_prior(one, other, varying=False)

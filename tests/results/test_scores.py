@@ -20,7 +20,9 @@ from sociallearn.results.psis import smoothed_scores
 def test_smoothing_equals_arviz(seed, draws, spread):
     matrix = -spread * np.random.default_rng(seed).gamma(2, size=(3, draws))
     elpd, pareto_k, _ = array_stats.loo(matrix[:, None])
-    np.testing.assert_allclose(smoothed_scores(np.exp(matrix)), [elpd, pareto_k], rtol=1e-7, atol=1e-7)
+    np.testing.assert_allclose(
+        smoothed_scores(np.exp(matrix)), [elpd, pareto_k], rtol=1e-7, atol=1e-7
+    )
 
 
 @pytest.mark.parametrize(("draws", "floor", "k"), [(1, -9, 0), (24, -9, np.inf), (400, -1, 0)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,28 +99,42 @@ def share_a_level(
 
 
 def expand(terms: Sequence[Term], covariates: Covariates) -> list[Column]:
-    """Treatment coding as in R: a factor drops its first level if its term's rest is there."""
-    spanned: set[frozenset[str]] = set()
+    """Treatment coding as in R, but never with more columns than the terms have freedom.
+
+    A term has a column for each combination of its categories' levels. One is left out if earlier
+    terms already hold the interaction of the factors that are not at their reference level.
+    """
+    spanned: list[tuple[set[str], set[str]]] = []  # each term's numbers and categories
     columns: list[Column] = []
     for term in terms:
-        choices: list[list[Part]] = []
-        for factor in term:
-            variable = covariates.variables[factor]
-            if variable.levels is None:
-                choices.append([Part(factor, None, variable.mean)])
-                continue
-            rest, shares = frozenset(term) - {factor}, covariates.rows[factor].value_counts(True)
-            levels = variable.levels[rest in spanned :]
-            choices.append([Part(factor, level, shares[level]) for level in levels])
-            spanned.add(rest)
-        spanned.add(frozenset(term))
-        if len(columns) + np.prod([float(len(each)) for each in choices]) > MOST_COLUMNS:
+        choices = [_parts(factor, covariates) for factor in term]
+        references = {each[0] for each in choices if each[0].level is not None}
+        categories = {part.factor for part in references}
+        earlier = [own for numbers, own in spanned if numbers == set(term) - categories]
+        new = (
+            Column(cell)
+            for cell in product(*choices)
+            if not any(
+                {part.factor for part in set(cell) - references} & categories <= each
+                for each in earlier
+            )
+        )
+        columns += islice(new, MOST_COLUMNS + 1)
+        spanned.append((set(term) - categories, categories))
+        if len(columns) > MOST_COLUMNS:
             name = ":".join(term)
             raise InputError(
                 f"{name} makes over {MOST_COLUMNS} effects. Did you mean (1 | {name})?"
             )
-        columns += map(Column, product(*choices))
     return columns
+
+
+def _parts(factor: str, covariates: Covariates) -> list[Part]:
+    variable = covariates.variables[factor]
+    if variable.levels is None:
+        return [Part(factor, None, variable.mean)]
+    shares = covariates.rows[factor].value_counts(True)
+    return [Part(factor, level, shares[level]) for level in variable.levels]
 
 
 def refuse_aliases(columns: Sequence[Column], rows: pd.DataFrame) -> None:
