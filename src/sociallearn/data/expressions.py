@@ -2,16 +2,17 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from copy import copy, deepcopy
 from functools import lru_cache, reduce
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.data.cells import label_of, to_labels
+from sociallearn.data.wording import counted
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError, blaming, unknown
 
@@ -116,22 +117,33 @@ def evaluate_frozen(text: str, table: pd.DataFrame, previous: Previous = None) -
     return pd.Series(value, index=table.index, dtype="category" if isinstance(value, str) else None)
 
 
-def columns_in(text: str) -> list[str]:
-    return list(dict.fromkeys(_reads(_parse(text), whole_lags=False)))
+def names_in(text: str) -> set[str]:
+    """The names of columns and functions in an expression or a formula, which need not be valid."""
+    tokens = (token for token in _TOKEN.findall(text) if token not in _SPELLINGS)
+    return {token.strip("`") for token in tokens if token[0] not in "'\""}
+
+
+def columns_in(text: str, outside: Collection[str] = ()) -> list[str]:
+    """Leaving out those that are read only within calls of the functions named in `outside`."""
+    found = _reads(_parse(text), outside)
+    return list(dict.fromkeys(node.id for node in found if isinstance(node, ast.Name)))
 
 
 def variables_in(text: str) -> list[str]:
     """The columns that `text` reads on its own row, and its calls of lag()."""
-    return list(dict.fromkeys(_reads(_parse(text), whole_lags=True)))
+    found = _reads(_parse(text), ["lag"])
+    return list(dict.fromkeys(getattr(node, "id", None) or _unparse(node) for node in found))
 
 
 def lag_of(text: str) -> tuple[str, int] | None:
     """The expression and the number of trials, if `text` is one call of lag()."""
-    tree = _parse(text)
-    return (_unparse(tree.args[0]), _lag_length(tree.args)) if _is_lag(tree) else None
+    match _parse(text):
+        case ast.Call(ast.Name("lag"), [x, *_] as arguments):
+            return _unparse(x), _lag_length(arguments)
+    return None
 
 
-def quoted(column: str) -> str:
+def in_expression(column: str) -> str:
     """A column's name as an expression."""
     plain = re.fullmatch(r"[^\W\d][\w.]*", column) and column not in _SPELLINGS
     return column if plain else f"`{column}`"
@@ -146,22 +158,17 @@ def _blaming(text: str) -> Iterator[None]:
         raise InputError(f"{text!r:.80} is nested too deeply.") from None
 
 
-def _reads(node: ast.AST, whole_lags: bool) -> Iterator[str]:
-    pending = [node]
+def _reads(tree: ast.AST, functions: Collection[str]) -> Iterator[ast.AST]:
+    """From left to right, the columns, and the calls of `functions`, which are not entered."""
+    pending = [tree]
     while pending:
-        node = pending.pop()
-        if isinstance(node, ast.Name):
-            yield node.id
-        elif whole_lags and _is_lag(node):
-            yield _unparse(node)
-        else:
-            pending += [*(node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node))][
-                ::-1
-            ]
-
-
-def _is_lag(node: ast.AST) -> TypeGuard[ast.Call]:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "lag" and bool(node.args)
+        match node := pending.pop():
+            case ast.Call(function, arguments) if getattr(function, "id", "") not in functions:
+                pending += arguments[::-1]
+            case ast.Call() | ast.Name():
+                yield node
+            case _:
+                pending += [*ast.iter_child_nodes(node)][::-1]
 
 
 def _is_label(node: ast.AST) -> bool:
@@ -180,7 +187,7 @@ def _lag_length(arguments: list[ast.expr]) -> int:
 def _unparse(tree: ast.AST) -> str:
     class Speller(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.Name:
-            return ast.Name(quoted(node.id))
+            return ast.Name(in_expression(node.id))
 
         def visit_Constant(self, node: ast.Constant) -> ast.expr:
             if isinstance(label := node.value, str):  # with no escapes, which we do not read
@@ -316,7 +323,7 @@ class _Walk:
             raise unknown("function", name, [*_FUNCTIONS, *_WHOLE_COLUMN, "lag"])
         function, count = _FUNCTIONS[name]
         if len(arguments) != count:
-            raise InputError(f"{name}() takes {count} argument{'s' * (count > 1)}.")
+            raise InputError(f"{name}() takes {counted(count, 'argument')}.")
         values = map(self.value if name == "missing" else self.number, arguments)
         return np.full(len(self.table), function(*values), dtype=np.float64)
 

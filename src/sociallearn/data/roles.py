@@ -10,8 +10,9 @@ import pandas as pd
 
 from sociallearn.data import names
 from sociallearn.data.cells import to_numbers
+from sociallearn.data.expressions import in_expression
 from sociallearn.data.sheet import Sheet
-from sociallearn.data.wording import in_expression, toml
+from sociallearn.data.wording import toml
 from sociallearn.support.arrays import Floats, Ints
 
 # Patterns for `names.topic`, the likeliest first. They cover hBayesDM (subjID, choice, outcome),

@@ -41,7 +41,3 @@ def toml(value: Any) -> str:
         return f"[{', '.join(map(toml, value))}]"
     text = json.dumps(value, ensure_ascii=False)
     return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def in_expression(column: str) -> str:
-    return column if re.fullmatch(r"[^\W\d][\w.]*", column) else f"`{column}`"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import Choices
-from sociallearn.data.expressions import quoted
+from sociallearn.data.expressions import in_expression
 from sociallearn.models.trial import Trial
 from sociallearn.regression.covariates import Covariates
 from sociallearn.regression.formula import Formula
@@ -52,7 +52,7 @@ def refuse_hindsight(
         raise InputError(
             f"{where}: {made}{source} holds the {late[source]} of the same trial, which is known "
             "only after the choice that it would be predicting. For the previous trial's, write "
-            f"lag({quoted(source)})."
+            f"lag({in_expression(source)})."
         )
 
 

@@ -4,7 +4,7 @@ Checks of a `Reading` need the rows of the file. They run once, and their doubts
 `Choices.description`. Checks of an `Analysis` need only the `Choices` and the model.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Protocol
 
@@ -23,12 +23,12 @@ from sociallearn.data.doubts import (
     repeats,
     selection,
 )
-from sociallearn.data.doubts.doubt import Analysis, Check, Doubt, line
+from sociallearn.data.doubts.doubt import Analysis, Doubt, line
 from sociallearn.data.doubts.reading import Reading
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import say
 
-_OF_READING: tuple[Check[Reading], ...] = (
+_OF_READING: tuple[Callable[[Reading], Iterable[Doubt]], ...] = (
     codes.in_study,
     options.missed_label,
     options.misspelt_option,
@@ -47,7 +47,7 @@ _OF_READING: tuple[Check[Reading], ...] = (
     dropped.dropped_demonstrators,
     dropped.empty_files,
 )
-_OF_ANALYSIS: tuple[Check[Analysis], ...] = (
+_OF_ANALYSIS: tuple[Callable[[Analysis], Iterable[Doubt]], ...] = (
     codes.in_model,
     payoffs.unsuited_rule,
     selection.by_outcome,

@@ -11,8 +11,8 @@ from sociallearn.data.choices import WHO, Choices
 from sociallearn.data.doubts.customary import suspects
 from sociallearn.data.doubts.doubt import Analysis, Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file, row_of
-from sociallearn.data.expressions import columns_in
-from sociallearn.data.wording import counted, in_expression, span
+from sociallearn.data.expressions import columns_in, in_expression
+from sociallearn.data.wording import counted, span
 from sociallearn.support.arrays import Bools, Floats
 
 

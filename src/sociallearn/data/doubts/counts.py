@@ -7,7 +7,8 @@ import numpy as np
 from sociallearn.data.choices import MISSED
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
-from sociallearn.data.wording import in_expression, quoted
+from sociallearn.data.expressions import in_expression
+from sociallearn.data.wording import quoted
 
 _ENOUGH = 12  # exceptions that were to be expected; none happens by chance once in 100,000 times
 _SAMPLE = 200_000  # rows

@@ -1,11 +1,11 @@
-"""A doubt about how data were read, and the protocol of the checks that raise one."""
+"""A doubt about how data were read, and what the checks of a model's data look at."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self
 
 from sociallearn.data.choices import Choices
+from sociallearn.data.expressions import names_in
 from sociallearn.data.wording import toml
 
 # What `accept` may hold. Study files and stored fits name these, so they never change.
@@ -38,21 +38,6 @@ def line(key: str, value: Any) -> str:
     return f"{key} = {toml(value)}"
 
 
-def names_in_expression(text: str) -> set[str]:
-    """Its words, leaving out labels in quotes."""
-    text = re.sub(r"""(`[^`]*`)|'[^']*'|"[^"]*\"""", r"\1", text)
-    return {word.strip("`") for word in re.findall(r"`[^`]*`|[\w.]+", text)}
-
-
-Subject = TypeVar("Subject", contravariant=True)
-
-
-class Check(Protocol[Subject]):
-    """Looks for one kind of misreading, in a `Reading` or in an `Analysis`."""
-
-    def __call__(self, subject: Subject, /) -> Iterable[Doubt]: ...
-
-
 @dataclass(frozen=True, eq=False)
 class Analysis:
     """Data with the model that is to be fitted to them."""
@@ -66,7 +51,7 @@ class Analysis:
     def of(cls, choices: Choices, tables: Mapping[str, Any], all_columns: bool = False) -> Self:
         """`tables` are those of a study file."""
         rules = tables.get("model", {})
-        words = names_in_expression(" ".join(map(str, tables.get("formulas", {}).values())))
+        words = names_in(" ".join(map(str, tables.get("formulas", {}).values())))
         initial = rules.get("initial_attractions")
         if isinstance(initial, Mapping | list | tuple):
             words.update(map(str, initial.values() if isinstance(initial, Mapping) else initial))

@@ -7,7 +7,8 @@ import numpy as np
 
 from sociallearn.data.doubts.doubt import Analysis, Doubt, line
 from sociallearn.data.doubts.reading import Reading
-from sociallearn.data.wording import in_expression, span
+from sociallearn.data.expressions import in_expression
+from sociallearn.data.wording import span
 from sociallearn.support.arrays import Floats, Ints
 
 _FROM_ZERO = ("decay", "delta", "kalman", "two-rates")  # in these it matters where 0 lies

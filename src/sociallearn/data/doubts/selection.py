@@ -1,20 +1,22 @@
 """Trials that are fitted or not according to their own outcome."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from sociallearn.data.choices import MISSED
-from sociallearn.data.doubts.doubt import Analysis, Doubt, names_in_expression
+from sociallearn.data.doubts.doubt import Analysis, Doubt
+from sociallearn.data.expressions import columns_in
 from sociallearn.data.wording import counted
 
-_HARMLESS = re.compile(r"\b(lag|missing)\(([^()]|\([^()]*\))*\)")
+_HARMLESS = ("lag", "missing")  # these tell nothing of a trial's own outcome
 
 
 def by_outcome(analysis: Analysis) -> Iterator[Doubt]:
     choices, keys = analysis.choices, analysis.keys
-    read = _same_trial(keys.get("fit_only") or "", keys.get("columns", {}))
+    read = {*columns_in(keys.get("fit_only") or "1", _HARMLESS)}
+    for name, text in reversed(keys.get("columns", {}).items()):
+        read.update(columns_in(text, _HARMLESS) if name in read else ())
     role = next((role for role in ("choice", "payoff") if keys.get(role) in read), None)
     if role is None:
         return
@@ -29,12 +31,3 @@ def by_outcome(analysis: Analysis) -> Iterator[Doubt]:
             "Select by what was known before the choice, such as lag() of that column.",
             serious=True,
         )
-
-
-def _same_trial(expression: str, derived: Mapping[str, str]) -> set[str]:
-    """The columns whose values on a row decide the expression there."""
-    names = names_in_expression(_HARMLESS.sub("", expression))
-    for name in names & derived.keys():
-        others = {key: text for key, text in derived.items() if key != name}
-        names |= _same_trial(str(derived[name]), others)
-    return names
