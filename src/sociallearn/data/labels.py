@@ -12,6 +12,7 @@ from sociallearn.data.cells import as_text, from_codes, normalised, to_labels
 from sociallearn.data.choices import MISSED
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
+from sociallearn.data.wording import listed
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError, unknown
 
@@ -94,8 +95,8 @@ def option_codes(sheet: Sheet, column: str, options: Sequence[str], spec: DataSp
     labels = sheet.labels(column, needed=False)
     found = find(labels.categories, [*options, *set(spec.missed)], spec.letter_case != "keep")
     codes = np.append(found, len(options))[labels.codes]
-    listed = ", ".join(options[:8]) + ", ..." * (len(options) > 8)
-    problem = f"{{}} is not an option ({listed}). Correct it, or list it in options or missed."
+    problem = f"{{}} is not an option ({listed(options)}). "
+    problem += "Correct it, or list it in options or missed."
     sheet.refuse(codes < 0, column, problem)
     return np.where(codes < len(options), codes, MISSED)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from sociallearn.data.choices import MISSED, REPEATED, WHO, Choices
 from sociallearn.data.doubts import accepted, explained, find_doubts
 from sociallearn.data.doubts.doubt import Analysis, Doubt
-from sociallearn.data.wording import listed, safe, span
+from sociallearn.data.wording import counted, listed, safe, span
 
 _LAYOUTS = {
     "none": "nothing (asocial data)",
@@ -79,7 +79,8 @@ def _facts(choices: Choices) -> Iterator[tuple[str, str]]:
         yield "Not fitted", f"{unfitted:,} more choices, by fit_only"
     if choices.starts.sum() > len(lengths):
         yield "Blocks", f"{span(np.bincount(choices.individual, choices.starts))} each"
-    shares = zip(choices.options, _chosen(choices) / made.sum(), strict=True)
+    chosen = np.bincount(choices.choice[made], minlength=len(choices.options))
+    shares = zip(choices.options, chosen / made.sum(), strict=True)
     shown = listed([f"{label} ({share:.1%})" for label, share in shares])
     yield "Options", f"{len(choices.options)}: {shown}"
     yield "Missed trials", f"{int((~made).sum()):,}"
@@ -110,14 +111,10 @@ def _social_facts(choices: Choices) -> Iterator[tuple[str, str]]:
             yield f"Attribute {safe(name)}", _numbers(values[~np.isnan(values)])
 
 
-def _chosen(choices: Choices) -> np.ndarray:
-    return np.bincount(choices.choice[choices.choice != MISSED], minlength=len(choices.options))
-
-
 def _column(cells: pd.Series) -> str:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         levels = cells.cat.categories
-        text = f"{len(levels):,} label{'s' * (len(levels) != 1)}: {listed(levels, 4)}"
+        text = f"{counted(len(levels), 'label')}: {listed(levels, 4)}"
     else:
         text = _numbers(cells.dropna().to_numpy())
     return text + (f"; {missing:,} missing" if (missing := int(cells.isna().sum())) else "")

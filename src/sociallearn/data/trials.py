@@ -62,13 +62,7 @@ def order_trials(
     limits.refuse_above(limits.CELLS, cells, "values (rows × options, for counts and each cue)")
     individuals = identities(sheet, spec.individual, spec)
     block = identities(sheet, spec.block, spec).codes.astype(np.int64)
-    named = {"time": spec.time, "order": (spec.order,), "trial": (spec.trial,)}
-    spelled = "time" if spec.time else "trial"
-    read = {
-        key: moments(sheet, tuple(map(str, columns)), spec.time_format if key == spelled else None)
-        for key, columns in named.items()
-        if any(columns)
-    }
+    read = {key: read_clock(sheet, spec, key) for key in clock_columns(spec)}
     run = individuals.codes.astype(np.int64) * (block.max() + 1) + block
     order = np.lexsort([*(values for values, _ in reversed(read.values())), run])
     sheet = sheet.take(order)
@@ -90,6 +84,16 @@ def order_trials(
     if not repeats:
         _refuse_repeats(trials)
     return trials
+
+
+def clock_columns(spec: DataSpec) -> dict[str, tuple[str, ...]]:
+    named = {"time": spec.time, "order": (spec.order,), "trial": (spec.trial,)}
+    return {key: tuple(map(str, columns)) for key, columns in named.items() if any(columns)}
+
+
+def read_clock(sheet: Sheet, spec: DataSpec, key: str) -> tuple[Floats, bool]:
+    spelled = key == ("time" if spec.time else "trial")
+    return moments(sheet, clock_columns(spec)[key], spec.time_format if spelled else None)
 
 
 def changes(*keys: Ints | Floats) -> Bools:

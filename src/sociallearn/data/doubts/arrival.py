@@ -11,6 +11,7 @@ from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
 from sociallearn.data.spec import FIRST_ROW
 from sociallearn.data.times import DAY
+from sociallearn.data.trials import clock_columns
 from sociallearn.data.wording import counted
 
 _ARRIVAL = re.compile(r"arriv|joined|immigra|entered|entry|first (seen|day|present)|present from")
@@ -53,7 +54,7 @@ def late_arrival(reading: Reading) -> Iterator[Doubt]:
     if not len(late):
         return
     worst = late[np.argmax(back[late])]
-    row, columns = first[worst], spec.time or (str(spec.order),)
+    row, columns = first[worst], clock_columns(spec)[trials.main_clock]
     evidence = (
         f"An individual first appears in {reading.at(row)}, at {reading.cell(row, *columns)}, "
         f"and there sees events from as early as {reading.cell(oldest[worst], *columns)}, in "

@@ -12,7 +12,7 @@ from sociallearn.data.cells import TEXT
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
 from sociallearn.data.times import DAY
-from sociallearn.data.trials import changes
+from sociallearn.data.trials import changes, clock_columns
 from sociallearn.data.wording import counted
 from sociallearn.support.arrays import Floats, Ints
 
@@ -22,9 +22,8 @@ _FEW = 0.01  # of the rows
 
 
 def mixed_offsets(reading: Reading) -> Iterator[Doubt]:
-    spec, trials = reading.spec, reading.trials
-    columns = {"time": spec.time[-1:], "order": [spec.order], "trial": [spec.trial]}
-    for column in (str(columns[key][0]) for key in sorted(trials.dated)):
+    trials = reading.trials
+    for column in (clock_columns(trials.spec)[key][-1] for key in sorted(trials.dated)):
         if (cells := trials.sheet[column]).dtype != TEXT:
             continue
         text = pa.array(cells)
@@ -49,7 +48,7 @@ def disagreeing(reading: Reading) -> Iterator[Doubt]:
     if _lacks_date(reading) or not (found := _first_contradiction(reading)):
         return
     key, a, b, moved = found
-    columns = {"time": spec.time, "order": (str(spec.order),), "trial": (str(spec.trial),)}
+    columns = clock_columns(spec)
     main, other = columns[trials.main_clock], columns[key]
     evidence = (
         f"{main[0]!r} puts {reading.at(a)} before {reading.at(b)}, with {reading.cell(a, *main)} "
@@ -120,13 +119,8 @@ def no_date(reading: Reading) -> Iterator[Doubt]:
     opening = f"{time[0]!r} holds times without a date, so all were taken to be on one day."
     remedy = 'If there are several days, add a column of dates, as in time = ["date", "clock"].'
     for name in _date_columns(reading):
-        if (
-            days := pd.Series(reading.codes(name))
-            .replace(-1, np.nan)
-            .groupby(scope)
-            .nunique()
-            .max()
-        ) > 1:
+        codes = pd.Series(reading.codes(name)).replace(-1, np.nan)
+        if (days := codes.groupby(scope).nunique().max()) > 1:
             evidence = (
                 f"{opening} But {name!r} has up to {days:,} values among the same individuals."
             )

@@ -13,8 +13,7 @@ from sociallearn.data.doubts.reading import Reading
 from sociallearn.data.labels import find
 from sociallearn.data.seen.audience import names_in
 from sociallearn.data.sheet import Sheet, place_of
-from sociallearn.data.times import moments
-from sociallearn.data.trials import changes
+from sociallearn.data.trials import changes, clock_columns, read_clock
 from sociallearn.data.wording import counted, listed, quoted
 from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError
@@ -69,17 +68,19 @@ def _places(reading: Reading) -> list[str]:
     return list(dict.fromkeys([*spec.group, *spec.block, *unnamed]))
 
 
-def _clock(reading: Reading) -> tuple[str, tuple[str, ...]]:
-    spec = reading.spec
-    if spec.layout == "group":
-        return "trial", (str(spec.trial),)
-    return reading.trials.main_clock, spec.time or (str(spec.order),)
+def _clock(reading: Reading) -> str:
+    return "trial" if reading.spec.layout == "group" else reading.trials.main_clock
 
 
 def _dropped_choices(reading: Reading) -> Sheet:
     """The dropped rows that say who chose which option, where and when."""
     spec, whole = reading.spec, reading.whole
-    needed = [*spec.individual, spec.choice, *_places(reading), *_clock(reading)[1]]
+    needed = [
+        *spec.individual,
+        spec.choice,
+        *_places(reading),
+        *clock_columns(spec)[_clock(reading)],
+    ]
     if any(name in spec.columns for name in (*needed, *spec.audience)):
         whole, _ = with_columns(whole, spec, spec.columns)
     kept = np.zeros(whole.rows.max() + 1, dtype=bool)
@@ -101,12 +102,7 @@ def _in_view(reading: Reading, gone: Sheet) -> Bools:
     stay, went = _matched(reading, gone, places, changes(trials.group, trials.block, *unnamed))
     if (went < 0).all():
         return went >= 0
-    key, columns = _clock(reading)
-    spelled = key == ("time" if spec.time else "trial")
-    time, then = (
-        trials.clocks[key],
-        moments(gone, columns, spec.time_format if spelled else None)[0],
-    )
+    time, then = trials.clocks[_clock(reading)], read_clock(gone, spec, _clock(reading))[0]
     if spec.layout == "log":
         ends = pd.Series(time).groupby(stay).agg(["min", "max"]).reindex(went).to_numpy()
         return np.asarray((ends[:, 0] <= then) & (then < ends[:, 1]))

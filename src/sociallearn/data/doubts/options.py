@@ -21,25 +21,7 @@ _WORDS = re.compile(
     r"|(no|not|non)(resp|response|reply|answer|answered|choice|key|press|decision|data|recorded|seen)"
     r"|keine(antwort|angabe|wahl)|fehlend|zulangsam|manquant|sinrespuesta)"
 )
-_SIGNS = {
-    ".",
-    "..",
-    "...",
-    "-",
-    "--",
-    "---",
-    "–",
-    "—",
-    "?",
-    "??",
-    "???",
-    "[]",
-    "[ ]",
-    "{}",
-    "()",
-    "''",
-    '""',
-}
+_SIGNS = {*". .. ... - -- --- – — ? ?? ??? [] {} ()".split(), "[ ]", "''", '""'}  # noqa: SIM905
 _SAMPLE = 5_000  # rows
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 

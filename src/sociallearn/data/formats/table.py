@@ -1,8 +1,9 @@
 """What every format's reader takes and gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,5 @@ class Table:
         return numbered.to_pandas(types_mapper=lambda _: TEXT).set_axis(self.names, axis=1)
 
 
-class Format(Protocol):
-    def __call__(self, path: Path, spec: FileSpec, expected: set[str], /) -> Table:
-        """`expected` holds likely column names, folded, which tell a header from a title."""
+# Its last argument holds likely column names, folded, which tell a header from a title.
+Format = Callable[[Path, FileSpec, set[str]], Table]
