@@ -19,7 +19,7 @@ from sociallearn.inference.run import MOST_STEPS, Run, Window
 from sociallearn.inference.sampler.adaptation import Adaptation
 from sociallearn.inference.sampler.hmc import STATISTICS
 from sociallearn.inference.sampler.state import State
-from sociallearn.inference.sampler.transition import Kernels, advance, compile_kernels
+from sociallearn.inference.sampler.transition import advance, compile_kernels
 from sociallearn.inference.starts import find_start, moderate_scales
 from sociallearn.regression.transforms.tables import non_centred
 from sociallearn.support.arrays import Floats, Records
@@ -32,13 +32,12 @@ _TRAVELLING = 300  # an information ratio that says that the chains have not set
 class Chains:
     def __init__(self, likelihood: Likelihood, count: int, single: bool, pool: Executor) -> None:
         self.likelihood, self.single_precision, self._pool = likelihood, single, pool
-        first = Posterior(likelihood, None, SINGLE if single else DOUBLE)
-        self._posteriors = [first, *(first.for_another_thread() for _ in range(count - 1))]
+        precision = SINGLE if single else DOUBLE
+        self._posteriors = [Posterior(likelihood, None, precision) for _ in range(count)]
         self._adaptation = Adaptation(self._posteriors[0])
         scored = any(each.within_individuals for each in likelihood.bound.groupings.values())
         self._scorers = [each.scorer(scored) for each in self._posteriors]
         self._batch = 2
-        self._kernels: Kernels | None = None
 
     def start(self, seed: int, warm_up: tuple[Window, ...], target_acceptance: float) -> Run:
         posterior = self._posteriors[0]
@@ -98,9 +97,7 @@ class Chains:
         for posterior in self._posteriors:
             posterior.centre(tuning.centring)
         densities = [posterior.density for posterior in self._posteriors]
-        self._kernels = kernels = self._kernels or compile_kernels(
-            densities[0], self._scorers[0], tuning
-        )
+        kernels = compile_kernels(densities[0], self._scorers[0], tuning)
         states, step_sizes = State(*map(np.copy, run.states)), run.step_sizes.copy()
         widths = bound.size, len(bound.quantities)
         drawn = State(*(np.empty((count, len(gains), width)) for width in widths))

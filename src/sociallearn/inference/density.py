@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cached_property
 
@@ -77,14 +76,6 @@ class Posterior:
             self.centre(centring)
         self._fast_buffers = likelihood.fast_buffers(precision)
 
-    def for_another_thread(self) -> "Posterior":
-        """With working arrays of its own, but the same compiled code, which is slow to look up."""
-        density, other = self._density, copy(self)
-        other.transform = replace(self.transform, scratch=deepcopy(self.transform.scratch))
-        fast, log_space = self._workspaces()
-        other._density = replace(density, fast=fast, log_space=log_space)
-        return other
-
     def centre(self, centring: Centring) -> None:
         self.transform = replace(self.transform, centring=centring)
 
@@ -133,12 +124,12 @@ class Posterior:
     @cached_property
     def _density(self) -> Density:
         likelihood, transform, vector = self.likelihood, self.transform, np.empty(0)
-        fast, log_space = self._workspaces()
+        fast = likelihood.workspace(self._fast_buffers)
         density = Density(
             transform,
             fast,
             self._fast_buffers.trial.gradient,
-            log_space,
+            likelihood.workspace(likelihood.buffers),
             likelihood.buffers.trial.gradient,
             address_of(constrain, transform, vector, vector),
             address_of(unconstrain, transform, vector, vector),
@@ -147,17 +138,11 @@ class Posterior:
         )
         return replace(density, log_density=address_of(_log_density, density, vector, vector))
 
-    def _workspaces(self) -> list[Workspace]:
-        likelihood = self.likelihood
-        return [likelihood.workspace(each) for each in (self._fast_buffers, likelihood.buffers)]
-
     def scorer(self, needed: bool) -> Scorer:
         """If it is not `needed`, nothing is compiled, and it must not be called."""
         likelihood, buffers = self.likelihood, self._fast_buffers
         work = likelihood.workspace(buffers, int(needed))
-        owner = np.append(likelihood.choices.individual, -1).astype(np.int64)[
-            likelihood.packing.row
-        ]
+        owner = np.append(likelihood.choices.individual, -1).astype(int)[likelihood.packing.row]
         starts = np.flatnonzero(np.diff(owner, axis=0, prepend=-2).any(axis=1))
         results, single = work.results.reshape(-1), self.precision is SINGLE
         scorer = Scorer(
