@@ -14,12 +14,7 @@ from pydantic import Field
 from sociallearn.compiler.lanes import SINGLE
 from sociallearn.inference.chains import Chains
 from sociallearn.inference.checkpoint import Identity, from_checkpoint, to_checkpoint
-from sociallearn.inference.diagnostics import (
-    more_draws,
-    split_levels,
-    stuck_chains,
-    too_divergent,
-)
+from sociallearn.inference.diagnostics import more_draws, split_levels, stuck_chains, too_divergent
 from sociallearn.inference.draws import Checkpoint, Draws, Ending
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.run import MOST_KEPT, Window

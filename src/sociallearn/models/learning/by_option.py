@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sociallearn.compiler.graph import as_values
-from sociallearn.models.rule import (
-    Numbers,
-    Parameters,
-)
+from sociallearn.models.rule import Numbers, Parameters
 from sociallearn.regression.parameters import Parameter
 from sociallearn.support.errors import unknown
 

@@ -3,13 +3,7 @@
 from collections.abc import Sequence
 
 from sociallearn.models.learning.by_option import BIAS, parameters_for, values_of
-from sociallearn.models.rule import (
-    LearningRule,
-    Numbers,
-    Parameters,
-    SocialRule,
-    State,
-)
+from sociallearn.models.rule import LearningRule, Numbers, Parameters, SocialRule, State
 from sociallearn.models.schema import Schema
 
 

@@ -1,13 +1,7 @@
 """The delta rule, with one rate for good news and another for bad."""
 
 from sociallearn.compiler.functions import select
-from sociallearn.models.rule import (
-    SENSITIVITY,
-    LearningRule,
-    Numbers,
-    Parameters,
-    State,
-)
+from sociallearn.models.rule import SENSITIVITY, LearningRule, Numbers, Parameters, State
 from sociallearn.regression.parameters import Parameter
 from sociallearn.support import citations
 

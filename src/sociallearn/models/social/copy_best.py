@@ -3,13 +3,7 @@
 from sociallearn.compiler.functions import maximum, select
 from sociallearn.compiler.graph import LOG_ZERO
 from sociallearn.data.choices import PAYOFF
-from sociallearn.models.rule import (
-    SOCIAL_WEIGHT,
-    Numbers,
-    Parameters,
-    SocialRule,
-    State,
-)
+from sociallearn.models.rule import SOCIAL_WEIGHT, Numbers, Parameters, SocialRule, State
 from sociallearn.models.seen import Seen
 from sociallearn.support import citations
 

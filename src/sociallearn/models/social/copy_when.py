@@ -6,13 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sociallearn.compiler.functions import logistic, select
-from sociallearn.models.rule import (
-    LearningRule,
-    Numbers,
-    Parameters,
-    SocialRule,
-    State,
-)
+from sociallearn.models.rule import LearningRule, Numbers, Parameters, SocialRule, State
 from sociallearn.models.schema import Schema
 from sociallearn.models.seen import Seen
 from sociallearn.regression.parameters import Parameter

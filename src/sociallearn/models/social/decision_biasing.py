@@ -1,10 +1,6 @@
 """Demonstrations sway one's next choice, and leave what one has learnt alone."""
 
-from sociallearn.models.rule import (
-    Numbers,
-    Parameters,
-    State,
-)
+from sociallearn.models.rule import Numbers, Parameters, State
 from sociallearn.models.seen import Demonstration, Seen
 from sociallearn.models.social.imitation import Imitation, imitate
 from sociallearn.regression.parameters import Parameter

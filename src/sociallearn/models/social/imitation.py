@@ -3,11 +3,7 @@
 from collections.abc import Sequence
 
 from sociallearn.compiler.functions import select
-from sociallearn.models.rule import (
-    LearningRule,
-    Numbers,
-    SocialRule,
-)
+from sociallearn.models.rule import LearningRule, Numbers, SocialRule
 from sociallearn.models.schema import Schema
 from sociallearn.models.seen import Demonstration
 

@@ -1,12 +1,7 @@
 """Value shaping at a rate that grows while the demonstrator chooses what one thinks best."""
 
 from sociallearn.compiler.functions import softmax
-from sociallearn.models.rule import (
-    SENSITIVITY,
-    Numbers,
-    Parameters,
-    State,
-)
+from sociallearn.models.rule import SENSITIVITY, Numbers, Parameters, State
 from sociallearn.models.seen import Demonstration, Seen
 from sociallearn.models.social.imitation import Imitation, imitate
 from sociallearn.regression.parameters import Parameter

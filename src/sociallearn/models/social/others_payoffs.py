@@ -3,13 +3,7 @@
 from collections.abc import Sequence
 
 from sociallearn.data.choices import PAYOFF
-from sociallearn.models.rule import (
-    LearningRule,
-    Numbers,
-    Parameters,
-    SocialRule,
-    State,
-)
+from sociallearn.models.rule import LearningRule, Numbers, Parameters, SocialRule, State
 from sociallearn.models.schema import Schema
 from sociallearn.models.seen import Demonstration, Seen
 from sociallearn.regression.parameters import Parameter

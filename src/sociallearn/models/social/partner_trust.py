@@ -3,13 +3,7 @@
 import numpy as np
 
 from sociallearn.data.choices import PAYOFF, WHO
-from sociallearn.models.rule import (
-    SOCIAL_WEIGHT,
-    Numbers,
-    Parameters,
-    SocialRule,
-    State,
-)
+from sociallearn.models.rule import SOCIAL_WEIGHT, Numbers, Parameters, SocialRule, State
 from sociallearn.models.seen import Demonstration, Seen
 from sociallearn.regression.parameters import Parameter
 

@@ -1,10 +1,6 @@
 """A demonstration is learnt from as if it were a reward for the option chosen."""
 
-from sociallearn.models.rule import (
-    Numbers,
-    Parameters,
-    State,
-)
+from sociallearn.models.rule import Numbers, Parameters, State
 from sociallearn.models.seen import Demonstration, Seen
 from sociallearn.models.social.imitation import Imitation, imitate
 from sociallearn.regression.parameters import Parameter

@@ -1,12 +1,7 @@
 """Options that others chose look better for this choice, and nothing is learnt from it."""
 
 from sociallearn.compiler.functions import select
-from sociallearn.models.rule import (
-    Numbers,
-    Parameters,
-    SocialRule,
-    State,
-)
+from sociallearn.models.rule import Numbers, Parameters, SocialRule, State
 from sociallearn.models.seen import Seen
 from sociallearn.regression.parameters import Parameter
 
