@@ -31,6 +31,7 @@ from .api.results import describe_draws as describe_draws
 from .api.results import export as export
 from .api.results import load as load
 from .api.schedule import plot_schedule as plot_schedule
+from .api.simulate import replay as replay
 from .api.simulate import simulate as simulate
 from .api.strangers import with_strangers as with_strangers
 from .data.choices import Choices as Choices

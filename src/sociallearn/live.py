@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from sociallearn.designs.consistency import already_played
 from sociallearn.designs.design import Design
 from sociallearn.designs.payoffs import draw_payoffs
+from sociallearn.designs.played_design import with_design
 from sociallearn.designs.schedule import BY_SESSION, NO_CHOICE
 from sociallearn.simulation.played import Played
-from sociallearn.simulation.played_design import with_design
 from sociallearn.simulation.table import choice_table, design_columns, join_tables
 
 if TYPE_CHECKING:

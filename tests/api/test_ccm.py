@@ -64,7 +64,9 @@ def test_strengths_follow_from_the_choices(design, threshold):
     team, rng = team_of_numbers(agents.parameters, schedule), np.random.default_rng(1)
     task = task_of(schedule, turns_of(schedule), False, rng)
     record, play = play_task(team, task, slice(4), rng, recorded=True)
-    choices, payoffs = (each.T.reshape(schedule.shape) for each in play.record[:2])
+    choices, payoffs = (
+        each.T.reshape(schedule.shape) for each in (play.record.choice, play.record.payoff)
+    )
     for run in range(4):
         value, weight = np.zeros((8, len(design.options))), np.zeros((8, 8))
         for t in np.flatnonzero(choices[run, :, 0] >= 0):

@@ -9,8 +9,8 @@ from experiment.lab import CROPS, ONE_WORKER, PATIENCE, Lab, choice, csrf_token,
 from websockets.sync.client import connect
 
 from sociallearn import designs, read
+from sociallearn.designs.played_design import played_design
 from sociallearn.experiment.server import serve
-from sociallearn.simulation.played_design import played_design
 
 pytestmark = ONE_WORKER
 

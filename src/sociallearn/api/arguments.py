@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sociallearn.api.model import Model
+from sociallearn.designs import Design
+from sociallearn.designs.replay.study import Replay
 from sociallearn.models.specification import Specification
 from sociallearn.simulation.sources import Source
 from sociallearn.simulation.teams import Agents
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from sociallearn.api.fit import Fit
 
 AnyAgents: TypeAlias = "str | Path | Mapping[str, Any] | Model | Fit | Agents | None"
+AnyDesign: TypeAlias = "str | Path | Design | Fit | Replay"
 
 
 def as_agents(agents: AnyAgents) -> Source:

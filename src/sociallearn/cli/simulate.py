@@ -16,7 +16,7 @@ from sociallearn.cli import options
     help="Draw the agents from the priors of a named model or a study file.",
 )
 @click.option(
-    "--sessions", type=options.COUNT, default=25, show_default=True, help="Sessions to play."
+    "--sessions", type=options.COUNT, help="Sessions to play.  [default: 25, or a fit's own]"
 )
 @click.option("--same-individuals", is_flag=True, help="The fitted individuals, not new ones.")
 @click.option(
@@ -29,7 +29,7 @@ def command(
     design: str,
     agents: Path | None,
     priors: str | None,
-    sessions: int,
+    sessions: int | None,
     same_individuals: bool,
     one_population: bool,
     out: Path,
@@ -38,7 +38,8 @@ def command(
 ) -> None:
     """Let agents play a design, and write the choice table.
 
-    DESIGN is farming, farming-solo, reversal or a TOML file.
+    DESIGN is farming, farming-solo, reversal, four-arms, imitation, restless or a TOML file. With
+    a fit's folder, that study is replayed, by its own agents unless others are given.
     """
     import sociallearn as sl
     from sociallearn.output import claim_table, say, write_table
@@ -49,10 +50,11 @@ def command(
     source: Path | sl.Model | None = agents
     if priors:
         source = sl.Model.from_study(priors) if Path(priors).suffix else sl.EWA.named(priors)
+    is_fit = design not in sl.designs.NAMES and (Path(design).is_dir() or design.endswith(".nc"))
     table = sl.simulate(
         design,
         source,
-        sessions,
+        sessions or (None if is_fit else 25),
         seed=seed,
         same_individuals=same_individuals,
         one_population=one_population,

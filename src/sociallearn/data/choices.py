@@ -11,6 +11,7 @@ from sociallearn.data.sheet import place_of
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 MISSED = -1
+OUTSIDE = -1  # the source of a demonstration that is on none of the rows
 # Attributes of demonstrations that have one meaning in all data.
 PAYOFF = "payoff"  # as in the file, without payoff_scale; NaN where not shown or not known
 WHO = "who"  # a whole number, the same whenever a watcher sees the same demonstrator
@@ -35,9 +36,34 @@ class Demonstrations:
     start: Ints
     choice: Ints
     attributes: Mapping[str, Floats]
+    source: Ints | None = None  # the row on which each was made, or OUTSIDE; None if not known
+    cues: Mapping[str, Floats] = field(default_factory=dict)  # what each adds to a cue
 
     def __post_init__(self) -> None:
-        _freeze(self.start, self.choice, *self.attributes.values())
+        _freeze(
+            self.start, self.choice, self.source, *self.attributes.values(), *self.cues.values()
+        )
+
+    @property
+    def watcher(self) -> Ints:
+        """The row that saw each."""
+        return np.repeat(np.arange(len(self.start) - 1), np.diff(self.start))
+
+    def at(self, entries: Ints | Bools, start: Ints) -> "Demonstrations":
+        """These entries, shared out among rows as `start` says."""
+        attributes, cues = (
+            {name: values[entries] for name, values in each.items()}
+            for each in (self.attributes, self.cues)
+        )
+        source = None if self.source is None else self.source[entries]
+        return Demonstrations(start, self.choice[entries], attributes, source, cues)
+
+    def of_rows(self, rows: Ints) -> "Demonstrations":
+        """What these rows saw. Sources keep their numbers."""
+        lengths = np.diff(self.start)[rows]
+        start = np.append(0, np.cumsum(lengths))
+        entries = np.repeat(self.start[rows] - start[:-1], lengths) + np.arange(start[-1])
+        return self.at(entries, start)
 
 
 @dataclass(frozen=True, eq=False)

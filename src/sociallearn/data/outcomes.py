@@ -13,6 +13,8 @@ from sociallearn.data.wording import quoted, toml
 from sociallearn.support.arrays import Bools, Floats
 from sociallearn.support.errors import InputError
 
+_FEWEST_ROWS = 30  # on which a column that mirrors the choice or payoff cannot do so by chance
+
 
 def on_offer(trials: Trials) -> Bools | None:
     """For each row and option. On a missed trial that names no option, all count as offered."""
@@ -110,3 +112,28 @@ def _advice(trials: Trials, rows: Bools, column: str) -> str:
         f"If that payoff is not known, set missing = {toml(more)} in [data]. If none was shown, "
         "say on which rows with no_feedback."
     )
+
+
+def mirrors(values: pd.Series, choice: np.ndarray) -> bool:
+    """Whether the values change, and the choice alone decides them."""
+    if len(values) < _FEWEST_ROWS:
+        return False
+    codes = values.factorize()[0]
+    decided = np.empty(choice.max() + 1, codes.dtype)
+    decided[choice] = codes
+    return bool(codes.max() > 0 and (decided[choice] == codes).all())
+
+
+def rescales(values: pd.Series, payoff: np.ndarray) -> bool:
+    """Whether the values are the payoffs in other units."""
+    if len(values) < _FEWEST_ROWS:
+        return False
+    numbers = values.to_numpy(float) if values.dtype == float else values.cat.codes.to_numpy(float)
+    with np.errstate(all="ignore"):
+        return bool(abs(np.corrcoef(numbers, payoff)[0, 1]) > 1 - 1e-9)
+
+
+def unscaled(payoffs: Floats, scale: float) -> Floats:
+    """As they were in the file: 12 and not 12.000000000000002."""
+    plain = payoffs / scale
+    return np.where(plain.round(9) * scale == payoffs, plain.round(9), plain)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from sociallearn.data import choice_table, deffner
+from sociallearn.data import choice_table, deffner, replayed
 from sociallearn.data.choices import PAYOFF, REPEATED, WHO, Choices
 from sociallearn.data.files import Source, load_sheet
 from sociallearn.data.prepare import prepare
@@ -32,7 +32,9 @@ def read_choices(
     if deffner.recognises(sheet) and keys.get("choice", "choice") == "choice":
         sheet = deffner.convert(sheet)
     option_columns = []
-    if choice_table.recognises(sheet):
+    if replayed.recognises(sheet):
+        keys = replayed.keys_for(sheet, keys)
+    elif choice_table.recognises(sheet):
         sheet = choice_table.spelled(sheet)
         keys = choice_table.keys_for(sheet, keys, shown)
         option_columns = choice_table.option_columns(sheet)

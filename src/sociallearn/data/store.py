@@ -55,6 +55,10 @@ def to_dataset(choices: Choices) -> xr.Dataset:
             add(f"{names_of.stem}_choice", each.choice, names_of.axis)
             for index, values in enumerate(each.attributes.values()):
                 add(f"{names_of.attribute}_{index}", values, names_of.axis)
+            for index, values in enumerate(each.cues.values()):
+                add(f"{names_of.stem}_cue_{index}", values, names_of.axis)
+            if each.source is not None:
+                add(f"{names_of.stem}_source", each.source, names_of.axis)
     names = {
         "options": choices.options,
         "columns": levels,
@@ -64,6 +68,8 @@ def to_dataset(choices: Choices) -> xr.Dataset:
     }
     if companions:
         names["companion_attributes"] = list(companions.attributes)
+    for each, names_of in ((seen, _SEEN), (companions, _COMPANIONS)):
+        names |= {f"{names_of.stem}_cues": list(each.cues)} if each and each.cues else {}
     add("names_json", np.frombuffer(json.dumps(names).encode(), dtype=np.uint8), "json_byte")
     return xr.Dataset(variables, attrs={"choices_format": _FORMAT})
 
@@ -75,7 +81,9 @@ def from_dataset(dataset: xr.Dataset) -> Choices:
     names = json.loads(arrays["names_json"].tobytes())
 
     def numbered(kind: str) -> dict[str, Any]:
-        return {name: arrays[f"{kind}_{index}"] for index, name in enumerate(names[f"{kind}s"])}
+        return {
+            name: arrays[f"{kind}_{index}"] for index, name in enumerate(names.get(f"{kind}s", ()))
+        }
 
     columns = numbered("column")
     for name, levels in names["columns"].items():
@@ -86,7 +94,8 @@ def from_dataset(dataset: xr.Dataset) -> Choices:
         if names.get(f"{of.attribute}s") is None:
             return None
         start, choice = arrays[f"{of.stem}_start"], arrays[f"{of.stem}_choice"]
-        return Demonstrations(start, choice, numbered(of.attribute))
+        source, cues = arrays.get(f"{of.stem}_source"), numbered(f"{of.stem}_cue")
+        return Demonstrations(start, choice, numbered(of.attribute), source, cues)
 
     table, description = pd.DataFrame(columns), names["description"]
     if "definitions" not in description:

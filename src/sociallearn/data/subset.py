@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sociallearn.data.choices import ROW_ARRAYS, Choices, Demonstrations
+from sociallearn.data.choices import OUTSIDE, ROW_ARRAYS, Choices, Demonstrations
 from sociallearn.support.arrays import Bools, Ints
 
 
@@ -25,17 +25,15 @@ def take(choices: Choices, rows: Ints) -> Choices:
         choices,
         table=table,
         cues={name: values[rows] for name, values in choices.cues.items()},
-        demonstrations=demonstrations_of(choices.demonstrations, rows),
-        companions=demonstrations_of(choices.companions, rows),
+        demonstrations=_seen_by(choices.demonstrations, rows),
+        companions=_seen_by(choices.companions, rows),
         **{name: values[rows] for name, values in arrays.items() if values is not None},
     )
 
 
-def demonstrations_of(seen: Demonstrations | None, rows: Ints) -> Demonstrations | None:
-    if seen is None:
-        return None
-    lengths = np.diff(seen.start)[rows]
-    start = np.append(0, np.cumsum(lengths))
-    entries = np.repeat(seen.start[rows] - start[:-1], lengths) + np.arange(start[-1])
-    attributes = {name: values[entries] for name, values in seen.attributes.items()}
-    return Demonstrations(start, seen.choice[entries], attributes)
+def _seen_by(seen: Demonstrations | None, rows: Ints) -> Demonstrations | None:
+    if seen is None or seen.source is None:
+        return seen and seen.of_rows(rows)
+    kept, place = seen.of_rows(rows), np.full(len(seen.start), OUTSIDE, np.int32)
+    place[rows] = np.arange(len(rows))
+    return replace(kept, source=place[kept.source])

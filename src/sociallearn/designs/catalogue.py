@@ -8,7 +8,7 @@ from pydantic import Field
 from sociallearn.designs.design import Design
 from sociallearn.designs.keys import names_a_table
 from sociallearn.designs.parts import MOST_ROUNDS, Count, Share
-from sociallearn.support.errors import unknown, wrong_kind
+from sociallearn.support.errors import InputError, unknown, wrong_kind
 from sociallearn.support.settings import Settings, read_toml
 from sociallearn.support.signatures import keywords_of
 
@@ -38,6 +38,8 @@ def load(design: str | Path | Design) -> Design:
         raise wrong_kind("A design", "a name, a TOML file or a Design", design)
     if str(design) in NAMES:
         return Design.parse(read_toml(_FOLDER / f"{design}.toml"))
+    if Path(design).is_dir() or Path(design).suffix == ".nc":
+        raise InputError(f"{design}: a fitted study cannot stand for a design here. Name a design.")
     if not Path(design).suffix and not Path(design).is_file():
         raise unknown("design", design, NAMES)
     keys = read_toml(design)

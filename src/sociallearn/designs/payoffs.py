@@ -1,15 +1,14 @@
 """What an option pays."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from sociallearn.designs.schedule import Schedule
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import compiled, inlined
+from sociallearn.support.structs import Struct
 
 
-class Payoffs(NamedTuple):
+class Payoffs(Struct):
     """A schedule's payoffs as compiled code reads them. Its sessions are called runs."""
 
     mean: Floats  # (states, options, runs); a state is one period in one region
@@ -91,18 +90,19 @@ def draw_payoffs(schedule: Schedule, rng: np.random.Generator) -> Floats:
     --------
     >>> payoffs = sl.live.draw_payoffs(sl.designs.farming().schedule(1, rng), rng)
     """
-    return _draw_each(payoffs_of(schedule), schedule.state, schedule.phase, rng)
+    return draw_each(payoffs_of(schedule), schedule.state, schedule.phase, rng)
 
 
 def draw_by_region(schedule: Schedule, rng: np.random.Generator) -> Floats:
     """(sessions, trials, regions, options)"""
     regions = schedule.best.shape[2]
     state = schedule.period[:, None] * regions + np.arange(regions)
-    return _draw_each(payoffs_of(schedule), state, schedule.phase, rng)
+    return draw_each(payoffs_of(schedule), state, schedule.phase, rng)
 
 
 @compiled
-def _draw_each(payoffs: Payoffs, state: Ints, phase: Ints, rng: np.random.Generator) -> Floats:
+def draw_each(payoffs: Payoffs, state: Ints, phase: Ints, rng: np.random.Generator) -> Floats:
+    """(runs, trials, places, options), for the `state` of each trial and place."""
     _, options, runs = payoffs.mean.shape
     drawn = np.empty((runs, state.shape[0], state.shape[1], options))
     for run, trial, place, option in np.ndindex(drawn.shape):

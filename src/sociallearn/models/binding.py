@@ -36,7 +36,7 @@ def bind_to_choices(specification: Specification, data: Choices) -> BoundModel:
             _refuse_constants(factors, covariates)
     refuse_hindsight(trial, formulas, covariates, late)
     formulas = _one_name_for_individuals(formulas, covariates, data)
-    regressions = _regressions(specification, formulas, units(data, rules))
+    regressions = _regressions(specification, formulas, units(data, rules.cues, rules.needs))
     return bind(regressions, specification.priors, covariates, data.individual)
 
 
@@ -46,7 +46,8 @@ def bind_format_1(specification: Specification, data: Choices) -> BoundModel:
     for name, formula in formulas.items():
         varying = [replace(each, block=each.block and SHARED) for each in formula.varying]
         formulas[name] = replace(formula, varying=varying)
-    regressions = _regressions(specification, formulas, units(data, specification.model))
+    rules = specification.model
+    regressions = _regressions(specification, formulas, units(data, rules.cues, rules.needs))
     covariates = _freeze_choices(specification, data)
     return bind(regressions, specification.priors, covariates, data.individual, False)
 

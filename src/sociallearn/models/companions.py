@@ -15,7 +15,7 @@ def partner_numbers(data: Choices, seen: Demonstrations) -> Ints:
     """In each block, an individual's partners are numbered from 0, its companions among them."""
     known = [seen, *filter(None, [data.companions] * (seen is not data.companions))]
     who = np.concatenate([each.attributes[WHO] for each in known]).astype(np.int64)
-    series = np.concatenate([np.cumsum(data.starts)[_watchers(each)] for each in known])
+    series = np.concatenate([np.cumsum(data.starts)[each.watcher] for each in known])
     width = who.max(initial=0) + 1
     pairs, place = np.unique(series * width + who, return_inverse=True)
     number = np.arange(len(pairs)) - np.searchsorted(pairs, pairs - pairs % width)
@@ -28,7 +28,7 @@ def choices_by_partner(data: Choices, only_earlier: bool) -> Ints:
     number = partner_numbers(data, data.companions)
     kept = came_first(data.companions, data.tick) if only_earlier else slice(None)
     choices = np.full((len(data), number.max(initial=0) + 1), MISSED, np.int8)
-    choices[_watchers(data.companions)[kept], number[kept]] = data.companions.choice[kept]
+    choices[data.companions.watcher[kept], number[kept]] = data.companions.choice[kept]
     return choices
 
 
@@ -41,7 +41,7 @@ def waits(data: Choices) -> tuple[Floats, Floats]:
     before, latest = np.empty(0), np.zeros(len(data))
     if data.companions is not None:
         kept = came_first(data.companions, data.tick)
-        row, tick = _watchers(data.companions)[kept], data.companions.attributes[TICK][kept]
+        row, tick = data.companions.watcher[kept], data.companions.attributes[TICK][kept]
         before = np.where(np.diff(row, prepend=-1) > 0, tick, np.diff(tick, prepend=0))
         np.maximum.at(latest, row, tick)
         before = before * data.scored[row]
@@ -57,7 +57,3 @@ def holds_ranks(data: Choices) -> bool:
         return False
     places = (data.tick == data.counts.sum(axis=1) + 1)[later]
     return bool(places.mean() > _MOSTLY or not waits(data)[1].any())
-
-
-def _watchers(seen: Demonstrations) -> Ints:
-    return np.repeat(np.arange(len(seen.start) - 1), np.diff(seen.start))

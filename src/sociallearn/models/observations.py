@@ -1,5 +1,7 @@
 """A study's `Choices` as the inputs that a step reads by name."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -35,13 +37,13 @@ def schema_of(data: Choices, rules: Family) -> Schema:
     )
 
 
-def units(data: Choices, rules: Family) -> dict[str, float]:
-    """The standard scale of payoffs, and of each cue and attribute that the rules use."""
+def units(data: Choices, cues: Iterable[str], needs: Iterable[str]) -> dict[str, float]:
+    """The standard scale of payoffs, and of each of these cues and attributes."""
     found = {"payoff": spread(data.payoff[data.paid])}
-    for name in (name for name in rules.cues if name in data.cues and data.counts is not None):
+    for name in (name for name in cues if name in data.cues and data.counts is not None):
         found[f"cue {name}"] = spread(data.cues[name][np.asarray(data.counts).any(axis=1)])
     attributes = data.demonstrations.attributes if data.demonstrations else {}
-    for name in (name for name in rules.needs if name in attributes):
+    for name in (name for name in needs if name in attributes):
         found[f"attribute {name}"] = spread(attributes[name][~np.isnan(attributes[name])])
     return found
 

@@ -2,17 +2,13 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-import pandas as pd
-
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import in_expression
+from sociallearn.data.outcomes import mirrors, rescales
 from sociallearn.models.trial import Trial
 from sociallearn.regression.covariates import Covariates
 from sociallearn.regression.formula import Formula
 from sociallearn.support.errors import InputError
-
-_FEWEST_ROWS = 30  # on which a column that mirrors the choice or payoff cannot do so by chance
 
 
 def after_choice(covariates: Covariates, data: Choices) -> dict[str, str]:
@@ -24,12 +20,12 @@ def after_choice(covariates: Covariates, data: Choices) -> dict[str, str]:
     found = {keys[role]: role for role in ("choice", "payoff") if keys.get(role)}
     found |= dict.fromkeys(keys.get("payoffs", {}).values(), "payoff")
     for name, variable in covariates.variables.items():
-        if variable.definition or name in found or made.sum() < _FEWEST_ROWS:
+        if variable.definition or name in found:
             continue
         values = covariates.rows[name][made]
-        if _mirrors(values, data.choice[made]):
+        if mirrors(values, data.choice[made]):
             found[name] = "choice"
-        elif _rescales(values, data.payoff[made]):
+        elif rescales(values, data.payoff[made]):
             found[name] = "payoff"
     return found
 
@@ -54,17 +50,3 @@ def refuse_hindsight(
             "only after the choice that it would be predicting. For the previous trial's, write "
             f"lag({in_expression(source)})."
         )
-
-
-def _mirrors(values: pd.Series, choice: np.ndarray) -> bool:
-    """Whether the values change, and the choice alone decides them."""
-    codes = values.factorize()[0]
-    decided = np.empty(choice.max() + 1, codes.dtype)
-    decided[choice] = codes
-    return bool(codes.max() > 0 and (decided[choice] == codes).all())
-
-
-def _rescales(values: pd.Series, payoff: np.ndarray) -> bool:
-    numbers = values.to_numpy(float) if values.dtype == float else values.cat.codes.to_numpy(float)
-    with np.errstate(all="ignore"):
-        return bool(abs(np.corrcoef(numbers, payoff)[0, 1]) > 1 - 1e-9)

@@ -14,7 +14,7 @@ from sociallearn.data.store import to_dataset
 
 _OWN_TABLE = re.compile(
     "|".join(COLUMNS) + r"|hard|bot|options|new_phase|new_region|best_mean|played_design|tick|order"
-    r"|option_set|criterion|trials_to_criterion|watched\d+"
+    r"|mean_.+|option_set|criterion|trials_to_criterion|watched\d+"
     r"|(seen|shown|dwell)_(choice|experience|payoff|who)\d+|dwell_own_(choice|payoff|experience)"
 )
 # The keys of [data] that name columns, and those that hold expressions.

@@ -9,8 +9,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from sociallearn.data.cells import from_codes
 from sociallearn.data.choices import PAYOFF, WHO
 from sociallearn.data.expressions import Previous
+from sociallearn.designs.replay.rebuilding import Outcomes
 from sociallearn.designs.schedule import FULL_FEEDBACK, NO_FEEDBACK, Schedule
 from sociallearn.inference.parameter_layout import distinct
 from sociallearn.models.registry import social_rules
@@ -19,8 +21,12 @@ from sociallearn.models.schema import SMALL_PAYOFF, Schema
 from sociallearn.models.specification import Specification
 from sociallearn.models.trial import Trial, trial_for
 from sociallearn.regression.bound_model import BoundModel, Loading
+from sociallearn.regression.columns import group_levels
+from sociallearn.regression.covariates import previous_rows
 from sociallearn.regression.population import draw_varying
 from sociallearn.simulation.ewa import EWATeam
+from sociallearn.simulation.replay_ewa import replay_ewa
+from sociallearn.simulation.replay_task import Rerun
 from sociallearn.simulation.sights import EXPERIENCE, Sights, sights_of
 from sociallearn.simulation.teams import Columns, Team
 from sociallearn.support.arrays import Bools, Floats, Ints
@@ -110,6 +116,34 @@ class Population:
                 values.append(submodel.natural(table, partial(contribution, shape)))
         return values
 
+    def covariates_on(self, table: pd.DataFrame, starts: Bools) -> pd.DataFrame:
+        """Every variable that the model reads, on the rows of a real study."""
+        covariates = self.bound.covariates
+        for name in covariates.ancestry(covariates.variables, given=table):
+            if name not in table and not covariates.variables[name].sources:
+                raise unknown("covariate", name, table, "The replayed study")
+        with blaming("The replayed study does not suit the agents' formulas"):
+            return covariates.on(table, previous_rows(starts), covariates.variables)
+
+    def parameters_on(self, rows: pd.DataFrame, rng: np.random.Generator) -> Floats:
+        """(parameters, rows), for one population. `rows` are from `covariates_on`."""
+        bound, values, varying = self.bound, self.draws[rng.integers(len(self.draws), size=1)], {}
+        for name, grouping in bound.groupings.items():
+            if self.levels is not None:
+                varying[name] = bound.varying_effects(values, name)[0][:, grouping.level_of(rows)]
+            else:
+                level = group_levels(grouping.factors, rows)[0][None]
+                varying[name] = draw_varying(
+                    grouping, values[:, : len(bound.quantities)], level, rng
+                )[0]
+
+        def contribution(loading: Loading) -> Any:
+            return loading.weight * varying.get(loading.grouping, values[0])[loading.unknown]
+
+        with np.errstate(over="ignore", invalid="ignore"):  # `refuse_overflow` sees to it
+            found = [each.natural(rows, contribution) for each in bound.parameters.values()]
+        return np.stack([np.broadcast_to(each, len(rows)) for each in found])
+
     def own_column(self, columns: Columns, name: str) -> Floats:
         if name not in self.bound.covariates.variables:
             return np.asarray(columns[name])
@@ -193,6 +227,24 @@ class Populations(ABC):
     @abstractmethod
     def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> Team: ...
 
+    @abstractmethod
+    def replay(self, rerun: Rerun, rng: np.random.Generator) -> Outcomes: ...
+
+    def drawn_on(
+        self, rerun: Rerun, rng: np.random.Generator
+    ) -> tuple[Floats, pd.DataFrame, dict[str, Any]]:
+        """The parameters on each row of a real study, the covariates, and the agents' types."""
+        data, shares = rerun.replay.data, [each.share for each in self.types]
+        if not self.converged:
+            say_once("Some simulated agents come from a fit that did not converge.")
+        kind = rng.choice(len(shares), len(data.individuals), p=shares)[data.individual]
+        rows = [each.covariates_on(rerun.table, data.starts) for each in self.types]
+        values = [each.parameters_on(own, rng) for each, own in zip(self.types, rows, strict=True)]
+        parameters = np.select([kind == place for place in range(len(values))], values)
+        refuse_overflow(self.types[0].specification, parameters)
+        names = [each.name for each in self.types]
+        return parameters, rows[0], {"type": from_codes(kind, names)} if len(names) > 1 else {}
+
     def drawn_for(
         self, schedule: Schedule, columns: Columns, rng: np.random.Generator
     ) -> AgentParameters:
@@ -274,6 +326,11 @@ class EWAAgents(Populations):
             np.arange(trials + 1) * members,
             drawn.traits,
         )
+
+    def replay(self, rerun: Rerun, rng: np.random.Generator) -> Outcomes:
+        parameters, covariates, traits = self.drawn_on(rerun, rng)
+        outcomes = replay_ewa(rerun, self.rules, parameters, covariates, self.payoff_scale, rng)
+        return replace(outcomes, traits=traits)
 
     def starting_as_in(self, columns: Columns) -> Self:
         """With the initial attractions that a design gives to their seats, if it gives any."""

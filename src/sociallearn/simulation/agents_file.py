@@ -65,7 +65,7 @@ def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> Popul
         populations.append(
             Population(specification, bound, values[None], name, shares[place - 1] / total)
         )
-    return agents_of(populations)
+    return agents_of(populations, task.payoff_scale)
 
 
 def _merged(shared: _Tables, own: _Tables) -> _Tables:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from sociallearn.designs.replay.rebuilding import Outcomes
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.binding import bind_to_design
 from sociallearn.models.ccm.learning import Memory, forget, learn, new_memory, present_cues, regroup
@@ -26,6 +27,7 @@ from sociallearn.models.specification import Specification
 from sociallearn.regression.covariates import previous_rows
 from sociallearn.simulation.agents import Population, Populations
 from sociallearn.simulation.engine import Play, rows_of
+from sociallearn.simulation.replay_task import Rerun
 from sociallearn.simulation.task import Task
 from sociallearn.simulation.teams import Columns
 from sociallearn.support.arrays import Bools, Floats, Ints
@@ -83,6 +85,9 @@ class CCMAgents(Populations):
         return self.racing(
             values, schedule.neighbours, len(schedule.options), threshold, drawn.traits
         )
+
+    def replay(self, rerun: Rerun, rng: np.random.Generator) -> Outcomes:
+        raise InputError("CCM agents cannot replay a study.")
 
     def racing(
         self, values: Floats, neighbours: Ints, options: int, threshold: float, traits: Columns

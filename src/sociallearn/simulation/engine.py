@@ -1,6 +1,6 @@
 """The one game loop, in which any agents choose, are paid and learn."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numba import types
@@ -13,12 +13,13 @@ from sociallearn.designs.schedule import NO_CHOICE
 from sociallearn.simulation.task import FREE, Task
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled, inlined_sums
+from sociallearn.support.structs import Struct
 
 IDLE = -2  # in place of a choice: it was not this member's turn, so nothing about it changes
 _INLINED = {"_nrt": False, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
-class Record(NamedTuple):
+class Record(Struct):
     """Each is (rows, runs), or has no rows if it is not kept."""
 
     choice: Ints
@@ -27,7 +28,7 @@ class Record(NamedTuple):
     shown_payoffs: Floats  # (rows, options, runs), NaN where not shown
 
 
-class Play(NamedTuple):
+class Play(Struct):
     """How a block of runs stands. Arrays are (members, runs) unless they say otherwise."""
 
     playing: Bools  # it is to choose now

@@ -20,11 +20,12 @@ from sociallearn.simulation.task import Task
 from sociallearn.simulation.teams import Columns
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import inlined_sums
+from sociallearn.support.structs import Struct
 
 _MOST_IN_A_BLOCK = 20_000_000  # rows and entries, times runs
 
 
-class Places(NamedTuple):
+class Places(Struct):
     """The column in which the step reads each observation, or UNUSED."""
 
     choice: int
@@ -38,7 +39,7 @@ class Places(NamedTuple):
     payoffs: Ints
 
 
-class StepBuffers(NamedTuple):
+class StepBuffers(Struct):
     """Each row of a moment has a step for each group of LANES runs."""
 
     codes: Ints  # (steps, columns, LANES), as are the next three
@@ -98,14 +99,14 @@ def step_buffers(trial: Trial, members: int, rows: int, entries: int, runs: int)
     )
 
 
-class Given(NamedTuple):
+class Given(Struct):
     """What is settled before play. Row r reads the cell r % cells of `values`."""
 
     values: Floats  # (columns, cells, runs)
     places: Ints  # of each column, in the buffer that it is for
 
 
-class Seeing(NamedTuple):
+class Seeing(Struct):
     """`Sights` for one block."""
 
     start: Ints

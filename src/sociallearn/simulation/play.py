@@ -1,22 +1,22 @@
-"""Agents playing a design."""
+"""Agents playing a design, or replaying a real study."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from sociallearn import designs
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import columns_in
 from sociallearn.data.reading import read_choices
 from sociallearn.data.spec import load_study
 from sociallearn.designs import Design, Schedule
+from sociallearn.designs.replay.study import Replay
 from sociallearn.simulation.played import Played
-from sociallearn.simulation.preview import DesignPreview, any_outcomes, worked_out
+from sociallearn.simulation.preview import DesignPreview, ReplayPreview, any_outcomes, worked_out
+from sociallearn.simulation.replay import replay_study
 from sociallearn.simulation.sources import Source, resolve
 from sociallearn.simulation.table import choice_table, design_columns, join_tables
 from sociallearn.simulation.teams import Agents, Columns, play_schedule
@@ -33,7 +33,7 @@ class _Run(Settings):
 
 
 def play_design(
-    design: str | Path | Design,
+    design: Design,
     agents: Source,
     sessions: int,
     seed: int | None,
@@ -42,16 +42,54 @@ def play_design(
     covariates: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """The choice table of that many sessions."""
-    _Run.parse({"sessions": sessions, "seed": seed})
-    design, rng = designs.load(design), np.random.default_rng(seed)
-    if design.size(sessions)[1] > MOST_ROWS:
-        raise InputError(f"sessions: a choice table can have at most {MOST_ROWS:,} rows.")
+    rng = _checked(design, sessions, seed)
     schedules = design.schedules(sessions, rng)
     players = resolve(agents, DesignPreview(design, covariates), rng, same_individuals)
     players = players.one_population(rng) if one_population else players
     own = {name: x for name, x in players.covariates.items() if name not in (covariates or {})}
     expressions = {**(covariates or {}), **own}
     return join_tables([_table(each, players, expressions, rng) for each in schedules])
+
+
+def play_replay(
+    replay: Replay,
+    agents: Source,
+    sessions: int | None,
+    seed: int | None,
+    same_individuals: bool = False,
+) -> Choices:
+    """It is one study, so all its agents come from one draw of any posterior or prior."""
+    sessions = replay.sessions if sessions is None else sessions
+    rng = _checked(replay, sessions, seed)
+    if agents is None and (agents := replay.fit) is None:
+        raise InputError("agents: say who is to replay these data, since they come from no fit.")
+    players = resolve(agents, ReplayPreview(replay), rng, same_individuals).one_population(rng)
+    if sessions != replay.sessions and any(each.levels is not None for each in players.types):
+        raise InputError("The same individuals can replay only the study's own sessions.")
+    return replay_study(replay, players, sessions, rng)
+
+
+def simulated_choices(
+    design: Design | Replay,
+    agents: Source,
+    sessions: int | None = None,
+    seed: int | None = None,
+    same_individuals: bool = False,
+    data_keys: Mapping[str, Any] | None = None,
+) -> Choices:
+    """One study of one population, ready to be fitted. `data_keys` read a design's table."""
+    if isinstance(design, Replay):
+        return play_replay(design, agents, sessions, seed, same_individuals)
+    sessions = len(design.variants) if sessions is None else sessions
+    table = play_design(design, agents, sessions, seed, same_individuals, one_population=True)
+    return read_simulated(table, **data_keys or {})
+
+
+def _checked(design: Design | Replay, sessions: int, seed: int | None) -> np.random.Generator:
+    _Run.parse({"sessions": sessions, "seed": seed})
+    if design.size(sessions)[1] > MOST_ROWS:
+        raise InputError(f"sessions: a choice table can have at most {MOST_ROWS:,} rows.")
+    return np.random.default_rng(seed)
 
 
 def read_simulated(table: pd.DataFrame, **data_keys: Any) -> Choices:

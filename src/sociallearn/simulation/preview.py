@@ -10,6 +10,8 @@ import pandas as pd
 from sociallearn.data.expressions import Previous, columns_in, evaluate
 from sociallearn.designs import Design, Schedule
 from sociallearn.designs.payoffs import draw_payoffs
+from sociallearn.designs.replay.study import Replay
+from sociallearn.models.observations import units
 from sociallearn.regression.columns import spread
 from sociallearn.regression.covariates import previous_rows
 from sociallearn.simulation.agents import flat_table, previous_trials
@@ -23,6 +25,10 @@ _INDIVIDUALS, _MOST_ROWS = 2000, 200_000  # of the sample that stands for drawn 
 class Preview(Protocol):
     @property
     def options(self) -> tuple[str, ...]: ...
+
+    @property
+    def payoff_scale(self) -> float:
+        """For agents that bring none of their own."""
 
     @property
     def trials(self) -> tuple[pd.DataFrame, Previous, Mapping[str, str]]:
@@ -39,6 +45,8 @@ class Preview(Protocol):
 
 class DesignPreview:
     """It is the same every time, so that the same agents always mean the same."""
+
+    payoff_scale = 1.0
 
     def __init__(self, design: Design, covariates: Mapping[str, str] | None = None) -> None:
         self._design, self._covariates, self.options = design, covariates or {}, design.options
@@ -87,6 +95,29 @@ class DesignPreview:
         )
         drawn = [draw_payoffs(each, rng).reshape(-1, len(self.options)) for each in schedules]
         return np.concatenate(drawn)
+
+
+class ReplayPreview:
+    def __init__(self, replay: Replay) -> None:
+        self._replay, data = replay, replay.data
+        self.options, self.payoff_scale = data.options, data.payoff_scale
+        definitions = data.description.get("definitions", {})
+        self.trials = data.table, previous_rows(data.starts), definitions
+
+    @cached_property
+    def units(self) -> dict[str, float]:
+        data = self._replay.data
+        attributes = data.demonstrations.attributes if data.demonstrations else ()
+        return units(data, list(data.cues), list(attributes))
+
+    @cached_property
+    def payoffs(self) -> Floats:
+        rng, rows = np.random.default_rng(0), len(self._replay.data)
+        return self._replay.payoffs.draw(rng.integers(rows, size=min(rows, 2000)), rng)
+
+
+def preview_of(design: Design | Replay) -> Preview:
+    return ReplayPreview(design) if isinstance(design, Replay) else DesignPreview(design)
 
 
 def any_outcomes(schedule: Schedule, rng: np.random.Generator) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from sociallearn import designs
+from sociallearn.data.choices import Choices
+from sociallearn.designs.replay.study import Replay
 from sociallearn.models.binding import bind_to_design
 from sociallearn.models.ccm.parameters import are_numbers, numbers_of
 from sociallearn.models.specification import Specification
@@ -20,10 +22,10 @@ from sociallearn.simulation.ccm import CCMAgents
 from sociallearn.simulation.families import agents_of
 from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.player import Player
-from sociallearn.simulation.preview import DesignPreview, Preview
+from sociallearn.simulation.preview import Preview, preview_of
 from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, wrong_kind
 from sociallearn.support.settings import read_toml
 
 if TYPE_CHECKING:
@@ -60,7 +62,10 @@ def resolve(
         return stated_agents(source, task, where)
     specification = source.meeting(task.options, sees_others=True)
     bound = bind_to_design(specification, *task.trials, task.units)
-    return agents_of([Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))])
+    return agents_of(
+        [Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))],
+        task.payoff_scale,
+    )
 
 
 def is_saved_fit(source: Source) -> bool:
@@ -69,8 +74,27 @@ def is_saved_fit(source: Source) -> bool:
     )
 
 
-def agents_for(design: designs.Design, source: Source, seed: int) -> Agents:
-    return resolve(source, DesignPreview(design), np.random.default_rng(seed))
+def load_design(design: Any) -> designs.Design | Replay:
+    """A name, a design file or a design; or else a fit or its folder, to be replayed."""
+    if isinstance(design, Replay):
+        return design
+    is_named = isinstance(design, str) and design in designs.NAMES
+    if not is_named and (is_saved_fit(design) or hasattr(design, "draws")):
+        return study_of(design, {})
+    return designs.load(design)
+
+
+def study_of(study: Any, keys: Mapping[str, Any]) -> Replay:
+    if isinstance(study, Choices):
+        return Replay(study, keys)
+    fit = _load_fit(study) if isinstance(study, str | Path) else study
+    if not hasattr(fit, "draws"):
+        raise wrong_kind("A study to replay", "a fit, its folder, or data from sl.read", study)
+    return Replay(fit.data, keys, fit)
+
+
+def agents_for(design: designs.Design | Replay, source: Source, seed: int) -> Agents:
+    return resolve(source, preview_of(design), np.random.default_rng(seed))
 
 
 def live_player(agents: Source, seed: int, design: designs.Design | None = None) -> Player:

@@ -4,18 +4,19 @@ A row is one member's turn. A moment is the rows of those who choose at the same
 design, or as little as one event of a log. Independent runs lie along the last axis of arrays.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sociallearn.designs.payoffs import Payoffs, payoffs_of
 from sociallearn.designs.schedule import FULL_FEEDBACK, NO_FEEDBACK, Schedule
 from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.support.structs import Struct
 
 FREE = -2  # in `Turns.forced`: the agent chooses
 
 
-class Turns(NamedTuple):
+class Turns(Struct):
     moment_start: Ints  # (moments + 1,): the first row of each
     phase: Ints  # (moments,)
     member: Ints  # (rows,), as are the following
@@ -28,13 +29,13 @@ class Turns(NamedTuple):
     forgone: Bools  # (rows or 0, options): the payoff is shown though the option is not chosen
 
 
-class Criteria(NamedTuple):
+class Criteria(Struct):
     share: Floats  # (phases,): NaN where there is none
     window: Ints
     by_individual: bool
 
 
-class Task(NamedTuple):
+class Task(Struct):
     turns: Turns
     members: int
     payoffs: Payoffs
@@ -59,9 +60,9 @@ def turns_of(schedule: Schedule) -> Turns:
     is_full = feedback[: len(feedback) * (FULL_FEEDBACK in schedule.feedback)] == FULL_FEEDBACK
     return Turns(
         moment_start=np.arange(trials + 1) * members,
-        phase=schedule.phase,
+        phase=np.array(schedule.phase),
         member=member,
-        group=schedule.group.ravel(),
+        group=schedule.group.flatten(),
         slot=member,
         starts=schedule.starts.ravel(),
         state=schedule.state.ravel(),
@@ -90,7 +91,11 @@ def task_of(block: Schedule, turns: Turns, in_turn: bool, rng: np.random.Generat
         payoffs_of(block),
         block.best.reshape(runs, -1).T.copy(),
         np.ascontiguousarray(offered),
-        Criteria(block.criterion, block.criterion_window, block.criterion_by_individual),
+        Criteria(
+            np.array(block.criterion),
+            np.array(block.criterion_window),
+            block.criterion_by_individual,
+        ),
         np.ascontiguousarray(rank),
         np.ascontiguousarray(np.concatenate(shown[0]), np.int8),
         np.ascontiguousarray(np.concatenate(shown[1])),

@@ -9,9 +9,11 @@ from typing import Any, Protocol, Self, TypeVar, runtime_checkable
 import numpy as np
 from joblib import Parallel, delayed
 
+from sociallearn.designs.replay.rebuilding import Outcomes
 from sociallearn.designs.schedule import NO_CHOICE, Schedule
 from sociallearn.simulation.engine import Learners, Play, new_play, run
 from sociallearn.simulation.played import Played
+from sociallearn.simulation.replay_task import Rerun
 from sociallearn.simulation.task import Task, Turns, ranks, task_of, turns_of
 from sociallearn.support.arrays import Bools
 from sociallearn.support.errors import InputError
@@ -61,6 +63,9 @@ class Agents(Protocol):
 
     def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> Team:
         """`columns` are the covariates of the schedule's trials."""
+
+    def replay(self, rerun: Rerun, rng: np.random.Generator) -> Outcomes:
+        """Play every row of a real study."""
 
 
 def play_schedule(team: Team, schedule: Schedule, seed: Seed, threads: int | None = None) -> Played:

@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from sociallearn import designs
+from sociallearn.designs.played_design import with_design
 from sociallearn.models.study_file import stated_model
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.fitting import fit_model
 from sociallearn.results.folder import is_of_a_fit
 from sociallearn.simulation.play import play_design, read_simulated
-from sociallearn.simulation.played_design import with_design
 from sociallearn.simulation.sources import agents_for
 from sociallearn.studies.truth import Truth
 from sociallearn.support.folders import holds

@@ -6,7 +6,7 @@ from sociallearn import designs
 from sociallearn.data.choices import Choices
 from sociallearn.designs.consistency import already_played
 from sociallearn.designs.design import Design
-from sociallearn.simulation.played_design import has_totals, played_design
+from sociallearn.designs.played_design import has_totals, played_design
 from sociallearn.support.errors import InputError
 
 # The two files of Deffner et al. (2020): their totals, and what must be said of their design.

@@ -30,7 +30,7 @@ _TYPES: dict[Hashable, "_StructType"] = {}
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 class Struct:
-    """A frozen dataclass of contiguous arrays, integers, floats and other structs. Compiled code
+    """A frozen dataclass of contiguous arrays, numbers, flags and other structs. Compiled code
     can read its fields and write into its arrays, but cannot make or return one."""
 
     _address: int
@@ -66,7 +66,8 @@ def _words(value: Any) -> list[int]:
         return [value.ctypes.data, *value.shape]
     if isinstance(value, Struct):
         return [value._address]
-    return [np.asarray(value).view(np.int64).item()]
+    word = np.asarray(value, np.int64 if isinstance(value, bool) else None)
+    return [word.view(np.int64).item()]
 
 
 class _StructType(numba.types.Type):  # type: ignore[misc]
@@ -99,7 +100,9 @@ def _read_field(context: Any, builder: Any, struct: _StructType, address: Any, n
         return value
 
     if not isinstance(kind, numba.types.Array):
-        return word(0, context.get_value_type(kind))
+        is_flag = kind == numba.boolean
+        value = word(0, _WORD if is_flag else context.get_value_type(kind))
+        return builder.trunc(value, ir.IntType(1)) if is_flag else value
     array = context.make_array(kind)(context, builder)
     shape = [word(1 + axis, _WORD) for axis in range(kind.ndim)]
     strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]

@@ -14,15 +14,15 @@ from sociallearn.data.seen.audience import Audience, read_audience
 from sociallearn.data.seen.columns import neighbours, ready_counts, totals
 from sociallearn.data.seen.demonstrations import (
     NARROWER,
+    cue_values,
     demonstrations,
     or_mean,
     pair_value,
-    row_values,
+    summarised,
 )
 from sociallearn.data.seen.log import within_window
 from sociallearn.data.seen.presence import Presence, read_presence
 from sociallearn.data.seen.sightings import Sightings, previous_trial
-from sociallearn.data.spec import CueSpec
 from sociallearn.data.trials import Trials
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
@@ -63,15 +63,13 @@ def from_sightings(sightings: Sightings, folder: Path, needs: tuple[str, ...]) -
         if cue.columns:
             cues[name] = _ready_cue(trials, name, cue.columns, counts)
         elif cue.column:
-            values = row_values(sightings, cue.column)
-            if np.isnan(values).any():
-                values = or_mean(values, values[sightings.in_view()])
-            cues[name] = _summary(cue, sightings.totals(values), counts)
+            values = cue_values(sightings, cue.column)
+            cues[name] = summarised(cue.summary, sightings.totals(values), counts)
         else:
             what = f"choices seen for the cue {name!r}"
             limits.refuse_above(limits.PAIRED_SIGHTINGS, sightings.size, what, NARROWER)
             sums = sightings.pair_totals(pair_value(sightings, name, folder))
-            cues[name] = _summary(cue, sums, counts)
+            cues[name] = summarised(cue.summary, sums, counts)
     return Seen(counts, cues, demonstrations(sightings, folder, needs))
 
 
@@ -82,7 +80,7 @@ def _within_trial(trials: Trials, folder: Path, needs: tuple[str, ...]) -> Seen:
     if everyone.size <= limits.COMPANIONS:
         needs = (*needs, WHO)
         seen = demonstrations(everyone, folder, needs)
-        companions = seen and live.with_ticks(everyone, seen, tick)
+        companions = seen and live.with_ticks(seen, tick)
     found = from_sightings(before, folder, needs)
     return replace(found, sightings=before, tick=tick, companions=companions)
 
@@ -110,7 +108,9 @@ def _spelled_out(trials: Trials) -> Seen:
             )
         elif cue.column in seen.attributes:
             values = seen.attributes[cue.column]
-            cues[name] = _summary(cue, totals(seen, n_options, or_mean(values, values)), counts)
+            cues[name] = summarised(
+                cue.summary, totals(seen, n_options, or_mean(values, values)), counts
+            )
         else:
             raise unknown("attribute", cue.column, seen.attributes, f"cues.{name}")
     return Seen(counts, cues, seen)
@@ -121,7 +121,3 @@ def _ready_cue(trials: Trials, name: str, columns: dict[str, str], counts: Float
     ordered = enumerate(column_of_each_option(columns, trials.options, f"cues.{name}"))
     values = [trials.sheet.numbers(column, counts[:, option] > 0) for option, column in ordered]
     return np.nan_to_num(np.column_stack(values), copy=False)
-
-
-def _summary(cue: CueSpec, sums: Floats, counts: Floats) -> Floats:
-    return np.where(counts > 0, sums / np.maximum(counts, 1) if cue.summary == "mean" else sums, 0)

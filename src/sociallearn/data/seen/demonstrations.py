@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data import limits
-from sociallearn.data.choices import PAYOFF, REPEATED, WHO, Demonstrations
+from sociallearn.data.choices import OUTSIDE, PAYOFF, REPEATED, WHO, Demonstrations
 from sociallearn.data.labels import identities
 from sociallearn.data.outcomes import chosen_payoffs
 from sociallearn.data.seen.pairs import pair_values
@@ -44,17 +44,39 @@ def demonstrations(
     if (few or WHO in (*needs, *spec.attributes)) and (who := _who(sightings)) is not None:
         value_of[WHO] = _of_row(who)
     choice, again = np.empty(size, dtype=np.int64), np.zeros(size, dtype=bool)
-    attributes, starts, done = {name: np.empty(size) for name in value_of}, [], 0
+    cue_of = {
+        name: cue_value(sightings, name, folder) for name, x in spec.cues.items() if not x.columns
+    }
+    attributes, cues = ({name: np.empty(size) for name in each} for each in (value_of, cue_of))
+    source, starts, done = np.full(size, OUTSIDE, np.int32), [], 0
     for watcher, seen, part in sightings.one_by_one(mark_repeats=spec.layout == "log"):
         here = slice(done, done + len(seen))
         choice[here], again[here] = part.choice, part.attributes.get(REPEATED, False)
-        for name, values in attributes.items():
-            values[here] = value_of[name](watcher, seen)
+        source[here] = OUTSIDE if spec.observed else seen
+        for found, value in (attributes, value_of), (cues, cue_of):
+            for name, values in found.items():
+                values[here] = value[name](watcher, seen)
         starts.append(part.start[:-1] + done)
         done = here.stop
     if again.any():
         attributes[REPEATED] = again.astype(np.float64)
-    return Demonstrations(np.append(np.concatenate(starts), size), choice, attributes)
+    return Demonstrations(np.append(np.concatenate(starts), size), choice, attributes, source, cues)
+
+
+def cue_value(sightings: Sightings, name: str, folder: Path) -> PairValue:
+    column = sightings.trials.spec.cues[name].column
+    return _of_row(cue_values(sightings, column)) if column else pair_value(sightings, name, folder)
+
+
+def cue_values(sightings: Sightings, column: str) -> Floats:
+    """What each row adds to a cue that is made from this column."""
+    values = row_values(sightings, column)
+    return or_mean(values, values[sightings.in_view()]) if np.isnan(values).any() else values
+
+
+def summarised(summary: str, sums: Floats, counts: Floats) -> Floats:
+    """A cue for each row and option, which is 0 for an option that was not seen."""
+    return np.where(counts > 0, sums / np.maximum(counts, 1) if summary == "mean" else sums, 0)
 
 
 def pair_value(sightings: Sightings, name: str, folder: Path) -> PairValue:

@@ -43,23 +43,22 @@ def same_trial(trials: Trials, tick: Floats) -> tuple[Sightings, Sightings]:
     return Sightings(trials, events, first, own), Sightings(trials, events, first, last)
 
 
-def with_ticks(everyone: Sightings, seen: Demonstrations, tick: Floats) -> Demonstrations:
-    """`seen` holds the single sightings of `everyone`."""
-    ticks = np.concatenate([tick[rows] for _, rows, _ in everyone.one_by_one()])
-    return replace(seen, attributes={**seen.attributes, TICK: ticks})
+def with_ticks(seen: Demonstrations, tick: Floats) -> Demonstrations:
+    return replace(seen, attributes={**seen.attributes, TICK: tick[seen.source]})
 
 
 def came_first(companions: Demonstrations, tick: Floats) -> Bools:
     """Whether each companion chose before the row that watched it."""
-    return ~(companions.attributes[TICK] >= np.repeat(tick, np.diff(companions.start)))
+    return ~(companions.attributes[TICK] >= tick[companions.watcher])
 
 
 def earlier(companions: Demonstrations, tick: Floats) -> Demonstrations:
     """What each row had seen when it chose."""
     kept = came_first(companions, tick)
-    attributes = {name: each[kept] for name, each in companions.attributes.items() if name != TICK}
-    start = np.append(0, np.cumsum(kept))[companions.start]
-    return Demonstrations(start, companions.choice[kept], attributes)
+    found = companions.at(kept, np.append(0, np.cumsum(kept))[companions.start])
+    return replace(
+        found, attributes={name: x for name, x in found.attributes.items() if name != TICK}
+    )
 
 
 def _neighbours(trials: Trials, moment: Ints) -> tuple[Ints, Ints]:

@@ -12,7 +12,6 @@ from sociallearn.data.seen.build import Seen, from_sightings
 from sociallearn.data.seen.sightings import Sightings
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
-from sociallearn.data.subset import demonstrations_of
 from sociallearn.data.trials import Trials, order_trials
 from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError
@@ -61,7 +60,7 @@ class Interleaved:
             seen,
             counts=seen.counts[index],
             cues={name: values[index] for name, values in seen.cues.items()},
-            demonstrations=demonstrations_of(seen.demonstrations, index),
+            demonstrations=seen.demonstrations and seen.demonstrations.of_rows(index),
         )
 
     def _index(self, sheet: Sheet) -> Ints:

@@ -13,7 +13,6 @@ from sociallearn.data.strangers.likeness import likeness
 from sociallearn.data.strangers.matching import Match, Matcher
 from sociallearn.data.strangers.series import Series
 from sociallearn.data.strangers.timing import at_own_ticks
-from sociallearn.data.subset import demonstrations_of
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError
 
@@ -103,7 +102,7 @@ def _demonstrations(series: Series, seen: Demonstrations, match: Match) -> Demon
         watcher = np.repeat(series.of_row, np.diff(seen.start))
         attributes[WHO] = pd.Series(attributes[WHO]).groupby(watcher).rank("dense").to_numpy()
     with_empty_row = Demonstrations(np.append(seen.start, seen.start[-1]), seen.choice, attributes)
-    theirs = demonstrations_of(with_empty_row, np.where(match.row < 0, len(match.row), match.row))
+    theirs = with_empty_row.of_rows(np.where(match.row < 0, len(match.row), match.row))
     assert theirs is not None
     row = np.repeat(np.arange(len(match.row)), np.diff(theirs.start))
     return replace(theirs, choice=match.option[row, theirs.choice])
