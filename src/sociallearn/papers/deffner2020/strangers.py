@@ -17,6 +17,7 @@ NAME = "Strangers"
 
 _MODELS = {"the paper's model": ("baseline", "contrasts"), BEST: (BEST, BEST_CONTRASTS)}
 _OUTCOMES = {HOLDS: "survives", FAILS: "is reversed", UNDECIDED: "does not survive"}
+_UNSHOWN = "is not clear even with one's own group"
 _AFTER = "migration − phase change"
 
 
@@ -30,16 +31,15 @@ def strangers_section(runs: Runs) -> tuple[Section, pd.DataFrame, list[str]]:
             excess = ours - np.maximum(rng.choice(theirs, len(ours)), null)
             what = f"{measure}, less the strangers' (at least {null:g}), under {model}"
             claims.append(Claim(words, what, posterior(excess), (0.0, inf)))
+            shown = Claim(words, measure, posterior(ours), (null, inf)).verdict == HOLDS
             rows.append(
                 {"conclusion": words, "model": model, "measure": measure}
                 | {"own group": str(posterior(ours)), "strangers": str(posterior(theirs))}
-                | {"verdict": _OUTCOMES[claims[-1].verdict]}
+                | {"verdict": _OUTCOMES[claims[-1].verdict] if shown else _UNSHOWN}
             )
     table = pd.DataFrame(rows)
     sentences = [
-        f'Against strangers, "{words.lower()}" '
-        + ", and ".join(f"{row.verdict} under {row.model}" for row in own.itertuples())
-        + "."
+        f'Against strangers, "{words.lower()}" {_under(own)}.'
         for words, own in table.groupby("conclusion", sort=False)
     ]
     section = Section(
@@ -55,6 +55,11 @@ def strangers_section(runs: Runs) -> tuple[Section, pd.DataFrame, list[str]]:
         tables={"Posterior medians and 89% intervals, with one's own group and strangers.": table},
     )
     return section, table, sentences
+
+
+def _under(rows: pd.DataFrame) -> str:
+    models = rows.groupby("verdict", sort=False).model.agg(" and under ".join)
+    return ", but ".join(f"{verdict} under {names}" for verdict, names in models.items())
 
 
 def _measures(plain: Fit, contrasts: Fit) -> Iterator[tuple[str, str, float, Floats]]:
