@@ -34,6 +34,7 @@ from .api.schedule import plot_schedule as plot_schedule
 from .api.simulate import replay as replay
 from .api.simulate import simulate as simulate
 from .api.strangers import with_strangers as with_strangers
+from .api.validate import validate as validate
 from .data.choices import Choices as Choices
 from .inference.sampling import Sampling as Sampling
 from .results.kept_data import fingerprint as fingerprint

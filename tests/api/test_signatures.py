@@ -13,7 +13,9 @@ from test_architecture import PUBLIC
 import sociallearn as sl
 from sociallearn.api.ccm import CCMCurves, Sweep
 from sociallearn.api.checks import Checks, WhatIf
+from sociallearn.api.comparison import Comparison
 from sociallearn.api.power import ModelRecovery, Power, Recovery
+from sociallearn.api.validate import Validation
 from sociallearn.data.spec import DataSpec, FileSpec
 from sociallearn.models.ccm.parameters import Parameters
 from sociallearn.models.rules import Rules
@@ -21,7 +23,7 @@ from sociallearn.models.specification import Specification
 from sociallearn.papers import deffner2020
 from sociallearn.studies.runner import Running
 
-RESULTS = [CCMCurves, Sweep, Checks, WhatIf, ModelRecovery, Power, Recovery]
+RESULTS = [Comparison, Validation, CCMCurves, Sweep, Checks, WhatIf, ModelRecovery, Power, Recovery]
 CONSTRUCTED = [sl.EWA, sl.CCM, sl.designs.Design, sl.report.Page]
 # A rule's author overrides or is handed these, and the manual's page on rules describes them.
 PROTOCOLS = [sl.rules.LearningRule, sl.rules.SocialRule, sl.rules.Seen, sl.rules.Demonstration]

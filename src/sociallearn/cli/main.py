@@ -21,6 +21,7 @@ _COMMANDS = [
     "init",
     "priors",
     "fit",
+    "validate",
     "compare",
     "export",
     "plot",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.choices import WHO, Choices, Demonstrations
+from sociallearn.data.choices import OUTSIDE, WHO, Choices, Demonstrations
 from sociallearn.data.strangers.best_options import inferred_best, stated_best
 from sociallearn.data.strangers.likeness import likeness
 from sociallearn.data.strangers.matching import Match, Matcher
@@ -99,13 +99,14 @@ def _swap(series: Series, match: Match) -> Choices:
 def _demonstrations(series: Series, seen: Demonstrations, match: Match) -> Demonstrations:
     attributes = dict(seen.attributes)
     if WHO in attributes:  # numbered within each series, so that nobody gains partners
-        watcher = np.repeat(series.of_row, np.diff(seen.start))
-        attributes[WHO] = pd.Series(attributes[WHO]).groupby(watcher).rank("dense").to_numpy()
-    with_empty_row = Demonstrations(np.append(seen.start, seen.start[-1]), seen.choice, attributes)
+        who = pd.Series(attributes[WHO]).groupby(series.of_row[seen.watcher])
+        attributes[WHO] = who.rank("dense").to_numpy()
+    with_empty_row = replace(
+        seen, start=np.append(seen.start, seen.start[-1]), attributes=attributes
+    )
     theirs = with_empty_row.of_rows(np.where(match.row < 0, len(match.row), match.row))
-    assert theirs is not None
-    row = np.repeat(np.arange(len(match.row)), np.diff(theirs.start))
-    return replace(theirs, choice=match.option[row, theirs.choice])
+    outside = np.full(len(theirs.choice), OUTSIDE)  # so that a replay leaves them as they are
+    return replace(theirs, choice=match.option[theirs.watcher, theirs.choice], source=outside)
 
 
 def _same_best(best: Ints, match: Match) -> float:
@@ -114,7 +115,7 @@ def _same_best(best: Ints, match: Match) -> float:
 
 
 def _refuse_unmatched(data: Choices, match: Match) -> None:
-    found, saw = match.row >= 0, np.asarray(data.counts).any(axis=1)
+    found, saw = match.row >= 0, np.asarray(np.asarray(data.counts).any(axis=1))
     if min(found[saw].mean(), (found & saw[match.row]).sum() / saw.sum()) < _FEWEST_MATCHED:
         raise InputError(
             "Most trials on which others were seen have no counterpart in other groups."

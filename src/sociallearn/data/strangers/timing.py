@@ -18,7 +18,7 @@ def at_own_ticks(data: Choices, swapped: Choices) -> Choices:
     ranks = np.asarray(data.counts).sum(axis=1) + 1
     if (later := tick > 1).any() and (tick == ranks)[later].mean() > _MOSTLY:
         # Ranks leave a gap for the stranger, which must move to one's own place.
-        row = np.repeat(np.arange(len(data)), np.diff(companions.start))
+        row = companions.watcher
         place = np.arange(len(row)) - companions.start[row] + 1.0
         moved = place + (place >= tick[row])
         companions = replace(companions, attributes={**companions.attributes, TICK: moved})

@@ -77,7 +77,7 @@ def judge_strangers(
     if found.passed is False:
         lines.append(
             "Nobody can have copied those choices, so an estimate that is not clearly beyond the "
-            "strangers' is no evidence of social learning. Errors in the learning rule can look "
+            "strangers' does not show social learning. Errors in the learning rule can look "
             f"like copying. {_advice(social)}"
         )
     elif left := [x for x in found.clear if found.rows[x].mean / found.own[x].mean > _NOTABLE]:

@@ -1,0 +1,1 @@
+"""Whether a fit's social estimates mean what they seem to, by several checks of one protocol."""
