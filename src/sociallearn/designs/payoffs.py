@@ -106,7 +106,6 @@ def draw_each(payoffs: Payoffs, state: Ints, phase: Ints, rng: np.random.Generat
     _, options, runs = payoffs.mean.shape
     drawn = np.empty((runs, state.shape[0], state.shape[1], options))
     for run, trial, place, option in np.ndindex(drawn.shape):
-        drawn[run, trial, place, option] = draw_payoff(
-            payoffs, int(state[trial, place]), int(phase[trial]), option, run, rng
-        )
+        now, kind = int(state[trial, place]), int(phase[trial])
+        drawn[run, trial, place, option] = draw_payoff(payoffs, now, kind, option, run, rng)
     return drawn

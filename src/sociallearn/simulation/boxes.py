@@ -1,8 +1,8 @@
 """The columns of a choice table that say what each member was shown of others, and saw."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -25,23 +25,19 @@ class _Box:
 
 
 class Boxes:
-    def __init__(
-        self, schedule: Schedule, played: Played, times: Mapping[str, Ints], rows: Rows
-    ) -> None:
-        self._schedule, self._played, self._times, self._rows = schedule, played, times, rows
+    def __init__(self, schedule: Schedule, played: Played, times: Mapping[str, Any]) -> None:
+        self._schedule, self._played, self._times = schedule, played, times
         self._trial = np.arange(schedule.shape[1])[:, None]
 
-    def columns(self) -> dict[str, Any]:
+    def parts(self) -> list[Callable[[], dict[str, Any]]]:
+        """Each makes some of the columns, and they can run side by side."""
         if self._schedule.counts_only:
-            return self._counts()
-        return {
-            name: values
-            for number in range(self._schedule.boxes)
-            for name, values in self._columns(number)
-        }
+            return [self._counts]
+        return [partial(dict, self._columns(number)) for number in range(self._schedule.boxes)]
 
     def _columns(self, number: int) -> Iterator[tuple[str, Any]]:
-        schedule, rows, box = self._schedule, self._rows, self._box(number)
+        schedule, box = self._schedule, self._box(number)
+        rows = Rows(schedule, self._played.skipped)
         seen = self._seen(box, number)
         read = self._look(self._played.looked_at_experience, number)
         level: Any = box.experience.astype(np.int16 if schedule.shape[1] < 2**15 else np.int32)
@@ -64,14 +60,14 @@ class Boxes:
             yield f"watched{number + 1}", rows.numbers(box.who)
 
     def _counts(self) -> dict[str, Any]:
-        options = self._schedule.options
+        options, rows = self._schedule.options, Rows(self._schedule, self._played.skipped)
         shown, seen = np.zeros((2, len(options), *self._schedule.shape), np.int16)
         for number in range(self._schedule.boxes):
             box = self._box(number)
             for counts, choice in ((shown, box.choice), (seen, self._seen(box, number))):
                 counts += choice == np.arange(len(options), dtype=np.int8)[:, None, None, None]
         return {
-            f"{state}_count_{name}": self._rows.numbers(values)
+            f"{state}_count_{name}": rows.numbers(values)
             for state, counts in (("shown", shown), ("seen", seen))
             for name, values in zip(options, counts, strict=True)
         }

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sociallearn.designs.criterion import criterion_met
 from sociallearn.designs.payoffs import draw_payoff
 from sociallearn.designs.schedule import NO_CHOICE
-from sociallearn.simulation.task import FREE, Task
+from sociallearn.simulation.task import Task
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled, inlined_sums
 from sociallearn.support.structs import Struct
@@ -96,16 +96,16 @@ def new_play(task: Task, recorded: bool, timed: bool) -> Play:
 @compiled  # an `inlined` function that Python calls never releases its generator
 def run(learners: Learners, task: Task, play: Play, rng: np.random.Generator) -> bool:
     """Play to the end. False if learning has broken down."""
-    moment, ranks = 0, task.rank.max() + 1 if task.rank.size else 1
+    moment = 0
     while moment < len(task.turns.phase):
-        for rank in range(ranks):
+        for rank in range(task.ranks):
             _call_up(task, play, moment, rank)
             learners.choose(task, play, moment, rng)
             _pay(task, play, moment, rng)
             if not learners.learn(task, play, moment):
                 return False
             for row in rows_of(task, moment):
-                play.playing[task.turns.member[row]] = False
+                _fill(play.playing[task.turns.member[row]], False)
         moment = _advance(task, play, moment)
     return True
 
@@ -131,31 +131,67 @@ def _call_up(task: Task, play: Play, moment: int, rank: int) -> None:
 
 
 @inlined_sums
+def anyone(playing: Bools) -> bool:
+    found = False
+    for each in playing:
+        found |= each
+    return found
+
+
+@inlined_sums
+def _fill(flags: Bools, value: bool) -> None:
+    """Assigning to a slice takes Numba a second to compile."""
+    for each in range(len(flags)):
+        flags[each] = value
+
+
+@inlined_sums
 def _pay(task: Task, play: Play, moment: int, rng: np.random.Generator) -> None:
-    turns, record, phase = task.turns, play.record, task.turns.phase[moment]
+    turns, phase = task.turns, task.turns.phase[moment]
     for row in rows_of(task, moment):
-        member, slot, state = turns.member[row], turns.slot[row], turns.state[row]
-        forced, unpaid = turns.forced[row], 0.0 if turns.paid[row] else np.nan
-        for each in range(play.playing.shape[1]):
-            if not play.playing[member, each]:
-                play.made[member, each] = IDLE
-                continue
-            choice = int(np.int64(play.choice[member, each]) if forced == FREE else forced)
-            payoff = 0.0
-            if choice != NO_CHOICE:
-                play.choice[member, each] = choice
-                payoff = draw_payoff(task.payoffs, state, phase, choice, each, rng)
-            play.made[member, each] = task.shown_choice[slot, each] = choice
-            play.payoff[member, each], task.shown_payoff[slot, each] = payoff, payoff + unpaid
-            play.correct[moment, each] += choice == task.best[state, each]
-            if len(record.choice):
-                record.choice[row, each], record.payoff[row, each] = choice, payoff
-            if len(record.tick):
-                record.tick[row, each] = play.tick[member, each]
-            if len(play.own_correct):
-                play.own_correct[moment, member, each] = choice == task.best[state, each]
+        member, state, forced = turns.member[row], turns.state[row], turns.forced[row]
+        playing, choice = play.playing[member], play.choice[member]
+        made, payoff = play.made[member], play.payoff[member]
+        for each in range(len(choice) * (forced >= 0)):
+            choice[each] = forced
+        for each in range(len(made)):
+            own = NO_CHOICE if forced == NO_CHOICE else np.int8(choice[each])
+            made[each] = own if playing[each] else IDLE
+        for each in range(len(made)):
+            if made[each] >= 0:
+                payoff[each] = draw_payoff(task.payoffs, state, phase, choice[each], each, rng)
+            elif playing[each]:
+                payoff[each] = 0.0
+        _publish(task, play, moment, row)
         if len(turns.forgone):
             _show_payoffs(task, play, phase, row, rng)
+
+
+@inlined_sums
+def _publish(task: Task, play: Play, moment: int, row: int) -> None:
+    """Put the row's outcomes where others, the criterion and the table will find them."""
+    member, slot, record = task.turns.member[row], task.turns.slot[row], play.record
+    playing, made, payoff = play.playing[member], play.made[member], play.payoff[member]
+    best, correct = task.best[task.turns.state[row]], play.correct[moment]
+    _copy(task.shown_choice[slot], made, playing)
+    _copy(task.shown_payoff[slot], payoff, playing)
+    for each in range(len(made) * (not task.turns.paid[row])):
+        task.shown_payoff[slot, each] = np.nan if playing[each] else task.shown_payoff[slot, each]
+    for each in range(len(made)):
+        correct[each] += made[each] == best[each]
+    for each in range(len(made) * (len(play.own_correct) > 0)):
+        play.own_correct[moment, member, each] += made[each] == best[each]
+    if len(record.choice):
+        _copy(record.choice[row], made, playing)
+        _copy(record.payoff[row], payoff, playing)
+    if len(record.tick):
+        _copy(record.tick[row], play.tick[member], playing)
+
+
+@inlined_sums
+def _copy(target: NDArray[Any], values: NDArray[Any], playing: Bools) -> None:
+    for each in range(len(target)):
+        target[each] = values[each] if playing[each] else target[each]
 
 
 @inlined_sums
@@ -176,19 +212,20 @@ def _show_payoffs(task: Task, play: Play, phase: int, row: int, rng: np.random.G
 @inlined_sums
 def _advance(task: Task, play: Play, trial: int) -> int:
     """Stop those who have met the criterion, and return the next trial that anyone plays."""
-    phases, phase = task.turns.phase, task.turns.phase[trial]
+    phase = task.turns.phase[trial]
     if not task.criteria.share[phase] > 0.0:
         return trial + 1
-    end, anyone = np.searchsorted(phases, phase + 1), False
+    end, goes_on = task.criteria.end[phase], False
     for each in range(len(play.skipped)):
         if play.met_on[phase, each] < 0 and _all_stop(task, play, trial, each):
             play.met_on[phase, each] = trial
             play.skipped[each] += end - trial - 1
-        anyone |= play.met_on[phase, each] < 0
-    if anyone and trial + 1 < end:
+        goes_on |= play.met_on[phase, each] < 0
+    if goes_on and trial + 1 < end:
         return trial + 1
-    play.stopped.fill(False)
-    play.has_met.fill(False)
+    for member in range(task.members):
+        _fill(play.stopped[member], False)
+        _fill(play.has_met[member], False)
     return int(end)
 
 
@@ -197,7 +234,8 @@ def _all_stop(task: Task, play: Play, trial: int, each: int) -> bool:
     rule = task.turns.phase, task.criteria.share, task.criteria.window
     if not task.criteria.by_individual:
         met = criterion_met(trial, play.correct[:, each], task.members, *rule)
-        play.stopped[:, each] = met
+        for member in range(task.members):
+            play.stopped[member, each] = met
         return met
     group, everyone = task.turns.group[task.turns.moment_start[trial] :], True
     for member in range(task.members):

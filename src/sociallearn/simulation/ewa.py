@@ -14,7 +14,7 @@ from sociallearn.designs.schedule import NO_CHOICE
 from sociallearn.models.buffers import TrialBuffers, lanes_of
 from sociallearn.models.rule import OUT_OF_RANGE, ROUNDING
 from sociallearn.models.trial import UNUSED, Trial
-from sociallearn.simulation.engine import IDLE, Play, rows_of
+from sociallearn.simulation.engine import IDLE, Play, anyone, rows_of
 from sociallearn.simulation.sights import EXPERIENCE, Sights
 from sociallearn.simulation.task import Task
 from sociallearn.simulation.teams import Columns
@@ -190,8 +190,10 @@ class EWATeam:
         looks = np.empty((2, len(chance), runs), bool)
         bits = rng.bit_generator.random_raw(looks[0].size // 4 + 1).view(np.uint16)
         for looked, share in zip(looks, (1, self._sights.look_at_experience), strict=True):
-            limit = np.rint(2**16 * share * chance).astype(np.int32)[:, None]
-            np.less(bits[: looked.size].reshape(looked.shape), limit, out=looked)
+            limit = np.rint(2**16 * share * chance)
+            last = (limit - 1).clip(0).astype(np.uint16)[:, None]
+            np.less_equal(bits[: looked.size].reshape(looked.shape), last, out=looked)
+            looked[limit == 0] = False
         kept = self._looks[:, :, sessions]
         kept[:] = looks.reshape(2, *kept.shape[3:], len(kept[0]), runs).transpose(0, 3, 4, 1, 2)
         return looks
@@ -222,14 +224,14 @@ class EWALearners(NamedTuple):
                     slot += 1
                 buffers.slot_start[step + 1] = slot
             self.loaded[place], member = cell, task.turns.member[row]
-            if play.playing[member].any():
+            if anyone(play.playing[member]):
                 run_kernel(buffers, buffers.chooser, place, member)
                 self.is_sound[0] &= _draw(buffers, play, place, member, rng)
 
     def learn(self, task: Task, play: Play, moment: int) -> bool:
         for place, row in enumerate(rows_of(task, moment)):
             member = task.turns.member[row]
-            if play.playing[member].any():
+            if anyone(play.playing[member]):
                 for group in range(self.step.states.shape[1]):
                     _show_outcome(
                         self, task, play, row, group, place * self.step.states.shape[1] + group
@@ -295,23 +297,29 @@ def _show_own_row(
 def _show_other(
     self: EWALearners, task: Task, play: Play, entry: int, group: int, slot: int
 ) -> None:
-    seeing, first, seen = self.seeing, group * LANES, self.step.seen[slot]
-    lanes, source = min(LANES, len(play.skipped) - first), max(seeing.slot[entry], 0)
-    choice, looks = self.step.seen_choice[slot], seeing.looks.shape[1] > 0
+    seeing, first, source = self.seeing, group * LANES, max(self.seeing.slot[entry], 0)
+    choice, shown = self.step.seen_choice[slot], task.shown_choice[source, first:]
+    lanes, looks = min(LANES, len(shown)), seeing.looks.shape[1] > 0
+    looked, read = seeing.looks[0, entry * looks, first:], seeing.looks[1, entry * looks, first:]
     hidden = NO_CHOICE if seeing.slot[entry] < 0 else 0  # which has every bit set
     for lane in range(lanes):
-        choice[lane] = task.shown_choice[source, first + lane] | hidden
+        choice[lane] = shown[lane] | hidden
     for lane in range(lanes * looks):
-        choice[lane] |= np.int8(seeing.looks[0, entry, first + lane]) - 1
-    for place, values in enumerate(seeing.fields[:, entry]):
-        for lane in range(lanes):
-            seen[place, lane] = values[(first + lane) * (len(values) > 1)]
+        choice[lane] |= np.int8(looked[lane]) - 1
+    for place in range(len(seeing.fields)):
+        seen, values = self.step.seen[slot, place], seeing.fields[place, entry]
+        payoffs, skipped = task.shown_payoff[source, first:], play.skipped[first:]
+        for lane in range(LANES):
+            seen[lane] = values[0]
+        for lane in range(lanes * (len(values) > 1)):
+            seen[lane] = values[first + lane]
         for lane in range(lanes * seeing.from_payoff[place, entry]):
-            payoff = task.shown_payoff[source, first + lane]
-            seen[place, lane] = payoff if payoff == payoff else seen[place, lane]
-        for lane in range(lanes * (place == self.step.places.seen_experience)):
-            read = not looks or seeing.looks[1, entry, first + lane]
-            seen[place, lane] = read * (seen[place, lane] - play.skipped[first + lane])
+            seen[lane] = payoffs[lane] if payoffs[lane] == payoffs[lane] else seen[lane]
+        if place == self.step.places.seen_experience:
+            for lane in range(lanes):
+                seen[lane] -= skipped[lane]
+            for lane in range(lanes * looks):
+                seen[lane] *= read[lane]
 
 
 @inlined_sums
@@ -321,12 +329,11 @@ def _show_outcome(
     places, codes, numbers = self.step.places, self.step.codes[step], self.step.numbers[step]
     first, member = group * LANES, task.turns.member[row]
     lanes, scale = min(LANES, len(play.skipped) - first), self.payoff_scale
+    made, paid = play.made[member, first:], play.payoff[member, first:]
     for lane in range(lanes):
-        codes[places.choice, lane] = play.made[member, first + lane]
+        codes[places.choice, lane] = made[lane]
     for lane in range(lanes * (places.payoff != UNUSED)):
-        numbers[places.payoff, lane] = (
-            play.payoff[member, first + lane] * scale * task.turns.paid[row]
-        )
+        numbers[places.payoff, lane] = paid[lane] * scale * task.turns.paid[row]
     for option in range(len(places.shown) * (len(play.shown_payoffs) > 0)):
         for lane in range(lanes):
             payoff = play.shown_payoffs[member, option, first + lane]

@@ -57,6 +57,7 @@ def task_of_rows(
         (none if data.offered is None else data.offered[rows])[..., None].copy(),
         no_criteria(),
         np.empty((0, 1), np.int64),
+        1,
         choice[:, None].astype(np.int8),
         np.full((len(choice), 1), np.nan),
     )

@@ -1,11 +1,13 @@
 """From sessions that were played, by agents or by people, to the choice table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 from sociallearn.data.choice_table import flags
 from sociallearn.designs.criterion import trials_to_criterion
@@ -14,6 +16,7 @@ from sociallearn.simulation.boxes import Boxes
 from sociallearn.simulation.played import Played, Rows
 from sociallearn.support.arrays import Bools, Ints
 
+_ROWS_FOR_THREADS = 500_000
 _NAMES_SOMEONE = re.compile(r"individual|(seen_who|shown_who|watched)\d+")
 _WHERE_ABSENT = {"option_set": 1, "no_feedback": 0, "offered_": 1, "initial_": 0}
 
@@ -79,15 +82,26 @@ def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:
     >>> schedule = sl.designs.reversal().schedule(1, rng)
     >>> table = sl.live.choice_table(schedule, sl.CCM().play(schedule, seed=1))
     """
-    sessions, rows = schedule.shape[0], Rows(schedule, played.skipped)
     times = time_covariates(schedule, played.skipped)
-    session = np.arange(sessions, dtype=np.int32)[:, None, None]
+    session = np.arange(schedule.shape[0], dtype=np.int32)[:, None, None]
     holder = schedule.individual.astype(np.int32)
-    individual = session * (holder.max() + 1) + holder + 1
+    keys = {"session": session + 1, "individual": session * (holder.max() + 1) + holder + 1}
+    parts: list[Callable[[], dict[str, Any]]] = [
+        partial(_own_columns, schedule, played, keys, times)
+    ]
+    parts += Boxes(schedule, played, keys | times).parts()
+    threads = -1 if played.choice.size > _ROWS_FOR_THREADS else 1
+    found = Parallel(threads, backend="threading")(delayed(each)() for each in parts)
+    return pd.DataFrame({name: x for each in found for name, x in each.items()}, copy=False)
+
+
+def _own_columns(
+    schedule: Schedule, played: Played, keys: dict[str, Any], times: dict[str, Ints]
+) -> dict[str, Any]:
+    sessions, rows = schedule.shape[0], Rows(schedule, played.skipped)
     best = schedule.best.astype(np.int8).reshape(sessions, -1).take(schedule.state, axis=1)
-    columns = {
-        "session": rows.numbers(session + 1),
-        "individual": rows.numbers(individual),
+    return {
+        **{name: rows.numbers(values) for name, values in keys.items()},
         "trial": rows.numbers(times["trial"]),
         "group": rows.numbers((schedule.group + 1).astype(np.int32)),
         "choice": rows.labels(played.choice.astype(np.int8, copy=False)),
@@ -101,9 +115,7 @@ def choice_table(schedule: Schedule, played: Played) -> pd.DataFrame:
         **dict(_of_trials(schedule, played, rows)),
         **dict(_of_play(schedule, played, best, rows)),
         **{name: rows.column(values) for name, values in schedule.covariates.items()},
-        **Boxes(schedule, played, times | {"individual": individual}, rows).columns(),
     }
-    return pd.DataFrame(columns, copy=False)
 
 
 def _of_trials(schedule: Schedule, played: Played, rows: Rows) -> Iterator[tuple[str, Any]]:

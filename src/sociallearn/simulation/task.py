@@ -32,6 +32,7 @@ class Turns(Struct):
 class Criteria(Struct):
     share: Floats  # (phases,): NaN where there is none
     window: Ints
+    end: Ints  # the trial after each phase
     by_individual: bool
 
 
@@ -43,13 +44,14 @@ class Task(Struct):
     offered: Bools  # (states or 0, options, runs)
     criteria: Criteria
     rank: Ints  # (rows or 0, runs): of those who choose one after another within a moment
+    ranks: int
     # (slots, runs): what is there to be seen from the start, such as scripted demonstrations.
     shown_choice: Ints
     shown_payoff: Floats
 
 
 def no_criteria() -> Criteria:
-    return Criteria(np.full(1, np.nan), np.ones(1, np.int64), False)
+    return Criteria(np.full(1, np.nan), np.ones(1, np.int64), np.ones(1, np.int64), False)
 
 
 def turns_of(schedule: Schedule) -> Turns:
@@ -94,9 +96,11 @@ def task_of(block: Schedule, turns: Turns, in_turn: bool, rng: np.random.Generat
         Criteria(
             np.array(block.criterion),
             np.array(block.criterion_window),
+            np.bincount(block.phase).cumsum(),
             block.criterion_by_individual,
         ),
         np.ascontiguousarray(rank),
+        int(rank.max(initial=0)) + 1,
         np.ascontiguousarray(np.concatenate(shown[0]), np.int8),
         np.ascontiguousarray(np.concatenate(shown[1])),
     )
