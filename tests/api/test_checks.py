@@ -164,8 +164,6 @@ def test_ragged_asocial_data_with_missed_trials_and_many_options():
     assert "Whole groups were not simulated" in page.html()
     with pytest.raises(sl.InputError, match="options"):
         predictive_checks(fit, "farming")
-    with pytest.raises(sl.InputError, match="original"):
-        what_if(fit, {"other": "farming"})
 
 
 def test_what_if_pairs_each_design_with_the_original(fit):

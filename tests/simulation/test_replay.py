@@ -197,8 +197,10 @@ def test_a_fit_s_folder_is_a_design_whose_replay_its_study_file_fits(tmp_path):
     replayed = sl.read(out, **data.description["data"])
     assert_same(replayed, sl.read(sl.simulate(fit, seed=1)))
     assert replayed.table.drug.equals(data.table.drug)
+    larger = sl.what_if(fit, {"larger": SMALL.replace(group_size=6)}, studies=20)
+    assert "a replay of the fitted study" in larger.notes[0] and "of 3 sessions" in larger.notes[1]
     on_a_design = sl.simulate(SMALL, fit, 30, seed=1).groupby("session").drug
-    assert (on_a_design.nunique() == 1).all() and on_a_design.first().nunique() == 2
+    assert (on_a_design.nunique() == 1).all() and (on_a_design.first() == "yes").sum() in (10, 11)
     pd.read_csv(out)[1:].to_csv(out, index=False)
     with pytest.raises(sl.InputError, match="says how to read it is lost"):
         sl.read(out)

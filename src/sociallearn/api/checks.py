@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sociallearn.api.arguments import AnyAgents, as_agents
+from sociallearn.api.arguments import AnyAgents, AnyDesign, as_agents
 from sociallearn.api.fit import Fit
 from sociallearn.api.model import Model
 from sociallearn.api.results import as_fit
@@ -149,10 +149,10 @@ def prior_checks(
 
 def what_if(
     agents: AnyAgents,
-    alternatives: Mapping[str, str | Path | Design],
-    original: str | Path | Design | None = None,
+    alternatives: Mapping[str, AnyDesign],
+    original: AnyDesign | None = None,
     *,
-    sessions: int = 25,
+    sessions: int | None = None,
     studies: int = 100,
     interval: float = 0.89,
     seed: int = 1,
@@ -165,10 +165,10 @@ def what_if(
         Each simulated study takes one draw of their population to every design.
     alternatives : dict
         A design under each name.
-    original : str, Path or Design, optional
-        It may be left out where a fit's data carry their design.
-    sessions : int
-        In each simulated study.
+    original : str, Path, Design or Fit, optional
+        For a fit's agents, the default is the design that its data carry, or else their replay.
+    sessions : int, optional
+        In each simulated study. The default is 25, or as many as a replayed original has.
     studies : int
         How many to simulate.
     interval : float

@@ -11,8 +11,9 @@ from sociallearn.models.binding import bind_to_design
 from sociallearn.models.specification import FAMILIES, Specification, flatten
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
-from sociallearn.simulation.agents import Population, Populations
+from sociallearn.simulation.agents import Populations
 from sociallearn.simulation.families import agents_of
+from sociallearn.simulation.population import Population
 from sociallearn.simulation.preview import Preview
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown

@@ -25,8 +25,9 @@ from sociallearn.models.ccm.race import Race, new_race, run_race
 from sociallearn.models.ccm.rules import CueRules
 from sociallearn.models.specification import Specification
 from sociallearn.regression.covariates import previous_rows
-from sociallearn.simulation.agents import Population, Populations
+from sociallearn.simulation.agents import Populations
 from sociallearn.simulation.engine import Play, rows_of
+from sociallearn.simulation.population import Population
 from sociallearn.simulation.replay_task import Rerun
 from sociallearn.simulation.task import Task
 from sociallearn.simulation.teams import Columns

@@ -6,8 +6,10 @@ from typing import Any
 from sociallearn.models.ccm.rules import CueRules
 from sociallearn.models.family import Family
 from sociallearn.models.rules import Rules
-from sociallearn.simulation.agents import EWAAgents, Population, Populations
+from sociallearn.simulation.agents import Populations
 from sociallearn.simulation.ccm import CCMAgents
+from sociallearn.simulation.ewa_agents import EWAAgents
+from sociallearn.simulation.population import Population
 
 _AGENTS: dict[type[Family], type[Populations]] = {Rules: EWAAgents, CueRules: CCMAgents}
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sociallearn.simulation.agents import Population, Populations
+from sociallearn.simulation.agents import Populations
 from sociallearn.simulation.families import agents_of
+from sociallearn.simulation.population import Population
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError, wrong_kind
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from sociallearn.compiler.kernel import Kernel
 from sociallearn.designs.schedule import NO_CHOICE, Schedule
-from sociallearn.simulation.agents import EWAAgents
 from sociallearn.simulation.ewa import StepBuffers, run_kernel, step_buffers
+from sociallearn.simulation.ewa_agents import EWAAgents
 from sociallearn.simulation.sights import sights_of
 from sociallearn.simulation.table import design_columns
 from sociallearn.support.jit import compiled

@@ -14,7 +14,7 @@ from sociallearn.designs.replay.study import Replay
 from sociallearn.models.observations import units
 from sociallearn.regression.columns import spread
 from sociallearn.regression.covariates import previous_rows
-from sociallearn.simulation.agents import flat_table, previous_trials
+from sociallearn.simulation.population import flat_table, previous_trials
 from sociallearn.simulation.table import design_columns
 from sociallearn.simulation.teams import Columns
 from sociallearn.support.arrays import Floats

@@ -16,12 +16,13 @@ from sociallearn.models.binding import bind_to_design
 from sociallearn.models.ccm.parameters import are_numbers, numbers_of
 from sociallearn.models.specification import Specification
 from sociallearn.regression.population import draw_population
-from sociallearn.simulation.agents import EWAAgents, Population
 from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.ccm import CCMAgents
+from sociallearn.simulation.ewa_agents import EWAAgents
 from sociallearn.simulation.families import agents_of
 from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.player import Player
+from sociallearn.simulation.population import Population
 from sociallearn.simulation.preview import Preview, preview_of
 from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units

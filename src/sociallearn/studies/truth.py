@@ -13,7 +13,7 @@ from sociallearn.regression.covariates import Covariates
 from sociallearn.regression.parameters import LINKS
 from sociallearn.results.predictions import Predictions
 from sociallearn.results.quantities import contrast_cells, reported
-from sociallearn.simulation.agents import Population
+from sociallearn.simulation.population import Population
 from sociallearn.support.arrays import Floats
 
 

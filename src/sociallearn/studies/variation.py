@@ -9,8 +9,8 @@ import numpy as np
 from sociallearn.models.specification import Specification
 from sociallearn.regression.bound_model import LEVEL_TERMS, Quantity
 from sociallearn.regression.parameters import LINKS
-from sociallearn.simulation.agents import Population
 from sociallearn.simulation.agents_file import typical_row
+from sociallearn.simulation.population import Population
 from sociallearn.simulation.teams import Agents
 from sociallearn.studies.performance import name_of
 from sociallearn.support.arrays import Floats

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sociallearn import designs
 from sociallearn.designs import Design
+from sociallearn.designs.replay.study import Replay
 from sociallearn.results.fit import FittedModel
-from sociallearn.simulation.play import play_design
-from sociallearn.simulation.sources import Source
+from sociallearn.simulation.play import play_design, play_replay
+from sociallearn.simulation.sources import Source, load_design, study_of
 from sociallearn.studies import behaviour
 from sociallearn.studies.agent_source import AgentSource
 from sociallearn.studies.behaviour import Curves, Situations
@@ -23,6 +23,7 @@ from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
 
 ORIGINAL = "original"
+_SESSIONS = 25
 _MEASURES = ("best", "payoff", "switching")
 
 
@@ -41,9 +42,9 @@ class WhatIfTables:
 
 def play_alternatives(
     agents: Source,
-    alternatives: Mapping[str, str | Path | Design],
-    original: str | Path | Design | None,
-    sessions: int,
+    alternatives: Mapping[str, Any],
+    original: Any,
+    sessions: int | None,
     studies: int,
     interval: float,
     seed: int,
@@ -53,11 +54,13 @@ def play_alternatives(
         raise InputError(f'Give each design a name other than {ORIGINAL!r}: {{"larger": design}}.')
     players = AgentSource(agents, seed)
     first, source = _original(players.source, original)
-    named = {ORIGINAL: first} | {name: designs.load(each) for name, each in alternatives.items()}
+    named = {ORIGINAL: first} | {name: load_design(each) for name, each in alternatives.items()}
+    if sessions is None:
+        sessions = first.sessions if isinstance(first, Replay) else _SESSIONS
     overall, curves = {}, {}
     for name, design in named.items():
-        tables = _studies(players, design, sessions, studies, seed)
-        overall[name], curves[name] = _measured(tables, design.members, interval)
+        played = _studies(players, design, sessions, studies, seed)
+        overall[name], curves[name] = _measured(played, interval)
     rows = {
         name: behaviour.band(values, interval)
         .join(_difference(values - overall[ORIGINAL], interval) if name != ORIGINAL else [])
@@ -70,6 +73,8 @@ def play_alternatives(
         f"{sessions:,} sessions, so they include the chance of sampling as well as any doubt "
         "about the population.",
     ]
+    for name, design in named.items():
+        notes += [f"{name}: {note}" for note in design.notes] if isinstance(design, Replay) else []
     return WhatIfTables(
         pd.concat(rows, names=["design", "measure"]).reset_index(),
         pd.concat(curves, names=["design", None]).reset_index(0).reset_index(drop=True),
@@ -77,39 +82,47 @@ def play_alternatives(
     )
 
 
-def _original(agents: Source, given: str | Path | Design | None) -> tuple[Design, str]:
+def _original(agents: Source, given: Any) -> tuple[Design | Replay, str]:
     if given is not None:
-        return designs.load(given), "the design that was given"
-    missing = "original: give the design that these agents come from."
+        return load_design(given), "the design that was given"
     if not isinstance(agents, FittedModel):
-        raise InputError(missing)
+        raise InputError("original: give the design that these agents come from.")
     try:
         return recognise(agents.data)
-    except InputError as error:
-        raise InputError(f"{missing} {error}") from None
+    except InputError:
+        return study_of(agents, {}), "a replay of the fitted study"
 
 
 def _studies(
-    players: AgentSource, design: Design, sessions: int, studies: int, seed: int
-) -> Iterator[pd.DataFrame]:
+    players: AgentSource, design: Design | Replay, sessions: int, studies: int, seed: int
+) -> Iterator[tuple[Situations, Ints, float]]:
+    """Each study's situations, choices and mean payoff."""
     agents = players.on(design)
     for study in range(studies):
         rng = np.random.default_rng([seed, study])  # the same population in every design
-        own = agents.one_population(rng)
-        yield play_design(design, own, sessions, seed=int(rng.integers(2**63)))
+        own, chances = agents.one_population(rng), int(rng.integers(2**63))
+        if isinstance(design, Replay):
+            data = play_replay(design, own, sessions, chances)
+            situations, stand_in = behaviour.situations_of(data)
+            if stand_in is not None:  # the option that paid most in the real study
+                best = data.options.index(str(behaviour.situations_of(design.data)[1]))
+                situations = replace(situations, best=np.full(len(data), best))
+            yield situations, data.choice, data.payoff[data.paid].mean() / data.payoff_scale
+        else:
+            table = play_design(design, own, sessions, chances)
+            yield *behaviour.simulated_situations(table, design.members), table["payoff"].mean()
 
 
 def _measured(
-    tables: Iterator[pd.DataFrame], members: int, interval: float
+    studies: Iterator[tuple[Situations, Ints, float]], interval: float
 ) -> tuple[Floats, pd.DataFrame]:
     """Each study's overall figures, and the curves of them all."""
     overall, shares, xs = [], [], []
     edges: dict[str, Floats] = {}
-    for table in tables:
-        situations, choice = behaviour.simulated_situations(table, members)
+    for situations, choice, payoff in studies:
         edges = edges or behaviour.time_bins(situations)
         curves = Curves(situations, edges)
-        overall.append(_overall(situations, choice, table["payoff"].mean()))
+        overall.append(_overall(situations, choice, payoff))
         shares.append(curves.shares(choice))
         xs.append(curves.x)
     points = curves.points[["measure", "over"]].assign(x=pd.DataFrame(xs).mean())
@@ -117,8 +130,10 @@ def _measured(
 
 
 def _overall(situations: Situations, choice: Ints, payoff: float) -> tuple[float, float, float]:
-    switched = pd.Series(choice != situations.previous)[situations.previous >= 0]
-    return (choice == situations.best).mean(), payoff, switched.mean()
+    switched = pd.Series(choice != situations.previous)[
+        situations.counted & (situations.previous >= 0)
+    ]
+    return (choice == situations.best)[situations.counted].mean(), payoff, switched.mean()
 
 
 def _difference(values: Floats, interval: float) -> pd.DataFrame:
