@@ -1,24 +1,30 @@
-"""1,000 farming sessions as a choice table, beside plain Mesa and vectorised NumPy.
+"""Simulated choice tables: beside plain Mesa and vectorised NumPy, by size, and by kind of design.
 
-python -m benchmarks.simulation
+python -m benchmarks.simulation [peers] [scaling] [kinds] [replays]
 """
+
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
 
 import sociallearn as sl
 from benchmarks import common
 from benchmarks.peers import ewa_farming, ewa_mesa, ewa_numpy
+from sociallearn.simulation.play import simulated_choices
 
-SESSIONS, MESA_SESSIONS = 1000, 100
+SESSIONS, MESA_SESSIONS, ROWS = 10_000, 20, 1_000_000
+EXAMPLES = Path(__file__).parents[1] / "examples"
+TYPICAL = {"social_weight": 0.3, "conformity": 2, "sensitivity": 0.1, "learning_rate": 0.4}
+AGENTS = {"typical": TYPICAL, "sd": dict.fromkeys(TYPICAL, 0.5)}
 
 
-def main():
+def peers():
     design = sl.designs.farming()
-    settings = (
-        1,
-        ewa_farming.TYPICAL,
-        ewa_farming.SD,
-        design.look_at_choice,
-        design.look_at_experience,
-    )
+    looks = design.look_at_choice, design.look_at_experience
+    settings = 1, ewa_farming.TYPICAL, ewa_farming.SD, *looks
     entries = {
         "sociallearn": (lambda: sl.simulate(design, sessions=SESSIONS, seed=1), 1),
         "NumPy": (lambda: ewa_numpy.simulate(SESSIONS, *settings), 1),
@@ -37,5 +43,72 @@ def main():
         )
 
 
+def scaling():
+    sl.simulate("farming", seed=1)
+    for sessions in (1_000, 10_000, 40_000):
+        seconds = timed(lambda n=sessions: sl.simulate("farming", sessions=n, seed=1))[0]
+        tracemalloc.start()
+        rows = len(sl.simulate("farming", sessions=sessions, seed=1))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        print(f"{rows:12,} rows {seconds / rows * 1e9:6.0f} ns and {peak / rows:4.0f} bytes a row")
+
+
+def kinds():
+    farming, rng = sl.designs.farming(), np.random.default_rng(1)
+    others = [[k for k in range(1, 21) if k != seat] for seat in range(1, 21)]
+    by_round = {
+        name: {"mean": rng.normal(10, 3, 100).tolist(), "sd": 1} for name in farming.options
+    }
+    criterion = {"criterion": 0.5, "window": 20, "group_size": 5, "criterion_by": "individual"}
+    designs = {name: sl.designs.load(name) for name in sl.designs.NAMES} | {
+        "a schedule of means": farming.replace(payoffs=by_round),
+        "subsets, full feedback": farming.replace(offered=3, feedback="full"),
+        "live, groups of 4": farming.replace(timing="live"),
+        "live, groups of 10": farming.replace(timing="live", group_size=10),
+        "weighted network of 20": farming.replace(
+            group_size=20, network=others, ties=rng.random((20, 19)).tolist()
+        ),
+        "turnover": farming.replace(turnover_every=5),
+        "a covariate that is shown": farming.replace(
+            covariates={"age": {"mean": 30, "sd": 5}}, shows=["age", "payoff", "who"]
+        ),
+        "two conditions": farming.replace(conditions={"size": {"4": {}, "2": {"group_size": 2}}}),
+        "individual criteria": sl.designs.reversal(100, 100, **criterion),
+    }
+    for name, design in designs.items():
+        sessions = max(round(ROWS * 6 / design.size(6)[1]), 1)
+        sl.simulate(design, AGENTS, seed=1)
+        small = timed(lambda d=design: sl.simulate(d, AGENTS, 24, seed=1))[0]
+        seconds, table = timed(lambda d=design, n=sessions: sl.simulate(d, AGENTS, n, seed=1))
+        print(f"{name:28}24 sessions {small:6.3f} s; {seconds / len(table) * 1e9:6.0f} ns a row")
+
+
+def replays():
+    folder = common.SHARED / "data"
+    vervets = folder / "canteloup2021/Peanut_Vervet_20min.csv"
+    studies = {
+        "Deffner et al.": sl.read(folder / "deffner2020/data.csv.gz"),
+        "the vervets' log": sl.read(vervets, EXAMPLES / "canteloup2021/study.toml"),
+        "Najar et al.": sl.read(folder / "najar2020/task2.csv", EXAMPLES / "najar2020/task2.toml"),
+        "simulated farmers": sl.read(sl.simulate("farming", sessions=ROWS // 800, seed=1)),
+    }
+    for name, data in studies.items():
+        sl.replay(studies["the vervets' log"])  # so that nothing is left to compile
+        prepared, replay = timed(lambda each=data: sl.replay(each))
+        simulated_choices(replay, AGENTS, seed=1)
+        seconds = timed(lambda each=replay: simulated_choices(each, AGENTS, seed=1))[0]
+        print(f"{name:20}{len(data):10,} rows: {prepared:6.2f} s once, {seconds:6.3f} s a replay")
+        print("   ", replay.notes[-1])
+
+
+def timed(work):
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
 if __name__ == "__main__":
-    main()
+    for part in (peers, scaling, kinds, replays):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()
