@@ -43,10 +43,10 @@ def biased(learning, **biases):
 KALMAN = {
     "model": {"social": [], "learning": "kalman"},
     "typical": {
-        "sensitivity": 8.0,
+        "sensitivity": 4.0,
         "initial_variance": 0.3,
-        "drift_variance": 0.01,
-        "uncertainty_bonus": 1.0,
+        "drift_variance": 0.1,
+        "uncertainty_bonus": 4.0,
     },
     "sd": {"sensitivity": 0.3},
 }
@@ -54,7 +54,7 @@ POPULATIONS = {
     "asocial CCM": (sl.CCM(nonsocial_rate=0.03, social_rate=0), *CERTAIN),
     "side bias": (biased(IN_REWARDS, B=1.0), *REVERSAL),
     "crop biases": (biased(IN_POINTS, potatoes=1.0, corn=0.0, rice=-0.5), *FARMING),
-    "Kalman learner": (KALMAN, *REVERSAL),
+    "Kalman learner": (KALMAN, *CERTAIN),
     "copiers, farming": (copiers(IN_POINTS), *FARMING),
     "copiers, reversal": (copiers(IN_REWARDS), *REVERSAL),
 }
@@ -71,6 +71,7 @@ def replicate(agents, design, sessions, seed):
         "strangers'": fit.strangers.table["mean"][0],
         "by interval": weight.low > NOTICEABLE,
         "by LOO": ranking.difference["alone"] < -2 * ranking.difference_se["alone"],
+        "by the lead alone": fit.strangers.warns and fit.strangers.passed,
         "check made": fit.strangers.made,
         # Where the check cannot be made, nothing warns the user.
         "with the check": fit.strangers.passed is not False,

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from scipy.stats import norm
+from scipy.stats import norm, ttest_1samp
 from unsampled import fit_with
 
 import sociallearn as sl
@@ -12,6 +12,7 @@ from sociallearn.report import fit_page
 from sociallearn.results.saving import write_draws
 from sociallearn.results.validation import strangers
 from sociallearn.results.validation.control import chance_above
+from sociallearn.results.validation.lead import lead
 
 QUICK = {"draws": 10, "chains": 1, "progress": False, "strangers": True}
 
@@ -84,3 +85,19 @@ def test_the_verdict_rests_on_the_parameters_that_act_by_themselves(copiers, mod
 def test_the_chance_of_a_difference_is_that_of_two_normal_posteriors():
     standard = norm.ppf((np.arange(2000) + 0.5) / 2000)
     assert chance_above(3 + 2 * standard, standard) == pytest.approx(norm.cdf(3 / 5**0.5), abs=1e-3)
+
+
+def test_a_better_fit_with_ones_own_group_is_a_paired_t_test(copiers):
+    gaps = np.random.default_rng(1).normal(0, 1, len(copiers.data.individuals))
+    for shift in np.linspace(0, 1, 11):
+        test = ttest_1samp(gaps + shift, 0, alternative="greater")
+        found = lead(copiers.data, gaps + shift, 0 * gaps)  # with four sessions, by individual
+        assert found.size / found.error == pytest.approx(test.statistic)
+        assert found.clear == (test.pvalue < 0.01)
+
+
+def test_copiers_whose_weight_is_matched_by_strangers_pass_by_fitting_better(copiers):
+    record = strangers.fit_strangers(copiers.social, 1)
+    record["draws"] = copiers.social.of(copiers.draws.pooled)
+    found = strangers.judge_strangers(copiers.social, copiers.draws, [record], 0.89)
+    assert found.passed and found.warns and "own group predicts better" in found.rows[0].verdict

@@ -9,6 +9,7 @@ import numpy as np
 
 from sociallearn.inference.chains import Chains
 from sociallearn.inference.diagnostics import mixing
+from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.run import Run, Window
 from sociallearn.support.arrays import Floats
@@ -28,7 +29,7 @@ _ROUNDING_DRAWS, _MOST_ROUNDING = 8, 0.05
 
 
 class ShortRun(NamedTuple):
-    population: Floats  # (all draws, quantities)
+    draws: Draws
     settled: bool  # whether what was watched mixed well enough for a rough interval
 
 
@@ -49,11 +50,11 @@ def short_run(
             length = math.ceil(min(goal, most_draws) / chains)
             while run.length < length:
                 run = sampler.extend(run, length - run.length)
-            population = run.draws("fixed").pooled
-            ess, r_hat = mixing(watched(population).reshape(chains, length, -1))
+            draws = run.draws("fixed")
+            ess, r_hat = mixing(watched(draws.pooled).reshape(chains, length, -1))
             if (ess >= _WANTED_ESS).all() or goal >= min(most_draws, _MOST_DRAWS):
                 settled = (ess >= _ROUGH_ESS) & (r_hat <= _ROUGH_R_HAT)
-                return ShortRun(population, bool(settled.all()))
+                return ShortRun(draws, bool(settled.all()))
             goal += _BATCH
 
 

@@ -19,7 +19,7 @@ _MORE = (
 
 
 def warn_of_strangers(page: Page, fit: FittedModel) -> None:
-    if fit.strangers and fit.strangers.passed is False:
+    if fit.strangers and fit.strangers.warns:
         page.verdict(fit.strangers.lines, good=False)
 
 
@@ -30,7 +30,7 @@ def add_strangers(page: Page, fit: FittedModel) -> None:
     found = fit.strangers
     if found is None:
         page.text("The strangers check was left out of this fit.")
-    elif found.passed is not False:  # or else the page began with these lines
+    elif not found.warns:  # or else the page began with these lines
         page.text(" ".join(found.lines))
     if found and found.made:
         table = side_by_side(fit.social.rows(fit.draws.pooled, fit.interval), found)

@@ -26,7 +26,6 @@ QUESTIONS = {
     "rough.",
 }
 _BY_INDIVIDUAL = ["wins", "frequency", "protected_exceedance"]
-_FEWEST_CLUSTERS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,7 +82,7 @@ def score_fits(
     if folds and not 2 <= folds <= len(data.individuals):
         raise InputError(f"folds must lie between 2 and the {len(data.individuals)} individuals.")
     converged = {name: fit.converged for name, fit in named.items()}
-    unit, cluster = clusters(data)
+    unit, cluster = scores.clusters(data)
     by_trial = {
         name: scores.leave_one_trial_out(
             fit.likelihood.of_choices, fit.draws.whole, fit.sampling.cores
@@ -162,12 +161,6 @@ def _difference(tables: Mapping[str, pd.DataFrame]) -> str:
             for name, row in found.items()
         )
     return ""
-
-
-def clusters(data: Choices) -> tuple[str, Ints]:
-    if data.community is not None and len(np.unique(data.community)) >= _FEWEST_CLUSTERS:
-        return "session", data.community
-    return "individual", data.individual
 
 
 def _cross_validate(

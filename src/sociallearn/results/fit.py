@@ -86,7 +86,7 @@ class FittedModel:
     @property
     def doubts(self) -> list[str]:
         """What a script is told even if it never prints the fit."""
-        return [*self._strangers(failed=True), *self.verdict.lines * (not self.converged)]
+        return [*self._strangers(first=True), *self.verdict.lines * (not self.converged)]
 
     @property
     def typical(self) -> list[Quantity]:
@@ -325,22 +325,22 @@ class FittedModel:
 
     def __repr__(self) -> str:
         parts = [
-            "\n".join(self._strangers(failed=True)),
+            "\n".join(self._strangers(first=True)),
             str(self.verdict),
             *(table.to_string(index=False) for table in self._tables),
-            "\n".join(self._strangers(failed=False)),
+            "\n".join(self._strangers(first=False)),
         ]
         return "\n\n".join(filter(None, [*parts, *self.notes]))
 
     def _repr_html_(self) -> str:
-        first, last = self._strangers(failed=True), self._strangers(failed=False)
+        first, last = self._strangers(first=True), self._strangers(first=False)
         verdict = pd.DataFrame({"verdict": [*first, *self.verdict.lines, *last, *self.notes]})
         return "".join(each.to_html(index=False) for each in (verdict, *self._tables))
 
-    def _strangers(self, failed: bool) -> list[str]:
-        """The check's sentences, which come first if it failed and otherwise last."""
+    def _strangers(self, first: bool) -> list[str]:
+        """The check's sentences, which come first if they warn and otherwise last."""
         found = self.strangers
-        return found.lines if found and (found.passed is False) == failed else []
+        return found.lines if found and found.warns == first else []
 
     @property
     def _tables(self) -> list[pd.DataFrame]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from joblib import cpu_count
 
+from sociallearn.data.choices import Choices
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.pointwise import PointwiseLikelihood
 from sociallearn.regression.population import draw_varying
@@ -15,6 +16,7 @@ from sociallearn.support.arrays import Bools, Floats, Ints
 
 _FEWEST_DRAWS, _MOST_DRAWS, _BATCH = 8000, 100_000, 1000  # of a held-out individual's effects
 _ENOUGH_EFFECTIVE_DRAWS = 30
+_FEWEST_CLUSTERS = 5
 
 
 class Score(NamedTuple):
@@ -70,6 +72,12 @@ def held_out_individuals(likelihood: Likelihood, whole: Floats, rng: np.random.G
         improvable = unreliable.any() and len(whole) > _ENOUGH_EFFECTIVE_DRAWS
         if not own or made >= (_MOST_DRAWS if improvable else _FEWEST_DRAWS):
             return Score(total - math.log(made), unreliable)
+
+
+def clusters(data: Choices) -> tuple[str, Ints]:
+    if data.community is not None and len(np.unique(data.community)) >= _FEWEST_CLUSTERS:
+        return "session", data.community
+    return "individual", data.individual
 
 
 def clustered_error(values: Floats, cluster: Ints) -> float:

@@ -15,7 +15,7 @@ from sociallearn import designs
 from sociallearn.designs import Design
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
-from sociallearn.results.comparison import clusters
+from sociallearn.results.scores import clusters
 from sociallearn.simulation.sources import TABLE_1, Source
 from sociallearn.simulation.teams import Agents
 from sociallearn.studies.agent_source import AgentSource

@@ -59,6 +59,7 @@ class Finding:
     lines: list[str]
     rows: list[Row]
     method: str = ""
+    warns: bool = False  # whether its lines must come before anything else is said of the fit
 
     @property
     def made(self) -> bool:

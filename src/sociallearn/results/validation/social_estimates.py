@@ -49,7 +49,7 @@ class SocialEstimates:
         return [Row.of(*each, interval, verdict) for each in self.of(population).items()]
 
     def record(self, run: ShortRun) -> Record:
-        draws = {label: each.tolist() for label, each in self.of(run.population).items()}
+        draws = {label: each.tolist() for label, each in self.of(run.draws.pooled).items()}
         return {"draws": draws, "settled": run.settled}
 
     def watched(self, population: Floats) -> Floats:

@@ -14,8 +14,8 @@ from sociallearn.models.rules import Rules
 from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.validation.control import AgainstControl, mixed_poorly
 from sociallearn.results.validation.finding import Finding, not_made
+from sociallearn.results.validation.lead import Lead, individual_scores, lead
 from sociallearn.results.validation.social_estimates import Record, SocialEstimates
-from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import progress_bar
 
@@ -42,7 +42,7 @@ def check_strangers(
         return not_made(NAME, error, social.estimands)
     except KeyboardInterrupt:  # the fit itself is whole, and must not be lost
         return not_made(NAME, "It was interrupted.", social.estimands)
-    return judge_strangers(social, draws.pooled, [found], interval)
+    return judge_strangers(social, draws, [found], interval)
 
 
 def strangers_for(model: AppliedModel, data: Choices, seed: int) -> Swapped:
@@ -54,27 +54,41 @@ def fit_strangers(social: SocialEstimates, seed: int, **sampling: Any) -> Record
     model, data = social.model, social.data
     swapped = strangers_for(model, data, seed)
     likelihood = model.likelihood(swapped.data)
-    point = np.full((1, model.bound.size), 0.01)
-    own, theirs = (next(each.pointwise(point)) for each in (model.likelihood(data), likelihood))
-    if np.array_equal(own, theirs):
-        raise InputError(
-            "The social rules do not read the choices that were seen, only columns of one's own "
-            "row, and which of those describe others is not known."
-        )
+    if model.specification.model.users_rules:
+        point = np.full((1, model.bound.size), 0.01)
+        own, theirs = (next(each.pointwise(point)) for each in (model.likelihood(data), likelihood))
+        if np.array_equal(own, theirs):
+            raise InputError(
+                "The social rules do not read the choices that were seen, only columns of one's "
+                "own row, and which of those describe others is not known."
+            )
     run = short_run(likelihood, social.watched, seed, **sampling)
-    return social.record(run) | {"aligned": swapped.aligned}
+    scores = individual_scores(likelihood, run.draws).tolist()
+    return social.record(run) | {"aligned": swapped.aligned, "scores": scores}
 
 
 def judge_strangers(
-    social: SocialEstimates, population: Floats, fits: Sequence[Record], interval: float
+    social: SocialEstimates, draws: Draws, fits: Sequence[Record], interval: float
 ) -> Finding:
-    found = AgainstControl(NAME, social, population, fits, interval)
-    lines = found.sentences("the strangers'")
+    found = AgainstControl(NAME, social, draws.pooled, fits, interval)
+    passed, rows, lines = found.passed, found.rows, found.sentences("the strangers'")
     lines.append(
         "The strangers' estimates come from fitting the model again, with what each individual "
         "saw replaced by what a matched individual of another group saw."
     )
-    if found.passed is False:
+    # With one strength clear, a better fit would say nothing of the others.
+    ahead = None if any(found.clear.values()) else _lead(social, draws, fits)
+    if ahead and ahead.clear:
+        passed = True
+        lines.append(
+            "One's own group does predict the choices clearly better than strangers do, by "
+            f"{ahead.size:,.0f} in log-likelihood with a standard error of {ahead.error:,.0f}. So "
+            "individuals respond to each other, but the estimate's size is no measure of how much."
+        )
+        for label in found.clear:
+            verdict = f"{rows[label].verdict}, but own group predicts better"
+            rows[label] = rows[label]._replace(verdict=verdict)
+    elif passed is False:
         lines.append(
             "Nobody can have copied those choices, so an estimate that is not clearly beyond the "
             "strangers' does not show social learning. Errors in the learning rule can look "
@@ -95,7 +109,12 @@ def judge_strangers(
         "by what a matched individual of another group saw on the same trial, and with options "
         f"aligned {fits[0]['aligned']}."
     )
-    return Finding(NAME, found.passed, lines, list(found.rows.values()), method)
+    return Finding(NAME, passed, lines, list(rows.values()), method, warns=found.passed is False)
+
+
+def _lead(social: SocialEstimates, draws: Draws, fits: Sequence[Record]) -> Lead:
+    own = individual_scores(social.model.likelihood(social.data), draws)
+    return lead(social.data, own, np.mean([each["scores"] for each in fits], axis=0))
 
 
 def _own_columns(social: SocialEstimates) -> list[str]:

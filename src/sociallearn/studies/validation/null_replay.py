@@ -60,4 +60,4 @@ def _fit(model: AppliedModel, data: Choices, seed: int) -> Json:
         return {"population": [[]]}
     watched = model.bound.indices("effect", "sd")
     run = short_run(model.likelihood(data), lambda draws: draws[:, watched], seed)
-    return {"population": run.population.tolist()}
+    return {"population": run.draws.pooled.tolist()}

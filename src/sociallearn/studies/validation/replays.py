@@ -1,6 +1,7 @@
 """Agents replay the study's own schedule, and the model is fitted to what they did."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.validation.control import mixed_poorly
 from sociallearn.results.validation.social_estimates import SocialEstimates
+from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.play import simulated_choices
 from sociallearn.studies.scenario import Json
 from sociallearn.support.arrays import Floats
@@ -31,7 +33,8 @@ def replay_and_fit(
         np.empty((1, 0, 0), np.float32),
         "fixed",
     )
-    players = FittedModel(agents, social.data, draws, Sampling.parse({}), 0.89)
+    one = FittedModel(agents, social.data, draws, Sampling.parse({}), 0.89)
+    players = replace(fitted_agents(one, False), converged=True)  # one draw has no verdict
     data = simulated_choices(replay, players, seed=seed)
     run = short_run(social.model.likelihood(data), social.watched, seed, most_draws=_MOST_DRAWS)
     return social.record(run) | {"source": source}

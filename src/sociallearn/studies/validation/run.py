@@ -31,7 +31,7 @@ class Strangers:
 
     def __call__(self, fit: FittedModel, repeat: Repeater) -> Finding:
         results = repeat("Strangers", partial(strangers.fit_strangers, fit.social), _MATCHINGS)
-        return strangers.judge_strangers(fit.social, fit.draws.pooled, results, fit.interval)
+        return strangers.judge_strangers(fit.social, fit.draws, results, fit.interval)
 
 
 class PriorSensitivity:
@@ -74,6 +74,11 @@ class Validated:
             main = (
                 "These data do not show the social learning that this model describes: an estimate "
                 "is not clearly beyond one from data in which nobody can have copied."
+            )
+        elif self.checks[Strangers.name].warns:
+            main = (
+                "Individuals respond to each other, since their own group predicts them better "
+                "than strangers do. But the social estimates are not clearly beyond the strangers'."
             )
         elif self.checks[Strangers.name].passed:
             main = "This looks like social learning: strangers' choices do not explain it."
