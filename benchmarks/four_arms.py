@@ -4,8 +4,6 @@ groups choose the better, risky option more often than lone learners?
 python -m benchmarks.four_arms [the folder of that fit]
 """
 
-import sys
-
 import numpy as np
 
 import sociallearn as sl
@@ -15,9 +13,12 @@ STUDIES, PEOPLE = 200, 1000
 
 
 def main():
-    study = common.SHARED / "data/toyokawa2022/four_arms.toml"
-    if sys.argv[1:]:
-        fit = sl.load(sys.argv[1])
+    parser = common.parser(__doc__)
+    parser.add_argument("fit", nargs="?", help="the folder of that fit, if it has been made")
+    options = parser.parse_args()
+    study = options.shared / "data/toyokawa2022/four_arms.toml"
+    if options.fit:
+        fit = sl.load(options.fit)
     else:
         data = sl.read(study.with_suffix(".csv"), study)
         fit = sl.Model.from_study(study).fit(data, seed=1, strangers=False)

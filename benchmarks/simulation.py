@@ -3,8 +3,6 @@
 python -m benchmarks.simulation [peers] [scaling] [kinds] [replays]
 """
 
-import sys
-import time
 import tracemalloc
 from pathlib import Path
 
@@ -46,7 +44,7 @@ def peers():
 def scaling():
     sl.simulate("farming", seed=1)
     for sessions in (1_000, 10_000, 40_000):
-        seconds = timed(lambda n=sessions: sl.simulate("farming", sessions=n, seed=1))[0]
+        seconds = common.timed(sl.simulate, "farming", sessions=sessions, seed=1)[0]
         tracemalloc.start()
         rows = len(sl.simulate("farming", sessions=sessions, seed=1))
         peak = tracemalloc.get_traced_memory()[1]
@@ -79,13 +77,13 @@ def kinds():
     for name, design in designs.items():
         sessions = max(round(ROWS * 6 / design.size(6)[1]), 1)
         sl.simulate(design, AGENTS, seed=1)
-        small = timed(lambda d=design: sl.simulate(d, AGENTS, 24, seed=1))[0]
-        seconds, table = timed(lambda d=design, n=sessions: sl.simulate(d, AGENTS, n, seed=1))
+        small = common.timed(sl.simulate, design, AGENTS, 24, seed=1)[0]
+        seconds, table = common.timed(sl.simulate, design, AGENTS, sessions, seed=1)
         print(f"{name:28}24 sessions {small:6.3f} s; {seconds / len(table) * 1e9:6.0f} ns a row")
 
 
 def replays():
-    folder = common.SHARED / "data"
+    folder = Path("../shared/data")
     vervets = folder / "canteloup2021/Peanut_Vervet_20min.csv"
     studies = {
         "Deffner et al.": sl.read(folder / "deffner2020/data.csv.gz"),
@@ -95,20 +93,14 @@ def replays():
     }
     for name, data in studies.items():
         sl.replay(studies["the vervets' log"])  # so that nothing is left to compile
-        prepared, replay = timed(lambda each=data: sl.replay(each))
+        prepared, replay = common.timed(sl.replay, data)
         simulated_choices(replay, AGENTS, seed=1)
-        seconds = timed(lambda each=replay: simulated_choices(each, AGENTS, seed=1))[0]
+        seconds = common.timed(simulated_choices, replay, AGENTS, seed=1)[0]
         print(f"{name:20}{len(data):10,} rows: {prepared:6.2f} s once, {seconds:6.3f} s a replay")
         print("   ", replay.notes[-1])
 
 
-def timed(work):
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
-
-
 if __name__ == "__main__":
     for part in (peers, scaling, kinds, replays):
-        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+        if common.asked_for(part.__name__):
             part()

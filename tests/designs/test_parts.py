@@ -148,6 +148,20 @@ def test_a_schedule_survives_json(name):
     assert Schedule.from_json(stored).to_json() == stored
 
 
+@pytest.mark.parametrize("change", [{"network": "ring"}, {"timing": "previous"}])
+def test_conditions_that_differ_in_what_is_seen_are_each_read_as_played(change):
+    design = sl.designs.reversal(5, 5, timing="live", conditions={"c": {"a": {}, "b": change}})
+    table = sl.simulate(design, seed=1)
+    seen = table.filter(regex="seen_choice").count(axis=1).groupby(table.session).sum()
+    assert sl.read(table).counts.reshape(2, -1).sum(axis=1).tolist() == seen.tolist()
+
+
+@pytest.mark.parametrize("name", sl.designs.NAMES)
+def test_the_default_agents_play_every_named_design(name):
+    design = sl.designs.load(name)
+    assert len(sl.read(sl.simulate(design))) == design.size(len(design.variants))[1]
+
+
 def test_dots_reach_into_tables_and_lists():
     design = sl.designs.reversal().replace(**{"phases.2.rounds": 50, "drift.sd": 0.1})
     assert (design.rounds, design.drift.sd) == (650, 0.1)

@@ -120,6 +120,8 @@ def _boxes_say_more(sheet: Sheet, shown: bool) -> bool:
     names = list(sheet.columns)
     if _attributes(sheet, "seen") or any(name.startswith("seen_count_") for name in names):
         return True
+    if sheet["order"].count() < sheet["choice"].count():
+        return True  # only some sessions were live
     watched = (sheet.typed(name)[0] for name in names if _WATCHED.fullmatch(name))
     if any(pd.to_numeric(each.astype(object), errors="coerce").min() < 0 for each in watched):
         return True  # scripted demonstrators

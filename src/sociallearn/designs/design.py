@@ -1,6 +1,7 @@
 """A task, which can be changed and laid out as a schedule."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from pydantic import model_validator
 from sociallearn.designs.conditions import combinations, showing_alike
 from sociallearn.designs.consistency import refuse_contradictions
 from sociallearn.designs.keys import GRADED, DesignKeys
-from sociallearn.designs.layout import lay_out
+from sociallearn.designs.layout import lay_out, names_watched
 from sociallearn.designs.parts import Phase
 from sociallearn.designs.schedule import Schedule
 from sociallearn.support.errors import InputError, blaming, unknown
@@ -181,7 +182,11 @@ class Design(DesignKeys):
         --------
         >>> schedules = sl.designs.imitation().schedules(24, rng)
         """
-        return [lay_out(each, count, rng) for each, count in self._shared(sessions)]
+        named = any(
+            map(names_watched, self.variants)
+        )  # in all or none, since the tables are joined
+        shared = self._shared(sessions)
+        return [replace(lay_out(each, count, rng), names_watched=named) for each, count in shared]
 
     def size(self, sessions: int) -> tuple[int, int]:
         """Count the individuals in some sessions, and the most choices that they can make.

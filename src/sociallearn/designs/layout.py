@@ -12,6 +12,11 @@ from sociallearn.designs.schedule import FEEDBACK, Schedule
 from sociallearn.designs.seating import seating
 
 
+def names_watched(design: DesignKeys) -> bool:
+    glances = design.timing == "live" and design.look_at_choice < 1
+    return design.network != "everyone" or any(design.by_phase("demonstrators")) or glances
+
+
 def lay_out(
     design: DesignKeys, sessions: int, rng: np.random.Generator, like: Schedule | None = None
 ) -> Schedule:
@@ -41,6 +46,7 @@ def lay_out(
             hide_payoffs=np.array(design.by_phase("hide_payoffs")),
             ties_are_chances=design.ties_are == "chances",
             sees_everyone=design.network == "everyone",
+            names_watched=names_watched(design),
             counts_only=design.visible == "counts",
             live=design.timing == "live",
             **seating(design, phase, afresh),

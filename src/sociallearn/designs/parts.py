@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Settings
@@ -20,6 +27,13 @@ def _label(value: Any) -> Any:
     return str(value) if isinstance(value, int) else value
 
 
+def _offer(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return read(value)
+    except ValidationError:
+        raise InputError('give a number, or a list of sets such as [["a", "b"]].') from None
+
+
 LISTED = BeforeValidator(_listed)
 Count = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -31,7 +45,10 @@ Chances = Annotated[tuple[Chance, ...], LISTED, Field(min_length=1)]
 Label = Annotated[str, BeforeValidator(_label)]
 Labels = Annotated[tuple[Label, ...], Field(min_length=1)]
 Feedback = Literal["chosen", "full", "none"]
-Offer = Annotated[int, Field(ge=1)] | Annotated[tuple[Labels, ...], Field(min_length=1)]
+Offer = Annotated[
+    Annotated[int, Field(ge=1)] | Annotated[tuple[Labels, ...], Field(min_length=1)],
+    WrapValidator(_offer),
+]
 
 
 def _one_of(settings: Settings, *keys: str) -> None:

@@ -56,7 +56,7 @@ class Boxes:
                 }
             for state, blank in hidden.items():
                 yield f"{state}_{name}{number + 1}", rows.numbers(np.where(blank, np.nan, values))
-        if not schedule.sees_everyone or schedule.scripted_choice is not None:
+        if schedule.names_watched:
             yield f"watched{number + 1}", rows.numbers(box.who)
 
     def _counts(self) -> dict[str, Any]:
@@ -101,11 +101,7 @@ class Boxes:
             choice |= (theirs(self._played.order, now) < self._played.order).view(np.int8) - 1
         empty = (other < 0) | ((self._trial == 0) & (not schedule.live))
         who = np.zeros(0)
-        if (
-            "who" in schedule.shows
-            or not schedule.sees_everyone
-            or schedule.scripted_choice is not None
-        ):
+        if "who" in schedule.shows or schedule.names_watched:
             who = np.where(other < 0, np.nan, theirs(self._times["individual"], now))
         attributes = {}
         for name in schedule.shows:

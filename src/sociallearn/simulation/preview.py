@@ -27,6 +27,10 @@ class Preview(Protocol):
     def options(self) -> tuple[str, ...]: ...
 
     @property
+    def counts_only(self) -> bool:
+        """Whether nothing is seen of any single demonstrator."""
+
+    @property
     def payoff_scale(self) -> float:
         """For agents that bring none of their own."""
 
@@ -50,6 +54,7 @@ class DesignPreview:
 
     def __init__(self, design: Design, covariates: Mapping[str, str] | None = None) -> None:
         self._design, self._covariates, self.options = design, covariates or {}, design.options
+        self.counts_only = design.visible == "counts"
 
     @cached_property
     def trials(self) -> tuple[pd.DataFrame, Previous, Mapping[str, str]]:
@@ -101,6 +106,7 @@ class ReplayPreview:
     def __init__(self, replay: Replay) -> None:
         self._replay, data = replay, replay.data
         self.options, self.payoff_scale = data.options, data.payoff_scale
+        self.counts_only = data.demonstrations is None
         definitions = data.description.get("definitions", {})
         self.trials = data.table, previous_rows(data.starts), definitions
 

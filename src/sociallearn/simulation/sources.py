@@ -14,6 +14,7 @@ from sociallearn.data.choices import Choices
 from sociallearn.designs.replay.study import Replay
 from sociallearn.models.binding import bind_to_design
 from sociallearn.models.ccm.parameters import are_numbers, numbers_of
+from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
 from sociallearn.regression.population import draw_population
 from sociallearn.simulation.agents_file import stated_agents
@@ -45,7 +46,7 @@ def resolve(
     ready agents, or None for the population of Table 1."""
     where = "agents"
     if source is None:
-        source = TABLE_1
+        source = _table_1(task.counts_only)
     if isinstance(source, str | Path):
         where = str(source)
         source = _load_fit(source) if is_saved_fit(source) else read_toml(source)
@@ -67,6 +68,15 @@ def resolve(
         [Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))],
         task.payoff_scale,
     )
+
+
+def _table_1(counts_only: bool) -> dict[str, Any]:
+    """Where only counts are seen, it cannot prefer experienced demonstrators."""
+    tables = read_toml(TABLE_1)
+    if not counts_only:
+        return tables
+    kept = [each.name for each in Rules().parameters]
+    return {table: {name: tables[table][name] for name in kept} for table in ("typical", "sd")}
 
 
 def is_saved_fit(source: Source) -> bool:

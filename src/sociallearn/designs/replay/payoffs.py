@@ -99,7 +99,8 @@ def payoff_source(
         return source
     shown = unscaled(data.payoffs, data.payoff_scale)
     # One that was shown because it was chosen is no part of a schedule.
-    return _Shown(np.where(forgone(data).any(axis=1)[:, None], shown, np.nan), source)
+    shown = np.where(forgone(data).any(axis=1)[:, None], shown, np.nan)
+    return _Shown(shown if data.offered is None else np.where(data.offered, shown, 0.0), source)
 
 
 def forgone(data: Choices) -> Any:

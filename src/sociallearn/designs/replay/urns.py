@@ -80,7 +80,8 @@ class Urns:
             return f"Every choice pays {self.payoff[self.donors[0]]:g}, as in the data."
         names = list(dict.fromkeys(name for each in self.levels for name in each.names))
         what = "the best option, or any other," if self.by_merit else "the same option"
-        alike = f" with the same {' and '.join(names)}" if names else " anywhere in the study"
+        listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        alike = f" with the same {listed}" if names else " anywhere in the study"
         note = f"Payoffs are an estimate: each is drawn from those that {what} really paid{alike}."
         if self.untried:
             note += f" Nobody was paid for {', '.join(self.untried)}, which pays as any option did."
@@ -129,7 +130,8 @@ def _splits(data: Choices) -> Iterator[tuple[tuple[str, ...], Ints]]:
         clock.rank(method="min", pct=True).to_numpy() if clock.dtype.kind in "iuf" else series * 0
     )
     times: list[tuple[tuple[str, ...], Ints]] = [((), series * 0)]
-    times += [((name,), codes_of(table[name])) for name in ("phase", "optimal") if name in table]
+    named = {"phase": "phase", "optimal": "best option"}
+    times += [((words,), codes_of(table[name])) for name, words in named.items() if name in table]
     times += [
         ((f"one of {n} spans of time",), np.minimum(rank * n, n - 1).astype(int)) for n in _SPANS
     ]
