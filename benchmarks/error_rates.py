@@ -2,7 +2,7 @@
 
 python -m benchmarks.error_rates [--replicates 400] [CHECK ...]
 
-The checks are power, weak_power, clearly_best and payoff_correlation.
+The checks are power, weak_power, clearly_best, payoff_correlation and behaviour.
 """
 
 import argparse
@@ -77,8 +77,29 @@ def payoff_correlation(replicates):
         yield f"payoff_correlation, {name}", 0.11, errors, len(own)
 
 
+def behaviour(replicates):
+    """Trials to criterion, where nothing differs on average between the two conditions.
+
+    Groups that follow each other closely are set against more such groups. Then groups whose
+    members ignore each other are set against lone learners, whose sessions are more skewed.
+    """
+    task = {"criterion": 0.75, "window": 20, "group_size": 5, "criterion_by": "individual"}
+    cases = {
+        "close groups": (0.01, {"one": {}, "other": {}}),
+        "groups against alone": (0, {"one": {}, "other": {"group_size": 1}}),
+    }
+    tests = [f"trials_to_criterion[one] {x} trials_to_criterion[other]" for x in ("<", ">", "!=")]
+    for name, (rate, levels) in cases.items():
+        design = sl.designs.reversal(150, reversals=0, conditions={"housing": levels}, **task)
+        agents = sl.CCM(nonsocial_rate=0.001, social_rate=rate)
+        settings = {"sessions": 12, "replicates": replicates, "workers": 1, "progress": False}
+        for row in sl.power(design, agents, test=tests, **settings).table.itertuples():
+            yield f"{row.test}, {name}", row.error_rate, round(row.power * replicates), replicates
+
+
 def main():
-    checks = {each.__name__: each for each in (power, weak_power, clearly_best, payoff_correlation)}
+    every = power, weak_power, clearly_best, payoff_correlation, behaviour
+    checks = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="*", default=list(checks))
     parser.add_argument("--replicates", type=int, default=400)

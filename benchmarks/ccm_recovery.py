@@ -1,0 +1,106 @@
+"""Whether fits of the CCM are calibrated, and whether they tell it from EWA.
+
+python -m benchmarks.ccm_recovery [--replicates N] [CHECK ...]
+
+The checks are rates, varying_rates and models. Every CCM data set comes from the race simulator.
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from scipy.stats import binomtest, kstest
+
+import sociallearn as sl
+
+DESIGN = sl.designs.reversal(60, 60, group_size=5, reliability=(0.9, 0.1))
+SESSIONS = 6
+RATES = ("nonsocial_rate", "social_rate")
+MEAN, SD = -4.2, 0.7  # of the logits: rates from about 0.004 to 0.06
+PRIORS = dict.fromkeys(RATES, f"Normal({MEAN}, {SD})")
+FITS = {"chains": 1, "progress": False}
+TIMINGS = {"ticks": "tick", "order": "order"}
+
+
+def rates(replicates=200):
+    """Truths from the priors, raced as plain numbers, so that their ranks must be uniform."""
+    rng, rows = np.random.default_rng(1), []
+    model = sl.CCM(default="1", exploration=0.05, priors=PRIORS)
+    for seed in range(replicates):
+        true = dict(zip(RATES, expit(rng.normal(MEAN, SD, 2)), strict=True))
+        table = sl.simulate(DESIGN, sl.CCM(**true), SESSIONS, seed=seed)
+        for timing, column in TIMINGS.items():
+            data = sl.read(table, within_trial=column)
+            fit = model.fit(data, seed=seed, draws=400, cores=1, strangers=False, **FITS)
+            for name in RATES:
+                draws = fit.predict_draws(name, {})[:, 0]
+                found = sl.describe_draws(draws) | {"rank": (draws < true[name]).mean()}
+                rows.append({"timing": timing, "quantity": name, "true": true[name]} | found)
+    table = pd.DataFrame(rows)
+    uniform = table.groupby(["timing", "quantity"])["rank"].agg(lambda x: kstest(x, "uniform")[1])
+    return _coverage(table).join(uniform.rename("p of uniform ranks"))
+
+
+def varying_rates(replicates=40):
+    """Both rates vary by individual, and the social one has a slope on the phase."""
+    model = sl.CCM(
+        social_rate="1 + phase + (1 | individual)",
+        exploration=0.05,
+        priors={f"{name}.Intercept": prior for name, prior in PRIORS.items()}
+        | {"social_rate.phase": "Normal(0, 0.2)", "sd": "HalfNormal(0.4)"},
+    )
+    tables = []
+    for timing in TIMINGS:
+        found = sl.recover(
+            DESIGN, model, sessions=SESSIONS, model=model.replace(timing=timing),
+            replicates=replicates, draws=300, workers=1, **FITS,
+        )  # fmt: skip
+        tables.append(found.estimates.assign(timing=timing))
+    wanted = [*RATES, "social_rate.phase", *(f"sd.{name}" for name in RATES)]
+    table = pd.concat(tables)
+    return _coverage(table[table.quantity.isin(wanted)])
+
+
+def models(replicates=20):
+    """The EWA agents and the EWA model see those who chose earlier in the trial, as the CCM does."""
+    typical = {"learning_rate": 0.1, "sensitivity": 3, "social_weight": 0.3, "conformity": 1.5}
+    ewa = {"learning": "delta"}
+    agents = {
+        "CCM": sl.CCM(nonsocial_rate=0.015, social_rate=0.015),
+        "EWA": {"model": ewa, "formulas": {"default": "1"}, "typical": typical},
+    }
+    free = sl.CCM(default="1", exploration="1", scale="1")
+    tables = {}
+    for timing, ccm in (("ticks where there are any", free), ("order", free.replace(timing="order"))):
+        fitted = {"CCM": ccm, "EWA": sl.EWA(**ewa, default="1")}
+        tables[timing] = sl.recover_models(
+            DESIGN, agents, fitted, sessions=SESSIONS, replicates=replicates, draws=300, workers=1,
+            **FITS,
+        ).table.set_index(["agents", "model"])[["best", "clearly_best", "replicates"]]  # fmt: skip
+    return pd.concat(tables)
+
+
+def _coverage(table):
+    def summary(rows):
+        covered = int(rows.true.between(rows.low, rows.high).sum())
+        found = {"replicates": len(rows), "89% coverage": covered / len(rows)}
+        found["p of coverage"] = binomtest(covered, len(rows), 0.89).pvalue
+        return pd.Series(found | {"correlation": rows.true.corr(rows["mean"])})
+
+    return table.groupby(["timing", "quantity"]).apply(summary, include_groups=False)
+
+
+def main():
+    checks = {each.__name__: each for each in (rates, varying_rates, models)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("checks", nargs="*", default=list(checks))
+    parser.add_argument("--replicates", type=int)
+    options = parser.parse_args()
+    for name in options.checks:
+        table = checks[name](*filter(None, [options.replicates]))
+        print(name, table.round(3).to_string(), "", sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
