@@ -9,15 +9,15 @@ from unsampled import fit_at
 
 import sociallearn as sl
 from sociallearn.cli.main import main
+from sociallearn.simulation.play import simulated_choices
 
 DESIGN = sl.designs.reversal(25, 25, group_size=3)
 RATES = {"nonsocial_rate": 0.05, "social_rate": 0.1}
 FREE = {"default": "1", "exploration": "1", "scale": "1"}
 
 
-def scores(table, model, point, **keys):
+def scores(data, model, point):
     """Each session's slope of the log-likelihood, in standard errors of their mean."""
-    data = sl.read(table, **keys)
     model = model.on(data)
     session, point = data.table["session"].cat.codes, np.array(point)
     steps = 1e-5 * np.eye(len(point))
@@ -31,10 +31,11 @@ def scores(table, model, point, **keys):
 @pytest.mark.parametrize("column", ["tick", "order"])
 def test_the_score_has_mean_zero_at_the_values_that_raced(column):
     table = sl.simulate(DESIGN, sl.CCM(**RATES), sessions=300, seed=1)
+    data = sl.read(table, within_trial=column)
     truth = np.array([*logit([0.05, 0.1, 0.05]), np.log(0.2)])
-    assert abs(scores(table, sl.CCM(**FREE), truth, within_trial=column)).max() < 3.5
+    assert abs(scores(data, sl.CCM(**FREE), truth)).max() < 3.5
     wrong = truth + np.array([0, 0.5, 0, 0])
-    assert scores(table, sl.CCM(**FREE), wrong, within_trial=column)[1] < -3.5
+    assert scores(data, sl.CCM(**FREE), wrong)[1] < -3.5
 
 
 def test_so_it_has_with_formulas_on_a_network_with_fresh_options_and_tests():
@@ -47,10 +48,10 @@ def test_so_it_has_with_formulas_on_a_network_with_fresh_options_and_tests():
         "ccm": {"nonsocial_rate": 0.05, "social_rate": "1 + phase_trial", "exploration": 0.05},
         "effects": {"social_rate.Intercept": -3, "social_rate.phase_trial": 0.1},
     }
-    table = sl.simulate(design, agents, sessions=300, seed=1)
+    data = sl.read(sl.simulate(design, agents, sessions=300, seed=1))
     model = sl.CCM(nonsocial_rate="1", social_rate="1 + phase_trial", exploration=0.05)
-    assert abs(scores(table, model, [logit(0.05), -3, 0.1])).max() < 3.5
-    assert scores(table, model, [logit(0.05), -3, 0.0])[2] > 3.5
+    assert abs(scores(data, model, [logit(0.05), -3, 0.1])).max() < 3.5
+    assert scores(data, model, [logit(0.05), -3, 0.0])[2] > 3.5
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +93,27 @@ def test_a_rival_sees_the_same_choices_and_loses(folder):
     assert ranking.model.tolist() == ["ccm", "ewa"]
     first = fit.data.table["order"] == 1
     assert not fit.data.counts[first].any() and fit.data.counts[~first].any(axis=1).all()
+
+
+def test_a_replay_races_anew_and_the_score_has_mean_zero():
+    """With missed trials, absent rows, and a first phase whose choices stay as they were."""
+    table = sl.simulate(DESIGN, sl.CCM(), sessions=200, seed=1).sample(frac=0.95, random_state=1)
+    table.loc[table.index[::20], ["choice", "tick"]] = None
+    data = sl.read(table, fit_only="trial > 5")
+    again = simulated_choices(sl.replay(data), sl.CCM(**RATES).agents, seed=1)
+    kept = ~data.scored
+    assert (again.choice == data.choice)[kept].all() and (again.tick != data.tick)[~kept].any()
+    truth = [*logit([0.05, 0.1, 0.05]), np.log(0.2)]
+    assert abs(scores(again, sl.CCM(**FREE), truth)).max() < 3.5
+
+
+def test_power_takes_a_fit_as_its_design(folder, tmp_path):
+    tests = ["social_rate > 0.03", "mean(tick) < 3"]
+    settings = {"test": tests, "replicates": 1, "draws": 40, "workers": 1, "progress": False}
+    result = sl.power(folder / "fit", vary={"social_rate": [0.005, 0.2]}, out=tmp_path, **settings)
+    rates = result.table[result.table.test == tests[0]]
+    assert rates.power.tolist() == [0, 1] and rates.true.tolist() == pytest.approx([0.005, 0.2])
+    assert (result.table[["sessions", "individuals"]] == [12, 36]).all(axis=None)
+    assert "rebuilt from the agents' own choices" in str(result)
+    with pytest.raises(sl.InputError, match="a replay keeps the real study's group_size"):
+        sl.power(folder / "fit", vary={"group_size": [2]}, **settings)

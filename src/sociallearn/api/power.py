@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from sociallearn.api.arguments import AnyAgents, as_agents, as_model
+from sociallearn.api.arguments import AnyAgents, AnyDesign, as_agents, as_model
 from sociallearn.api.model import Model
-from sociallearn.designs import Design
 from sociallearn.models.specification import Specification
 from sociallearn.models.study_file import stated_model
+from sociallearn.simulation.sources import load_design
 from sociallearn.studies.checkpoint import MODEL_RECOVERY, POWER, RECOVERY
 from sociallearn.studies.grid import Vary
 from sociallearn.studies.power import PowerTables, run_power
@@ -22,7 +22,7 @@ from sociallearn.studies.recovery import (
     Plan,
     RecoveryTables,
     run_model_recovery,
-    with_and_without_copying,
+    usual_populations,
 )
 from sociallearn.studies.runner import Running, checkpointing
 from sociallearn.support.errors import InputError, wrong_kind
@@ -108,12 +108,12 @@ class ModelRecovery(ModelRecoveryTables):
 
 @spell_checked
 def power(
-    design: str | Path | Design,
+    design: AnyDesign,
     agents: AnyAgents = None,
     *,
     test: str | Sequence[str],
     vary: Vary | None = None,
-    sessions: int = 5,
+    sessions: int | None = None,
     model: Model | str | None = None,
     study: str | Path | None = None,
     target: float = 0.8,
@@ -133,8 +133,9 @@ def power(
 
     Parameters
     ----------
-    design : str, Path or Design
-        A name, a TOML file, or a design from `sl.designs`.
+    design : str, Path, Design or Fit
+        A name, a TOML file, or a design from `sl.designs`. A fit, its folder or an `sl.replay`
+        replays that study, by default with the fit's own agents.
     agents : optional
         Who plays, as for `sl.simulate`. With a fit or a model, each replicate's truth is a draw
         from its posterior or its priors.
@@ -146,8 +147,8 @@ def power(
     vary : dict, optional
         Values of "sessions", of any key of the design, or of a typical value, effect or SD of the
         agents, such as "conformity" or "sd.conformity". Every combination is run.
-    sessions : int
-        In each study, unless they are varied.
+    sessions : int, optional
+        In each study, unless they are varied. The default is 5, or as many as a replay has.
     model : EWA, CCM or str, optional
         The model to fit, or its name. By default it is the study's, or else the agents' own.
     study : str or Path, optional
@@ -192,7 +193,9 @@ def power(
         raise InputError('test: give at least one, such as "conformity > 1".')
     fitted = None if model is None else as_model(model, "model")
     with checkpointing(settings, POWER) as checkpoint:
-        plan = partial(Plan, design, as_agents(agents), sessions, vary, fitted, study, settings)
+        plan = partial(
+            Plan, load_design(design), as_agents(agents), sessions, vary, fitted, study, settings
+        )
         result = Power(**vars(run_power(plan, tests, aim.target, checkpoint)))
         if settings.out:
             from sociallearn.report.study_pages import write_power
@@ -203,10 +206,10 @@ def power(
 
 @keywords_of(Running, defaults=True)
 def recover(
-    design: str | Path | Design,
+    design: AnyDesign,
     agents: AnyAgents = None,
     *,
-    sessions: int = 5,
+    sessions: int | None = None,
     vary: Vary | None = None,
     model: Model | str | None = None,
     study: str | Path | None = None,
@@ -235,7 +238,7 @@ def recover(
     """
     settings, fitted = Running.parse(running), None if model is None else as_model(model, "model")
     with checkpointing(settings, RECOVERY) as checkpoint:
-        plan = Plan(design, as_agents(agents), sessions, vary, fitted, study, settings)
+        plan = Plan(load_design(design), as_agents(agents), sessions, vary, fitted, study, settings)
         result = Recovery(**vars(plan.run(checkpoint)))
         if settings.out:
             from sociallearn.report.study_pages import write_recovery
@@ -246,11 +249,11 @@ def recover(
 
 @keywords_of(Running, defaults=True)
 def recover_models(
-    design: str | Path | Design,
+    design: AnyDesign,
     agents: Mapping[str, AnyAgents] | None = None,
     models: Mapping[str, Model | str] | Sequence[str] = ("asocial", "baseline"),
     *,
-    sessions: int = 5,
+    sessions: int | None = None,
     vary: Vary | None = None,
     **running: Any,
 ) -> ModelRecovery:
@@ -262,7 +265,7 @@ def recover_models(
         As for `sl.power`.
     agents : dict, optional
         Agents under each name. By default they are those of Table 1 in Deffner et al. (2020), with
-        and without social learning.
+        and without social learning. In a replay they are those of its fit.
     models : dict or list
         Two or more models by name, or the names of ones that come with the package.
     replicates, seed, interval, chains, draws, max_draws
@@ -280,14 +283,14 @@ def recover_models(
     >>> result = sl.recover_models("farming", replicates=20)  # doctest: +SKIP
     """
     settings, fitted = Running.parse(running), _by_name(models)
-    if agents is None:
-        sources = with_and_without_copying()
-    elif isinstance(agents, Mapping) and agents:
-        sources = {name: as_agents(each) for name, each in agents.items()}
-    else:
+    if not (agents is None or (isinstance(agents, Mapping) and agents)):
         raise InputError('agents: give each population a name, as in {"mine": "agents.toml"}.')
     with checkpointing(settings, MODEL_RECOVERY) as checkpoint:
-        found = run_model_recovery(design, sources, fitted, sessions, vary, settings, checkpoint)
+        task = load_design(design)
+        sources = {name: as_agents(each) for name, each in (agents or {}).items()}
+        found = run_model_recovery(
+            task, sources or usual_populations(task), fitted, sessions, vary, settings, checkpoint
+        )
         result = ModelRecovery(**vars(found))
         if settings.out:
             from sociallearn.report.study_pages import write_model_recovery

@@ -55,7 +55,9 @@ def _values(text: str) -> list[Any]:
     "agents, such as conformity or sd.conformity. Repeatable.",
 )
 @click.option(
-    "--sessions", type=options.COUNT, default=5, show_default=True, help="Unless they are varied."
+    "--sessions",
+    type=options.COUNT,
+    help="Unless they are varied.  [default: 5, or a replay's own]",
 )
 @options.study
 @click.option("--model", help="A named model to fit.  [default: the study's, or the agents' own]")
@@ -77,9 +79,9 @@ def _values(text: str) -> list[Any]:
 def command(design: str, out: Path, **settings: Any) -> None:
     """Simulate and refit a study many times, to see how large it must be.
 
-    DESIGN is farming, farming-solo, reversal or a TOML file. Each replicate is saved as it
-    finishes, and the same command resumes a run. The exit status is 3 if over a tenth of some
-    design's fits went wrong.
+    DESIGN is a named design such as farming, a TOML file, or the folder of a fit whose study is to
+    be replayed. Each replicate is saved as it finishes, and the same command resumes a run. The
+    exit status is 3 if over a tenth of some design's fits went wrong.
     """
     from sociallearn import power
     from sociallearn.output import say

@@ -1,7 +1,7 @@
 """CCM agents on a schedule."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -21,15 +21,16 @@ from sociallearn.models.ccm.parameters import (
     threshold_for,
     traits_of,
 )
-from sociallearn.models.ccm.race import Race, new_race, run_race
+from sociallearn.models.ccm.race import Race, new_race, run_race, settle
 from sociallearn.models.ccm.rules import CueRules
 from sociallearn.models.specification import Specification
 from sociallearn.regression.covariates import previous_rows
 from sociallearn.simulation.agents import Populations
 from sociallearn.simulation.engine import Play, rows_of
 from sociallearn.simulation.population import Population
+from sociallearn.simulation.replay_ccm import replay_race
 from sociallearn.simulation.replay_task import Rerun
-from sociallearn.simulation.task import Task
+from sociallearn.simulation.task import FREE, Task
 from sociallearn.simulation.teams import Columns
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
@@ -88,7 +89,18 @@ class CCMAgents(Populations):
         )
 
     def replay(self, rerun: Rerun, rng: np.random.Generator) -> Outcomes:
-        raise InputError("CCM agents cannot replay a study.")
+        data = rerun.replay.data
+        if self.by_seat:
+            raise InputError("A real study has no seats, so give the CCM numbers, not lists.")
+        if data.offered is not None and not data.offered[~rerun.replay.forced].all():
+            raise InputError("CCM agents cannot replay trials with only some options on offer.")
+        values, _, traits = self.drawn_on(rerun, rng)
+        threshold = self.rules.threshold_in(data)
+
+        def team_for(rows: Ints, neighbours: Ints) -> CCMTeam:
+            return self.racing(values[:, None, rows], neighbours, len(data.options), threshold, {})
+
+        return replace(replay_race(rerun, team_for, rng), traits=traits)
 
     def racing(
         self, values: Floats, neighbours: Ints, options: int, threshold: float, traits: Columns
@@ -97,23 +109,21 @@ class CCMAgents(Populations):
 
         A population has tails, so rates that overshoot are played as the likelihood has them.
         """
-        rules, others = self.rules, (neighbours >= 0).sum(axis=2)
+        rules, others = self.rules, (neighbours >= 0).sum(axis=2).max()
+        dummies = rules.fixed_dummies, rules.random_dummies
 
         def traits_in(sessions: slice) -> Traits:
             block = np.ascontiguousarray(np.moveaxis(values[:, sessions], 1, 2))
             named = {each.name: x for each, x in zip(rules.parameters, block, strict=True)}
             asymptote = np.full(block.shape[1:], rules.asymptote)
             found = traits_of(named, asymptote, rules.response, threshold)
-            if (
-                summed_rates(found, rules.fixed_dummies + rules.random_dummies, others.max()) > 1
-            ).any():
+            if summed_rates(found, sum(dummies), others).max() > 1:
                 say_once(
                     "Some simulated agents learn so fast that they can overshoot: their rates sum "
                     "to more than 1 over the cues that can be present together."
                 )
             return found
 
-        dummies = rules.fixed_dummies, rules.random_dummies
         return CCMTeam(traits_in, dummies, neighbours, options, traits, may_diverge=True)
 
 
@@ -190,6 +200,7 @@ class CCMTeam:
             np.array([-1]),
             np.zeros((members, runs), bool),
             np.zeros((members, runs), bool),
+            np.zeros((members, runs), bool),
             self._may_diverge,
             np.zeros((len(self._grouping), len(MEASURES), runs)),
         )
@@ -203,7 +214,8 @@ class CCMLearners(NamedTuple):
     neighbours: Ints
     grouping: Ints  # (trials,): changes when `neighbours` does
     grouped_as: Ints  # (1,)
-    rewarded: Bools  # (members, runs)
+    racing: Bools  # (members, runs): it is playing, and its choice is not forced
+    rewarded: Bools
     learning: Bools  # it has a payoff to learn from
     may_diverge: bool
     measures: Floats  # (trials, MEASURES, runs): sums over members, once they have learnt
@@ -218,9 +230,16 @@ class CCMLearners(NamedTuple):
             self.grouped_as[0] = self.grouping[trial]
             regroup(self.memory.social, self.neighbours[trial], self.traits)
         present_cues(self.memory, self.race, rng)
-        run_race(self.race, self.memory.social, play.playing, self.traits, rng)
+        for row in rows_of(task, trial):
+            member, forced = task.turns.member[row], task.turns.forced[row]
+            for run in range(len(play.skipped)):
+                self.racing[member, run] = play.playing[member, run] & (forced == FREE)
+            for run in range(len(play.skipped) * (forced >= 0)):
+                settle(self.race, self.memory.social, member, run, forced)
+        run_race(self.race, self.memory.social, self.racing, self.traits, rng)
 
     def learn(self, task: Task, play: Play, trial: int) -> bool:
+        self.racing.fill(False)
         self.learning.fill(False)
         for row in rows_of(task, trial):
             member, paid = task.turns.member[row], task.turns.paid[row]

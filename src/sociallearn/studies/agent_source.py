@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from sociallearn.data.spec import DataSpec
 from sociallearn.designs import Design
+from sociallearn.designs.replay.study import Replay
 from sociallearn.models.specification import Specification
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.saving import load_fit
 from sociallearn.simulation.fitted import data_keys_of
-from sociallearn.simulation.preview import DesignPreview
+from sociallearn.simulation.preview import preview_of
 from sociallearn.simulation.sources import Source, agents_for, is_saved_fit
 from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units
@@ -17,7 +19,7 @@ from sociallearn.studies.grid import Cell
 from sociallearn.studies.runner import in_words
 from sociallearn.studies.scenario import Scenario
 from sociallearn.studies.variation import varied
-from sociallearn.support.errors import blaming
+from sociallearn.support.errors import InputError, blaming
 from sociallearn.support.settings import read_toml
 
 # The other keys of [data] say how a file is laid out, which a simulated table says itself.
@@ -34,14 +36,17 @@ _LIVE = (
 class AgentSource:
     """Agents that can be put in any design."""
 
-    def __init__(self, source: Source, seed: int) -> None:
+    def __init__(self, source: Source, seed: int, design: Design | Replay | None = None) -> None:
+        """Without a source, a replay is played by the agents of its own fit."""
+        if source is None and isinstance(design, Replay) and (source := design.fit) is None:
+            raise InputError("agents: say who is to replay these data, since they have no fit.")
         self.source = load_fit(str(source)) if is_saved_fit(source) else source
         self._seed = seed
         self._fitted: Agents | None = None
 
-    def on(self, design: Design) -> Agents:
+    def on(self, design: Design | Replay) -> Agents:
         if isinstance(self.source, FittedModel):
-            refuse_other_units(self.source.data, DesignPreview(design).payoffs)
+            refuse_other_units(self.source.data, preview_of(design).payoffs)
         if self._fitted:
             return self._fitted
         agents = agents_for(design, self.source, self._seed)
@@ -65,12 +70,26 @@ class AgentSource:
             models = models_for(agents)
             saw_order = isinstance(self.source, FittedModel) and self.source.data.tick is not None
             needs_order = saw_order or any(each.model.needs_order for each in models.values())
-            if needs_order and design.timing != "live" and "timing" not in cell.label:
+            if isinstance(design, Replay):
+                notes = design.notes
+            elif needs_order and design.timing != "live" and "timing" not in cell.label:
                 design, notes = design.replace(timing="live"), [_LIVE]
         return Scenario(cell.label, design, cell.sessions, agents, keys, models, cell.values, notes)
 
-    def data_keys(self, study: str | Path | None) -> dict[str, Any]:
-        """How their simulated table is to be read."""
-        keys = data_keys_of(self.source) if isinstance(self.source, FittedModel) else {}
+    def data_keys(self, study: str | Path | None, design: Design | Replay) -> dict[str, Any]:
+        """How their simulated table is to be read. A replay's data have been read already."""
         stated = read_toml(study).get("data", {}) if study else {}
-        return keys | {key: stated[key] for key in _ANALYSIS_KEYS if key in stated}
+        stated = {key: stated[key] for key in _ANALYSIS_KEYS if key in stated}
+        if isinstance(design, Replay):
+            _refuse_other_reading(design.data.description["data"], stated)
+            return {}
+        return (data_keys_of(self.source) if isinstance(self.source, FittedModel) else {}) | stated
+
+
+def _refuse_other_reading(read: Mapping[str, Any], stated: Mapping[str, Any]) -> None:
+    before, after = DataSpec.parse(read), DataSpec.parse({**read, **stated}, "[data]")
+    for key in (key for key in stated if getattr(before, key) != getattr(after, key)):
+        raise InputError(
+            f"study: a replay's data stay as they were read, but this study has another {key}. "
+            "Fit the data with it first, or leave it out."
+        )

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from sociallearn.designs import Design
+from sociallearn.designs.replay.study import Replay
 from sociallearn.models.specification import Specification
 from sociallearn.models.study_file import stated_model
 from sociallearn.simulation.teams import Agents
@@ -21,6 +22,7 @@ from sociallearn.support.settings import Settings, read_toml
 Vary = Mapping[str, Iterable[Any]]
 
 MOST_DESIGNS = 1000
+_SESSIONS = 5  # unless more are needed for every condition to have one
 _OF_DESIGN = "design."
 _TAKEN = ("sd",)  # keys of a design that are also columns of the estimates
 
@@ -33,15 +35,21 @@ class Cell(NamedTuple):
     """One combination of the values that are varied."""
 
     label: dict[str, Any]
-    design: Design
+    design: Design | Replay
     sessions: int
     values: dict[str, float]  # of the agents
 
 
-def grid(design: Design, sessions: int, vary: Vary, of_agents: Collection[str]) -> Iterator[Cell]:
+def grid(
+    design: Design | Replay, sessions: int | None, vary: Vary, of_agents: Collection[str]
+) -> Iterator[Cell]:
     """`of_agents` are the names of what can be varied in the agents."""
     if not isinstance(vary, Mapping):
         raise wrong_kind("vary", "a dict of settings and their values", vary)
+    if sessions is None:
+        sessions = (
+            design.sessions if isinstance(design, Replay) else max(_SESSIONS, len(design.variants))
+        )
     axes: dict[str, list[tuple[Any, Any]]] = {"sessions": [(sessions, sessions)]}
     for name, values in vary.items():
         is_number = name == "sessions" or name in of_agents
@@ -55,7 +63,18 @@ def grid(design: Design, sessions: int, vary: Vary, of_agents: Collection[str]) 
         count = _Size.parse({"sessions": settings.pop("sessions")}).sessions
         values = {name: settings.pop(name) for name in axes if name in of_agents}
         changes = {name.removeprefix(_OF_DESIGN): each for name, each in settings.items()}
-        yield Cell(labels | {"sessions": count}, design.replace(**changes), count, values)
+        yield Cell(labels | {"sessions": count}, _changed(design, changes), count, values)
+
+
+def _changed(design: Design | Replay, changes: Mapping[str, Any]) -> Design | Replay:
+    if isinstance(design, Design):
+        return design.replace(**changes)
+    for key in changes:
+        raise InputError(
+            f"vary: a replay keeps the real study's {key}. Only sessions and the agents' values "
+            "can be varied. To change the task, give a design, with the fit as its agents."
+        )
+    return design
 
 
 def _design_key(name: str, of_agents: Collection[str]) -> str:

@@ -33,7 +33,7 @@ class Measurement:
         for rule in self.rules:
             register(rule)
         try:
-            data = self.replicate.data()
+            data = self.replicate.data(with_others=False)
             rows = [[*each.difference(data), each.censored(data)] for each in self.comparisons]
         except InputError:  # as when a draw from a prior is too wild to play
             rows = [[math.nan] * 4] * len(self.comparisons)
@@ -49,7 +49,7 @@ class Measuring:
         self.jobs: dict[tuple[Scenario, int], Measurement] = {}
         for scenario in scenarios if comparisons else ():
             with blaming(design_of(scenario)):
-                data = scenario.replicate(1, running.seed, {}).data()
+                data = scenario.replicate(1, running.seed, {}).data(with_others=False)
                 for each in comparisons:
                     each.refuse_untestable(data)
             # With the data in its name, a saved replicate cannot outlive an edited rule.

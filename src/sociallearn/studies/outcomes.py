@@ -174,7 +174,6 @@ def _selected(condition: str, data: Choices) -> Bools:
         for name, cells in table.select_dtypes("category").items()
         if name not in (*choice_table.COLUMNS, "options")
         and {*cells.cat.categories} != {*data.options}
-        and not name.startswith("watched")
     }
     columns = [name for name in levels if condition in levels[name]]
     if len(columns) > 1:

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sociallearn import designs
 from sociallearn.designs import Design
+from sociallearn.designs.replay.study import Replay
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
 from sociallearn.results.scores import clusters
@@ -31,7 +31,7 @@ from sociallearn.studies.runner import (
     matching,
     run,
 )
-from sociallearn.studies.scenario import Scenario
+from sociallearn.studies.scenario import Scenario, identity_of
 from sociallearn.studies.variation import variable_values
 from sociallearn.support.settings import read_toml
 
@@ -154,18 +154,18 @@ class Plan:
 
     def __init__(
         self,
-        design: str | Path | Design,
+        design: Design | Replay,
         agents: Source,
-        sessions: int,
+        sessions: int | None,
         vary: Vary | None,
         model: Specification | str | None,
         study: str | Path | None,
         running: Running,
         fits: bool = True,
     ) -> None:
-        self._design, self.running = designs.load(design), running
-        self._players = players = AgentSource(agents, running.seed)
-        own, keys = players.on(self._design), players.data_keys(study)
+        self._design, self.running = design, running
+        self._players = players = AgentSource(agents, running.seed, design)
+        own, keys = players.on(self._design), players.data_keys(study, design)
         cells = list(grid(self._design, sessions, vary or {}, variable_values(own)))
         running.check_size(len(cells))
         self._about: dict[str, Any] = {"agents": fingerprint(own)}
@@ -186,7 +186,7 @@ class Plan:
     def begin(self, checkpoint: Checkpoint, names: Iterable[str]) -> None:
         """For replicates that depend on no model, and on no setting of the sampler."""
         self._waive(checkpoint)
-        design = self._design.model_dump(mode="json", exclude_defaults=True)
+        design = identity_of(self._design)
         about = {"seed": self.running.seed, "design": design, **self._about}
         checkpoint.begin(about, {}, names)
 
@@ -197,37 +197,39 @@ class Plan:
 
 
 def run_model_recovery(
-    design: str | Path | Design,
+    design: Design | Replay,
     agents: Mapping[str, Source],
     fitted: Mapping[str, Specification],
-    sessions: int,
+    sessions: int | None,
     vary: Vary | None,
     settings: Running,
     checkpoint: Checkpoint | None,
 ) -> ModelRecoveryTables:
     about: dict[str, Any] = {"model": {name: each.tables() for name, each in fitted.items()}}
-    base = designs.load(design)
-    sources = {name: AgentSource(each, settings.seed) for name, each in agents.items()}
-    own = {name: each.on(base) for name, each in sources.items()}
+    sources = {name: AgentSource(each, settings.seed, design) for name, each in agents.items()}
+    own = {name: each.on(design) for name, each in sources.items()}
     names = [name for each in own.values() for name in variable_values(each)]
-    cells = list(grid(base, sessions, vary or {}, names))
+    cells = list(grid(design, sessions, vary or {}, names))
     settings.check_size(len(cells) * len(agents))
     tried: dict[Scenario, list[DryRun]] = {}
     for name, players in sources.items():
         about[f"agents {name!r}"] = fingerprint(own[name])
         if checkpoint and checkpoint.format == 1 and players.have_fitted_covariates:
             checkpoint.waive(f"agents {name!r}")
-        keys = players.data_keys(None)
+        keys = players.data_keys(None, design)
         for cell in cells:
             named = cell._replace(label={"agents": name} | cell.label)
             scenario = players.scenario(named, keys, lambda _: fitted)
             tried[scenario] = dry_runs(scenario, settings)
     units = {each: len(np.unique(clusters(own[0].data)[1])) for each, own in tried.items()}
-    outcome = run(base, tried, settings, about, checkpoint)
+    outcome = run(design, tried, settings, about, checkpoint)
     return ModelRecoveryTables(outcome, list(tried), settings, units)
 
 
-def with_and_without_copying() -> dict[str, Source]:
+def usual_populations(design: Design | Replay) -> dict[str, Source]:
+    """The fit that is replayed; or else Table 1, without copying and with it."""
+    if isinstance(design, Replay):
+        return {"fitted": None}
     table1 = read_toml(TABLE_1)
     names = [each.name for each in Rules(social=()).parameters]
     own = {table: {name: table1[table][name] for name in names} for table in ("typical", "sd")}

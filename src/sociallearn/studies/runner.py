@@ -14,6 +14,7 @@ from sociallearn.data.choices import Choices
 from sociallearn.data.doubts import raise_doubts
 from sociallearn.designs import Design
 from sociallearn.designs.consistency import already_played
+from sociallearn.designs.replay.study import Replay
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Sampling, compile_sampler
 from sociallearn.models.rule import Rule
@@ -22,7 +23,7 @@ from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.fitting import to_be_reported
 from sociallearn.simulation.teams import Agents
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
-from sociallearn.studies.scenario import Json, Replicate, Scenario
+from sociallearn.studies.scenario import Json, Replicate, Scenario, identity_of
 from sociallearn.studies.workers import on_cluster, on_cores
 from sociallearn.support.errors import InputError, blaming
 from sociallearn.support.folders import reserved
@@ -181,7 +182,7 @@ def dry_runs(scenario: Scenario, running: Running) -> list[DryRun]:
 
 
 def run(
-    design: Design,
+    design: Design | Replay,
     tried: Mapping[Scenario, Sequence[DryRun]],
     running: Running,
     about: Json,
@@ -190,7 +191,7 @@ def run(
     """`tried` holds each scenario's dry runs. `about` names the agents and models of the run."""
     about = {
         "seed": running.seed,
-        "design": design.model_dump(mode="json", exclude_defaults=True),
+        "design": identity_of(design),
         **about,
         "sampling settings or interval": running.fitting,
     }
@@ -225,7 +226,7 @@ def run(
 
 def _begin(checkpoint: Checkpoint, about: Json, code: Json, jobs: list[Replicate]) -> list[str]:
     """Returns what must be said of the replicates that are saved there."""
-    designs = {job.scenario.design for job in jobs}
+    designs = [x.design for x in {job.scenario for job in jobs} if isinstance(x.design, Design)]
     distortions = sorted(filter(None, (design.distortion for design in designs)))
     if distortions and not all(checkpoint.find(job.name) for job in jobs):
         raise InputError(

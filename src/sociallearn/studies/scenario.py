@@ -1,6 +1,7 @@
 """A study that might be run, and one replicate of it: simulated, then analysed."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,14 +11,16 @@ import numpy as np
 
 from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
+from sociallearn.designs.replay.study import Replay
 from sociallearn.models.registry import register
 from sociallearn.models.rule import Rule
 from sociallearn.models.specification import Specification
 from sociallearn.results.comparison import compare_fits
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.fitting import fit_model
+from sociallearn.results.kept_data import fingerprint
 from sociallearn.results.summary import describe
-from sociallearn.simulation.play import play_design, read_simulated
+from sociallearn.simulation.play import play_design, play_replay, read_simulated
 from sociallearn.simulation.teams import Agents
 from sociallearn.studies.checkpoint import digest
 from sociallearn.studies.performance import name_of, tails
@@ -25,6 +28,14 @@ from sociallearn.studies.truth import Truth
 from sociallearn.support.errors import InputError
 
 Json = dict[str, Any]
+_OF_OTHERS = re.compile(r"seen_|shown_(?!payoff_)|watched\d")
+
+
+def identity_of(design: Design | Replay) -> Json:
+    """All that play on it depends on, in a form that JSON can hold."""
+    if isinstance(design, Replay):
+        return {"replay": fingerprint(design.data), **design.keys.model_dump(mode="json")}
+    return design.model_dump(mode="json", exclude_defaults=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +43,7 @@ class Scenario:
     """A study that might be run, and the models that it would be analysed with."""
 
     label: Mapping[str, Any]  # what sets it apart from the others of a run
-    design: Design
+    design: Design | Replay
     sessions: int
     agents: Agents
     data_keys: Mapping[str, Any]
@@ -43,9 +54,8 @@ class Scenario:
     @cached_property
     def key(self) -> str:
         """The same in any grid, so that a grid can grow without changing earlier replicates."""
-        design = self.design.model_dump(mode="json", exclude_defaults=True)
         values = [{name: float(each) for name, each in self.values.items()}] if self.values else []
-        return digest(design, self.sessions, self.label.get("agents"), *values)
+        return digest(identity_of(self.design), self.sessions, self.label.get("agents"), *values)
 
     @property
     def own_rules(self) -> list[type[Rule]]:
@@ -90,10 +100,16 @@ class Replicate:
             "rows": self._estimates(*fits.values()) if len(fits) == 1 else _scores(fits),
         }
 
-    def data(self) -> Choices:
+    def data(self, with_others: bool = True) -> Choices:
+        """What was seen of others is slow to read, and a test of behaviour needs none of it."""
         study = self.scenario
+        if isinstance(study.design, Replay):
+            return play_replay(study.design, study.agents, study.sessions, self.seed)
         table = play_design(study.design, study.agents, study.sessions, seed=self.seed)
-        return read_simulated(table, **study.data_keys)
+        if with_others:
+            return read_simulated(table, **study.data_keys)
+        own = table.drop(columns=[name for name in table if _OF_OTHERS.match(name)])
+        return read_simulated(own, **{**study.data_keys, "cues": {}, "within_trial": None})
 
     def _fit(self, model: Specification, data: Choices) -> FittedModel:
         fit = fit_model(model, data, progress=False, simulated=True, cores=1, **self.fitting)

@@ -219,9 +219,16 @@ def _arrive(race: Race, waiting: int, cues: Cues, tick: float) -> int:
         remaining += outcome < 0
     for place in range(waiting - remaining):
         agent, run, option = race.arrived[place, 0], race.arrived[place, 1], race.arrived[place, 2]
-        race.choice[agent, run], race.tick[agent, run] = option, tick
+        race.tick[agent, run] = tick
         race.ticks[run] += tick
-        for seat in range(cues.audience_size[agent]):
-            learner = cues.audience[agent, seat]
-            race.strength[option, learner, run] += cues.strength[agent, learner, run]
+        settle(race, cues, agent, run, option)
     return remaining
+
+
+@inlined
+def settle(race: Race, cues: Cues, agent: int, run: int, option: int) -> None:
+    """Put an agent at an option, where it is a cue for those who see it."""
+    race.choice[agent, run] = option
+    for seat in range(cues.audience_size[agent]):
+        learner = cues.audience[agent, seat]
+        race.strength[option, learner, run] += cues.strength[agent, learner, run]

@@ -112,7 +112,7 @@ class CueRules(Family):
         timing = self.timing or ("ticks" if column.casefold() in _TICK_COLUMNS else "order")
         if timing == "ticks":
             _refuse_other_than_ticks(data, column)
-        settled = {"timing": timing, "reward_threshold": self._threshold(data)}
+        settled = {"timing": timing, "reward_threshold": self.threshold_in(data)}
         return self.meeting(data.options, _has_company(data)) | settled
 
     def _objection(self, data: Choices) -> str:
@@ -132,21 +132,19 @@ class CueRules(Family):
             )
         if data.companions is None and _has_company(data):
             return f"it reads at most {limits.COMPANIONS:,} choices of others within trials."
-        payoffs = _payoffs(data)
-        if self.reward_threshold is None and len(payoffs) > 2:
-            return (
-                "it needs all-or-nothing rewards, and these payoffs are graded. Give the smallest "
-                "payoff that counts as a reward in reward_threshold."
-            )
-        if not (payoffs >= self._threshold(data)).any():
+        if not (_payoffs(data) >= self.threshold_in(data)).any():
             return "no payoff counts as a reward, so it would learn nothing."
         return ""
 
-    def _threshold(self, data: Choices) -> float:
+    def threshold_in(self, data: Choices) -> float:
         """Unless it is stated, the larger of two payoffs is the reward, as is a single gain."""
         if self.reward_threshold is not None:
             return self.reward_threshold
-        payoffs = _payoffs(data)
+        if len(payoffs := _payoffs(data)) > 2:
+            raise InputError(
+                "The CCM needs all-or-nothing rewards, and these payoffs are graded. Give the "
+                "smallest payoff that counts as a reward in reward_threshold."
+            )
         return float(payoffs.max()) if len(payoffs) == 2 or (payoffs > 0).any() else 1.0
 
     @property
