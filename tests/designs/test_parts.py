@@ -71,6 +71,16 @@ def test_files_are_read_beside_the_design_and_travel_in_it(tmp_path):
     assert draw(design).mean[0, :, 0].tolist() == [[0, 0.5], [1, 0.5]]
 
 
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [("Ada,Bo,1\nbo,Cy,1", "may be one"), ("Ada,Bo,\nBo,Cy,1", "empty"), ("Ada,2,1", "mixes")],
+)
+def test_a_table_of_ties_that_may_hold_a_slip_is_refused(tmp_path, rows, message):
+    (tmp_path / "ties.csv").write_text(f"from,to,weight\n{rows}\n")
+    with pytest.raises(sl.InputError, match=message):
+        Design.parse(SURE | {"network": tmp_path / "ties.csv"})
+
+
 def test_all_that_speaks_of_an_option_follows_it_when_the_labels_are_shuffled():
     keys = {
         "options": ["x", "y", "z"],

@@ -1,14 +1,17 @@
 """A design's tables of payoffs and of ties, written into its keys so that it stands alone."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
 from sociallearn.data.files import load_sheet
 from sociallearn.data.seen.pairs import listed_pairs
 from sociallearn.data.sheet import Sheet
+from sociallearn.data.spec import texts_in
 from sociallearn.support.errors import InputError
 
 
@@ -37,20 +40,33 @@ def with_network(keys: Mapping[str, Any]) -> dict[str, Any]:
 def _members(sheet: Sheet) -> pd.Index:
     """Whole numbers are seats. Names take the seats in the order in which they first appear."""
     first, *rest = sheet.columns
+    if not rest:
+        raise InputError(f"{sheet.name} needs a column of watchers and one of demonstrators.")
     names = pd.Index(sheet.labels(first).astype(str)).unique()
-    is_square = names.isin(rest).any()
-    names = names.append(pd.Index(rest if is_square else sheet.labels(rest[0]).astype(str)))
-    if names.str.fullmatch(r"[1-9]\d{0,3}").all():
+    if names.isin(rest).any():
+        names = names.append(pd.Index(rest))
+    else:
+        sheet.numbers(rest[-1])  # a blank is no tie in a square table, but a slip in a list
+        names = names.append(pd.Index(sheet.labels(rest[0]).astype(str)))
+    names = names.unique()
+    if names.str.fullmatch(r"[1-9]\d{0,2}|1000").all():
         return pd.Index(range(1, names.astype(int).max() + 1)).astype(str)
-    return names.unique()
+    if (numbers := names[names.str.fullmatch(r"[\d.,]+")]).size not in (0, len(names)):
+        raise InputError(f"{sheet.name} mixes names with numbers such as {numbers[0]!r}.")
+    plain = pd.Index([re.sub(r"[\W_]", "", normalize("NFKD", x).casefold()) or x for x in names])
+    if len(alike := names[plain.duplicated(keep=False)]):
+        raise InputError(
+            f"{sheet.name}: {', '.join(map(repr, alike[:4]))} may be one. Respell them."
+        )
+    return names
 
 
 def with_payoffs(keys: Mapping[str, Any]) -> dict[str, Any]:
     """The file has a row for each round. Without `payoffs`, a column named as each option holds
     what it pays."""
     source: str | Path | pd.DataFrame = keys["payoff_file"]
-    sheet = load_sheet(source)
     stated = keys.get("payoffs") or {name: str(name) for name in keys.get("options", ())}
+    sheet = load_sheet(source, expected=list(texts_in(stated))).spelled_as(texts_in(stated))
 
     def read(value: Any) -> Any:
         if isinstance(value, Mapping):
