@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from unsampled import fit_with
 
 import sociallearn as sl
 from sociallearn.api.checks import predictive_checks, what_if
@@ -56,13 +59,18 @@ def test_curves_match_a_count_by_hand():
 
 @pytest.mark.parametrize(
     "design",
-    [sl.designs.farming(), sl.designs.reversal(60, 60, criterion=0.6, window=10, group_size=3)],
+    [
+        sl.designs.farming(),
+        sl.designs.reversal(60, 60, criterion=0.6, window=10, group_size=3),
+        sl.designs.load("imitation"),
+        sl.designs.load("four-arms"),
+    ],
 )
 def test_simulations_are_measured_as_data_are(design):
-    table = sl.simulate(design, AGENTS, 3, seed=2)
+    table = sl.simulate(design, AGENTS, 3 * len(design.variants), seed=2)
     data = sl.read(table)
     pd.testing.assert_frame_equal(
-        curves_of(*behaviour.simulated_situations(table, design.members)),
+        curves_of(*behaviour.simulated_situations(table, design.variants[0].members)),
         curves_of(behaviour.situations_of(data)[0], data.choice),
     )
 
@@ -73,6 +81,18 @@ def test_the_true_model_passes_and_an_asocial_one_fails(fit):
     wrong = predictive_checks(sl.EWA(social=[], default="1").fit(fit.data, **QUICK), studies=20)
     unanimous = wrong.table.query("measure == 'following' and x == 1")
     assert len(unanimous) == 2 and (unanimous.data > unanimous.high + 0.05).all()
+
+
+def test_without_a_design_groups_replay_the_study_and_tell_the_models_apart(table, fit):
+    data = sl.read(table.drop(columns="played_design"))
+    right = predictive_checks(replace(fit, data=data), by="hard", studies=40)
+    misses = right.misses.query("check == 'whole groups'")
+    assert right.design is None and misses.level.nunique() == 2
+    assert misses.outside.sum() < 0.3 * misses.points.sum()
+    no_copying = fit_with(data, {"social_weight.Intercept": -20}, default="1")
+    wrong = predictive_checks(no_copying, studies=20).table
+    unanimous = wrong.query("check == 'whole groups' and measure == 'following' and x == 1")
+    assert unanimous.data.item() > unanimous.high.item() + 0.05
 
 
 def test_one_step_ahead_averages_the_trial_probabilities(fit):
@@ -159,9 +179,9 @@ def test_ragged_asocial_data_with_missed_trials_and_many_options():
     fit, page = sl.EWA(default="1").fit(data, **QUICK), Page("", [])
     checks = predictive_checks(fit, studies=20)
     assert checks.design is None and set(checks.table.measure) == {"best", "switching"}
-    assert checks.table.query("measure == 'best'").occasions.sum() == data.scored.sum()
+    assert checks.table.query("measure == 'best'").occasions.sum() == 2 * data.scored.sum()
     add_checks(page, fit)
-    assert "Whole groups were not simulated" in page.html()
+    assert "replayed the study" in page.html() and checks.table.check.nunique() == 2
     with pytest.raises(sl.InputError, match="options"):
         predictive_checks(fit, "farming")
 

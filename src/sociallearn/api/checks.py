@@ -12,6 +12,7 @@ from sociallearn.api.model import Model
 from sociallearn.api.results import as_fit
 from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
+from sociallearn.designs.replay.study import Replay
 from sociallearn.results.from_priors import prior_fit
 from sociallearn.studies.checks import CheckTables, Simulating, check_fit
 from sociallearn.studies.splitting import rows_by_level
@@ -62,7 +63,7 @@ class WhatIf(WhatIfTables):
 
 def predictive_checks(
     fit: Fit | str | Path,
-    design: str | Path | Design | None = None,
+    design: str | Path | Design | Replay | None = None,
     *,
     by: str | None = None,
     data: Choices | None = None,
@@ -73,14 +74,15 @@ def predictive_checks(
     """Set learning, switching and following in the data beside those in data simulated from the
     fit.
 
-    One step ahead is always checked. Whole groups are simulated afresh if there is a design.
+    Choices are simulated one step ahead, and by whole groups that start afresh.
 
     Parameters
     ----------
     fit : Fit, str or Path
         A fit, or its folder.
-    design : str, Path or Design, optional
-        By default, the one that the data carry from `sl.simulate` or from an experiment.
+    design : str, Path, Design or Replay, optional
+        What the groups play. By default it is the design that the data carry from `sl.simulate`
+        or from an experiment, or else a replay of the study, which `sl.replay` can adjust.
     by : str, optional
         A column of the data. Each of its levels, or each quarter of a number with many values, gets
         curves of its own.

@@ -1,7 +1,7 @@
 """Curves that describe choices, measured alike on data and on simulations."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,14 @@ import pandas as pd
 
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.inference.likelihood import Likelihood
+from sociallearn.simulation.play import read_simulated
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 TIME_COVARIATES = ("trial", "phase_trial", "experience")
 _TIME_BINS, _MOST_UNBINNED = 20, 30
 _SHARES = 12  # twelfths keep halves, thirds and quarters apart
 _NONE = -1
+_BEYOND_BOXES = r"option_set|tick|order|watched\d+|seen_count_.*"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,18 @@ class Situations:
             self.counted[rows], self.best[rows], self.previous[rows], self.counts[rows], times
         )
 
+    def after(self, replayed: Choices) -> "Situations":
+        """The same trials, with the history that other choices have made."""
+        return replace(self, previous=_previous(replayed), counts=_counts(replayed))
+
+
+def _previous(data: Choices) -> Ints:
+    return np.where(data.starts, _NONE, np.roll(data.choice, 1))
+
+
+def _counts(data: Choices) -> Floats:
+    return np.zeros((len(data), len(data.options))) if data.counts is None else data.counts
+
 
 def situations_of(data: Choices) -> tuple[Situations, str | None]:
     """Also, where the data name no optimal option, the one that stands in: the best paying."""
@@ -46,13 +60,19 @@ def situations_of(data: Choices) -> tuple[Situations, str | None]:
     else:
         numeric = table.select_dtypes("number").dropna(axis=1)
         times |= {name: numeric[name].to_numpy() for name in TIME_COVARIATES[1:] if name in numeric}
-    previous = np.where(data.starts, _NONE, np.roll(data.choice, 1))
-    counts = np.zeros((len(data), len(data.options))) if data.counts is None else data.counts
-    return Situations(data.scored, best, previous, counts, times), stand_in
+    return Situations(data.scored, best, _previous(data), _counts(data), times), stand_in
 
 
 def simulated_situations(table: pd.DataFrame, members: int) -> tuple[Situations, Ints]:
-    """And the choices, of a simulated table. Its rows run by session, trial and member."""
+    """And the choices, of a simulated table. Reading it in full is slow, and is needless where
+    every trial has a row for each member, who sees nothing but boxes."""
+    who, later = table["individual"].to_numpy(), table["trial"].to_numpy() > 1
+    if (
+        table.columns.str.fullmatch(_BEYOND_BOXES).any()
+        or (who != np.roll(who, members))[later].any()
+    ):
+        data = read_simulated(table)
+        return situations_of(data)[0], data.choice
     choice, options = table["choice"].array.codes, len(table["choice"].array.categories)
     times = {name: table[name].to_numpy() for name in TIME_COVARIATES}
     counts = np.zeros((len(table), options + 1))  # an unseen box lands in the last column

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,12 +12,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from sociallearn import designs
 from sociallearn.designs import Design
+from sociallearn.designs.replay.study import Replay
 from sociallearn.results.fit import FittedModel
 from sociallearn.simulation.fitted import fitted_agents
-from sociallearn.simulation.play import play_design
+from sociallearn.simulation.play import play_design, play_replay
 from sociallearn.simulation.preview import DesignPreview
+from sociallearn.simulation.sources import load_design
+from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units
 from sociallearn.studies import behaviour
 from sociallearn.studies.behaviour import Curves, Situations
@@ -26,6 +29,7 @@ from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Interval, Settings
 
 ONE_STEP, WHOLE_GROUPS = "one step ahead", "whole groups"
+_Studies = Iterator[tuple[Situations, Ints]]  # simulated ones, each with its choices
 
 
 class Simulating(Settings):
@@ -39,7 +43,7 @@ class CheckTables:
     """`table` has, for each point of each curve, the data and the model's mean and interval."""
 
     table: pd.DataFrame
-    design: Design | None  # that whole groups were simulated on
+    design: Design | None  # that whole groups played, unless they replayed the study
     notes: list[str]
 
     @property
@@ -57,7 +61,7 @@ class CheckTables:
 
 def check_fit(
     fit: FittedModel,
-    design: str | Path | Design | None,
+    design: str | Path | Design | Replay | None,
     studies: int,
     same_individuals: bool,
     seed: int,
@@ -68,30 +72,30 @@ def check_fit(
     Simulating.parse({"studies": studies, "seed": seed})
     checker = _Checker(fit, studies, seed, levels)
     tables, notes = [checker.one_step()], checker.notes(from_priors)
-    used = None
-    if levels:
-        pass
-    elif design is not None:
-        used = designs.load(design)
-        tables.append(checker.whole_groups(used, same_individuals))
-        notes.append(_groups_note("the design that was given", same_individuals))
+    played, source, used = None, "", None
+    if design is not None:
+        played, source = load_design(design), "the design that was given"
+    elif not levels:  # the rows of a design are not those of the data, and so have no levels
+        with suppress(InputError):
+            played, source = recognise(fit.data)
+    try:
+        played = Replay(fit.data) if played is None else played
+        tables.append(checker.whole_groups(played, same_individuals))
+    except InputError as error:
+        if design is not None:
+            raise
+        notes.append(f"Whole groups were not simulated. {error}")
     else:
-        try:
-            found, source = recognise(fit.data)
-            tables.append(checker.whole_groups(found, same_individuals))
-            used = found
-            notes.append(_groups_note(source, same_individuals))
-        except InputError as error:
-            notes.append(
-                f"Whole groups were not simulated. {error} To simulate them on a design that you "
-                "give, call sociallearn.predictive_checks(fit, design)."
-            )
+        who = (
+            "the fitted individuals" if same_individuals else "new individuals from the population"
+        )
+        if isinstance(played, Replay):
+            notes.append(f"Whole groups: {who} replayed the study's own trials, from the first.")
+            notes.append(" ".join(played.notes))
+        else:
+            used, how = played, "played from the first trial, seeing only each other"
+            notes.append(f"Whole groups: {who} {how}, on {source}.")
     return CheckTables(pd.concat(tables, ignore_index=True), used, notes)
-
-
-def _groups_note(design: str, same_individuals: bool) -> str:
-    who = "the fitted individuals" if same_individuals else "new individuals from the population"
-    return f"Whole groups: {who} played from the first trial, seeing only each other, on {design}."
 
 
 class _Checker:
@@ -100,7 +104,7 @@ class _Checker:
     ) -> None:
         self.fit, self._studies = fit, studies
         situations, self._stand_in = behaviour.situations_of(fit.data)
-        self._edges = behaviour.time_bins(situations)
+        self._situations, self._edges = situations, behaviour.time_bins(situations)
         self._levels: Mapping[str, Ints | slice] = levels or {"": slice(None)}
         self._curves = self._curves_of(situations)
         self._rng = np.random.default_rng(seed)
@@ -127,8 +131,29 @@ class _Checker:
         choices = behaviour.one_step_choices(self.fit.likelihood, draws, self._rng)
         return self._table(ONE_STEP, [self._shares(self._curves, each) for each in choices])
 
-    def whole_groups(self, design: Design, same_individuals: bool) -> pd.DataFrame:
+    def whole_groups(self, design: Design | Replay, same_individuals: bool) -> pd.DataFrame:
+        # If the fit has not converged, the notes say so, rather than the terminal.
+        agents = replace(fitted_agents(self.fit, same_individuals), converged=True)
+        seeds = self._rng.integers(2**63, size=self._studies).tolist()
+        if isinstance(design, Replay):
+            studies = self._replayed(design, agents, seeds)
+        else:
+            studies = self._played(design, agents, seeds)
+        shares = [self._shares(self._curves_of(each), choice) for each, choice in studies]
+        return self._table(WHOLE_GROUPS, shares)
+
+    def _replayed(self, replay: Replay, agents: Agents, seeds: list[int]) -> _Studies:
         data = self.fit.data
+        if not np.array_equal(replay.data.choice, data.choice):
+            raise InputError("design: a fit can be checked only on a replay of its own study.")
+        for seed in seeds:
+            played = play_replay(replay, agents, None, seed)
+            yield self._situations.after(played), played.choice
+
+    def _played(self, design: Design, agents: Agents, seeds: list[int]) -> _Studies:
+        data = self.fit.data
+        if "" not in self._levels:
+            raise InputError("Checks that are split by a column replay the study: give no design.")
         if len(design.options) != len(data.options):
             raise InputError(
                 f"design: options: it has {len(design.options)}, the data {len(data.options)}."
@@ -139,18 +164,15 @@ class _Checker:
             )
         design = design if data.tick is None else design.replace(timing="live")
         refuse_other_units(data, DesignPreview(design).payoffs)
-        # If the fit has not converged, the notes say so, rather than the terminal.
-        agents = replace(fitted_agents(self.fit, same_individuals), converged=True)
-        sessions = math.ceil(len(data.individuals) / design.members)
-        shares = []
-        for seed in self._rng.integers(2**63, size=self._studies).tolist():
+        fewest = len(design.variants)
+        sessions = max(fewest, math.ceil(len(data.individuals) * fewest / design.size(fewest)[0]))
+        for seed in seeds:
             table = play_design(design, agents, sessions, seed=seed, one_population=True)
-            situations, choice = behaviour.simulated_situations(table, design.members)
+            situations, choice = behaviour.simulated_situations(table, design.variants[0].members)
             if self._stand_in is not None:
                 best = np.full(len(choice), design.options.index(self._stand_in))
                 situations = replace(situations, best=best)
-            shares.append(Curves(situations, self._edges).shares(choice))
-        return self._table(WHOLE_GROUPS, shares)
+            yield situations, choice
 
     def _curves_of(self, situations: Situations) -> list[Curves]:
         return [Curves(situations.of(rows), self._edges) for rows in self._levels.values()]
