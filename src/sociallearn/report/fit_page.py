@@ -30,7 +30,7 @@ from sociallearn.studies.checks import check_fit
 _MOST_TRACES, _MOST_PRIORS, _INDIVIDUALS = 4, 8, 3
 _MOST_CURVES = 4
 # A report simulates as many studies as these rows × options allow, within these bounds.
-_REPORT_CELLS, _REPORT_STUDIES = 3_200_000, (20, 40)
+_REPORT_CELLS, _REPORT_STUDIES = 2_400_000, (20, 40)
 _DETAILED = ("effect", "sd", "gp", "correlation")
 
 
