@@ -91,6 +91,7 @@ def _estimates(page: Page, fit: FittedModel) -> None:
 
 
 def _figures(page: Page, fit: FittedModel) -> None:
+    page.heading("Figures of the estimates")
     page.figure(
         fit_figure(fit),
         "Typical values with their intervals, beside each individual's median and interval "

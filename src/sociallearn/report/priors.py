@@ -19,7 +19,7 @@ from sociallearn.support.progress import say
 CAPTION = (
     "What the model allowed before it met the choices (the prior, in grey) and after (the "
     "posterior, in blue), each drawn to the same height. Where the two look alike, the data said "
-    "little. A posterior far in the prior's tail is being held back by it."
+    "little. A posterior far in the prior's tail may be held back by it."
 )
 _MOST_PANELS = 90
 _BINS, _SMOOTHING = 60, 2.5
