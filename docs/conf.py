@@ -33,8 +33,8 @@ MENU = {
     "Reference": [
         *("docs/data", "docs/models", "docs/formulas", "docs/ccm", "docs/rules", "docs/fitting"),
         *("docs/sampling", "docs/validation", "docs/checks", "docs/designs", "docs/simulation"),
-        "docs/power",
-        *("docs/experiment", "docs/reproductions", "docs/reference", "docs/commands", "docs/api"),
+        *("docs/power", "docs/experiment", "docs/experiment-online"),
+        *("docs/reproductions", "docs/reference", "docs/commands", "docs/api"),
     ],
     "The project": [
         *("docs/methods", "docs/performance", "CONTRIBUTING", "docs/architecture", "CHANGELOG")

@@ -14,6 +14,7 @@ from sociallearn.simulation.table import choice_table, design_columns, join_tabl
 
 if TYPE_CHECKING:
     from sociallearn.api.arguments import AnyAgents
+    from sociallearn.simulation.ccm_player import CCMPlayer
     from sociallearn.simulation.player import Player
 
 __all__ = [
@@ -22,17 +23,21 @@ __all__ = [
 ]  # fmt: skip
 
 
-def player(agents: AnyAgents, seed: int, design: Design | None = None) -> Player:
+def player(
+    agents: AnyAgents, seed: int, design: Design | None = None, seat: int = 0
+) -> Player | CCMPlayer:
     """Make one simulated learner that plays trial by trial, to fill a seat beside people.
 
     Parameters
     ----------
     agents : optional
-        Whom to draw it from, as for `sl.simulate`, but not a CCM.
+        Whom to draw it from, as for `sl.simulate`.
     seed : int
         The same seed gives the same individual.
     design : Design, optional
         The default is the farming game.
+    seat : int
+        Which member it is, from 0.
 
     Returns
     -------
@@ -40,6 +45,8 @@ def player(agents: AnyAgents, seed: int, design: Design | None = None) -> Player
         `choose(covariates, seen, offered, afresh)` gives the index of an option. `seen` has a dict
         for each box looked at, with its "choice" and whatever else was seen in it.
         `learn(choice, payoff, shown)` ends the trial; None stands for a payoff that was not shown.
+        A CCM's player `races`: each `choose` is one tick, which may give `NO_CHOICE`, and `learn`
+        also takes its `companions`, which say like `seen` where everyone ended.
 
     Examples
     --------
@@ -49,4 +56,4 @@ def player(agents: AnyAgents, seed: int, design: Design | None = None) -> Player
     from sociallearn.api.arguments import as_agents  # the models are slow to import
     from sociallearn.simulation.sources import live_player
 
-    return live_player(as_agents(agents), seed, design)
+    return live_player(as_agents(agents), seed, design, seat)

@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from experiment.lab import SHORT, Lab, stop_the_clock
+from experiment.lab import SHORT, Lab, free_port
 
 from sociallearn import experiment
 from sociallearn.experiment.project import Project
@@ -25,26 +24,38 @@ def _no_settings_from_outside():
 
 
 @pytest.fixture(scope="session")
-def make_project(tmp_path_factory):
-    environments = []
+def with_otree(request, tmp_path_factory):
+    """Lends a project the one environment, which pytest's cache keeps for later runs."""
+    cache = getattr(request.config, "cache", None)
+    environment = cache.mkdir("otree") if cache else tmp_path_factory.mktemp("otree")
 
+    def lend(folder):
+        (folder / ".venv").symlink_to(environment, target_is_directory=True)
+        return Project.open(folder)
+
+    return lend
+
+
+@pytest.fixture(scope="session")
+def make_project(with_otree, tmp_path_factory):
     def make(design, schedules=5):
         folder = tmp_path_factory.mktemp("project")
-        project = Project.open(experiment.new(folder, design, schedules=schedules, seed=1))
-        if environments:
-            (folder / ".venv").symlink_to(environments[0], target_is_directory=True)
-        else:
-            environments.append(project.python().parents[1])
-        return stop_the_clock(project)
+        return with_otree(experiment.new(folder, design, schedules=schedules, seed=1))
 
     return make
 
 
 @pytest.fixture(scope="package")
-def lab(make_project, _no_settings_from_outside):
-    """A server for the short design, on which each test opens its own session."""
+def shared_lab(make_project, _no_settings_from_outside):
     with serve(make_project(SHORT, schedules=60), "127.0.0.1", 0) as server:
         yield Lab(server)
+
+
+@pytest.fixture
+def lab(shared_lab):
+    """One server for the short design, on which each test opens its own session."""
+    yield shared_lab
+    shared_lab.send_everyone_home()
 
 
 @pytest.fixture
@@ -56,8 +67,7 @@ def postgres():
     if not found:
         pytest.skip("PostgreSQL is not installed")
     user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None  # it refuses root
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)

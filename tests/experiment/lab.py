@@ -1,22 +1,29 @@
-"""Participants without a browser, and the experimenter, for tests."""
+"""Participants without a browser, and the experimenter, on a real server."""
 
+import html
 import json
 import re
+import socket
+import subprocess
+import sys
+import threading
 import time
 import tomllib
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from http.cookiejar import CookieJar
-from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.error import HTTPError
+from urllib.parse import urlencode, urlsplit
+from urllib.request import HTTPCookieProcessor, HTTPSHandler, ProxyHandler, build_opener
 
 import pytest
+from experiment.rooms import choice
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from sociallearn import designs
-from sociallearn.experiment.client import live_url
-from sociallearn.experiment.records import read_records
-from sociallearn.experiment.session import open_session
-from sociallearn.support.files import write_text
+from sociallearn.experiment.client import Client
+from sociallearn.experiment.records import read_stored, tables
+from sociallearn.experiment.served import Served
 
 ONE_WORKER = pytest.mark.xdist_group("experiment")
 PATIENCE = 90  # seconds; only a failure waits this long
@@ -29,16 +36,18 @@ def until(condition):
     give_up = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < give_up, "the condition never came true"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
 
 
-def stop_the_clock(project):
-    """Make the game read the time from a file, so that a slow machine makes nobody late."""
-    (project.folder / "clock").write_text("1000")
-    with (project.folder / "farming/game.py").open("a") as game:
-        game.write("class time:\n    def time():\n        return float(open('clock').read())\n")
-    return project
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def csrf_token(page):
@@ -46,14 +55,19 @@ def csrf_token(page):
 
 
 class Web:
-    def __init__(self):
-        self.cookies = CookieJar()
-        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
+    def __init__(self, tls=None):
+        self.cookies, self.tls = CookieJar(), tls
+        handlers = ProxyHandler({}), HTTPCookieProcessor(self.cookies), HTTPSHandler(context=tls)
+        self._opener = build_opener(*handlers)
 
     def open(self, url, form=None):
         data = None if form is None else urlencode(form).encode()
-        with self._opener.open(url, data, timeout=PATIENCE) as reply:
-            self.url, self.text = reply.url, reply.read().decode()
+        try:
+            reply = self._opener.open(url, data, timeout=PATIENCE)
+        except HTTPError as refusal:
+            reply = refusal
+        with reply:
+            self.url, self.status, self.text = reply.url, reply.status, reply.read().decode()
         return self.text
 
     def submit(self, **form):
@@ -65,36 +79,44 @@ class Web:
 
 
 class Person(Web):
-    def __init__(self, lab, seat):
-        super().__init__()
-        self.lab, self.seat, self.received = lab, seat, []
+    def __init__(self, lab, link):
+        super().__init__(lab.tls)
+        self.lab, self.link, self.state = lab, link, {"view": None}
         self._connections = ExitStack()
 
     @property
-    def link(self):
-        return self.lab.server.url + self.seat.path
+    def code(self):
+        return urlsplit(self.url).path.split("/")[2]
 
-    def arrive(self):
+    def consent(self, agrees=True):
         self.open(self.link)
-        self.submit(consent="True")
+        self.submit(consent=str(agrees))
+        return self
+
+    def pass_quiz(self):
         self.submit()
         self.submit(quiz_answers=",".join(map(str, self.lab.right_answers(self.text))))
         assert self.page == "Game"
-        return self.join()
+        return self
 
-    def decline(self):
-        self.open(self.link)
-        self.submit(consent="False")
-        assert self.page == "Declined"
+    def arrive(self):
+        return self.consent().pass_quiz().join()
 
     def join(self):
         self.leave()
-        self._live_url = live_url(self.link)
-        opened = connect(self._live_url, proxy=None, open_timeout=PATIENCE, max_queue=None)
+        address = Client.address(self.lab.url, self.code)
+        opened = connect(address, proxy=None, ssl=self.tls, open_timeout=PATIENCE)
         self.socket = self._connections.enter_context(opened)
         self.send({"type": "join"})
-        self.receive()
+        self.state = json.loads(self.socket.recv(PATIENCE))
+        threading.Thread(target=self._listen, args=[self.socket], daemon=True).start()
         return self
+
+    def _listen(self, connection):
+        with suppress(ConnectionClosed):
+            for message in connection:
+                self.state = json.loads(message)
+                connection.send('{"type": "ping"}')
 
     def leave(self):
         self._connections.close()
@@ -102,78 +124,88 @@ class Person(Web):
     def send(self, message):
         self.socket.send(json.dumps(message))
 
-    def receive(self, timeout=PATIENCE):
-        reply = json.loads(self.socket.recv(timeout))
-        assert reply["otree_success"]
-        self.state = reply["live_method_payload"]
-        self.received.append(self.state)
-        return self.state
-
-    def ping(self):
-        """The present state. A new connection has no older replies queued before this one."""
-        with connect(self._live_url, proxy=None, open_timeout=PATIENCE) as socket:
-            socket.send(json.dumps({"type": "ping"}))
-            return json.loads(socket.recv(PATIENCE))["live_method_payload"]
-
     def expect(self, view, trial=None):
-        """Read on to this state, pinging whenever the server has nothing to say."""
-
         def reached():
-            while self.state["view"] != view or trial not in (None, self.state.get("trial")):
-                try:
-                    self.receive(timeout=0.1)
-                except TimeoutError:
-                    return self.send({"type": "ping"})
-            return self.state
+            state = self.state
+            return state["view"] == view and trial in (None, state.get("trial")) and state
 
         return until(reached)
 
-    def choose(self, trial, option, visits=()):
-        self.expect("choose", trial)
-        self.send(choice(trial, option, visits))
-        while self.state["view"] == "choose" and self.state["trial"] == trial:
-            self.receive()
+    def choose(self, trial, option=None, visits=()):
+        """By default, the first option on the screen."""
+
+        def is_taken():
+            state = self.state
+            if state["view"] != "choose" or state["trial"] != trial:
+                return True
+            if (arrived := len(state.get("arrivals", []))) not in sent:
+                sent.append(arrived)
+                self.send(choice(trial, option, visits) | {"arrived": arrived})
+
+        first, sent = self.expect("choose", trial)["options"][0], []
+        option = first if option is None else option
+        until(is_taken)
+
+    def finish(self, **answers):
+        self.expect("over")
+        self.leave()
+        self.submit()
+        self.submit(**answers)
+        assert self.page == "Pay"
+        return self
+
+    @property
+    def pay(self):
+        return float(re.search(r"Your pay</th><td>€([\d.]+)", self.text)[1])
 
 
-def choice(trial, option, visits=()):
-    message = {"type": "choose", "trial": trial, "option": option}
-    return message | {"visits": list(visits), "response_ms": 1000 + trial}
+def play(people, trials):
+    for trial in trials:
+        for number, person in enumerate(people):
+            person.choose(trial, (number + trial) % 4)
 
 
 class Lab:
-    def __init__(self, server):
-        self.server, self.project = server, server.project
+    def __init__(self, site, url=None, tls=None):
+        """People use `url`, which may be that of a proxy."""
+        self.site, self.project, self.url, self.tls = site, site.project, url or site.url, tls
+        self.people = []
 
     def open(self, participants=8, **settings):
-        session = open_session(self.server, participants, settings)
-        return session, [Person(self, seat) for seat in session.seats]
+        session = Served(self.site).open(participants, settings)
+        return session, [self.person(link.path) for link in session.links]
 
-    def wait(self, seconds, *present):
-        """Let time pass on a stopped clock, with these people's browsers still pinging."""
-        clock = self.project.folder / "clock"
-        for step in [10] * (seconds // 10) + [seconds % 10]:
-            write_text(str(float(clock.read_text()) + step), clock)
-            for person in present:
-                person.ping()
+    def person(self, path):
+        self.people.append(Person(self, self.url + path))
+        return self.people[-1]
 
-    def texts(self, language="en"):
-        return tomllib.loads((self.project.folder / f"texts/{language}.toml").read_text("utf-8"))
+    def send_everyone_home(self):
+        while self.people:
+            self.people.pop().leave()
 
     def right_answers(self, page, language="en"):
-        questions = self.texts(language)["quiz"]["questions"]
-        return [question["right"] for question in questions if question["text"] in page]
-
-    def schedule(self, seat):
-        return json.loads((self.project.pool / f"{seat.schedule}.json").read_bytes())
+        texts = tomllib.loads((self.project.folder / f"texts/{language}.toml").read_text("utf-8"))
+        asked = map(html.unescape, re.findall(r"<legend>(.*?)</legend>", page))
+        page, right = html.unescape(page), []
+        for text in asked:  # where a question has several forms, the instructions tell which holds
+            forms = [each for each in texts["quiz"]["questions"] if each["text"] == text]
+            sections = texts["instructions"]["sections"]
+            told = [x for x in sections if x["text"].split("{")[-1].split("}")[-1] in page]
+            known = {name for each in told for name in each.get("only", [])}
+            right.append(
+                next(x["right"] for x in forms if len(forms) == 1 or set(x["only"]) <= known)
+            )
+        return right
 
     def records(self, session):
-        records = read_records(self.project)
-        ours = records.people.loc[records.people["otree_session"] == session.code, "session"]
-        return type(records)(*(table[table["session"].isin(ours)] for table in records))
+        records = tables(read_stored(self.project), self.project)
+        people = records.people[records.people["otree_session"] == session.code]
+        ours = (each[each["session"].isin(people["session"])] for each in records[::2])
+        return type(records)(next(ours), people, next(ours))
 
     def admin(self, password=None):
-        web = Web()
-        token = csrf_token(web.open(self.server.url + "/login"))
+        web = Web(self.tls)
+        token = csrf_token(web.open(self.url + "/login"))
         password = (
             self.project.variables()["OTREE_ADMIN_PASSWORD"] if password is None else password
         )
@@ -181,4 +213,27 @@ class Lab:
         return web
 
     def monitor(self, session):
-        return self.admin().open(f"{self.server.url}/AdminReport/{session.code}")
+        return self.admin().open(f"{self.url}/AdminReport/{session.code}")
+
+    def control(self, session, action, person=""):
+        admin = self.admin()
+        token = csrf_token(admin.open(f"{self.url}/AdminReport/{session.code}"))
+        assert admin.submit(csrftoken=token, action=action, person=person) == "Done."
+
+    def payments(self, session, query=""):
+        return self.admin().open(f"{self.url}/SessionPayments/{session.code}{query}")
+
+
+@contextmanager
+def running(project, log, *options):
+    """The real command. Yields its process, and the links that it has printed."""
+    command = [sys.executable, "-m", "sociallearn", "experiment", "run", project.folder, *options]
+    with log.open("w") as file:
+        process = subprocess.Popen(list(map(str, command)), stdout=file, stderr=file)
+    try:
+        until(lambda: re.search(r"Ctrl-C.*\n.*http", log.read_text()) or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        yield process, re.findall(r"http\S+", log.read_text().partition("Ctrl-C")[2])
+    finally:
+        process.kill()
+        process.wait()

@@ -48,12 +48,27 @@ def new(folder: Path, **settings: Any) -> None:
 @click.option(
     "--sessions",
     type=options.COUNT,
-    default=1,
-    show_default=True,
-    help="Sessions side by side; in a solo design, people.",
+    help="Games side by side; in a solo design, people.  [default: 1; online, no limit]",
 )
 @click.option(
-    "--bots", type=click.IntRange(min=0), default=0, help="Simulated learners in each session."
+    "--online", metavar="URL", help="Recruit by one link. URL is the server's public address."
+)
+@click.option(
+    "--wait",
+    type=click.IntRange(0, 86_400),
+    help="The most seconds that anyone waits in the lobby.  [default: as in settings.py]",
+)
+@click.option(
+    "--when-too-few",
+    type=click.Choice(["smaller", "bots", "solo", "pay"]),
+    help="What happens at that limit.  [default: as in settings.py]",
+)
+@click.option("--pilot", is_flag=True, help="Mark the session's pages and data as a pilot.")
+@click.option(
+    "--bots",
+    type=click.IntRange(min=0),
+    default=0,
+    help="Simulated learners in each game of a pilot.",
 )
 @click.option("--agents", type=options.PATH, help="An agents file or a fit's folder, for the bots.")
 @click.option("--language", help="A file in texts/: en or de.  [default: as in settings.py]")
@@ -72,10 +87,23 @@ def run(folder: Path, **settings: Any) -> None:
         experiment.run(folder, **settings)
 
 
+@command.command(epilog="Example: sociallearn experiment bots lab --url https://study.example.org")
+@_folder
+@click.option("--url", required=True, help="The address of the server.")
+@click.option("--agents", type=options.PATH, help="An agents file or a fit's folder.")
+@options.seed
+def bots(folder: Path, **settings: Any) -> None:
+    """Play the bots of a server that `run` did not start."""
+    from sociallearn import experiment
+
+    with suppress(KeyboardInterrupt):
+        experiment.play_bots(folder, **settings)
+
+
 @command.command(epilog="Example: sociallearn experiment export lab --out choices.csv")
 @_folder
 @options.out_table
-@click.option("--pilots/--no-pilots", default=True, help="Keep sessions with bots (the default).")
+@click.option("--pilots/--no-pilots", default=True, help="Keep pilots and demos (the default).")
 @options.overwrite
 def export(folder: Path, **settings: Any) -> None:
     """Write the choice table, and beside it the box events and the answers and pay."""

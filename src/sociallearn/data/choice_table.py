@@ -118,7 +118,8 @@ def _within_trial_keys(sheet: Sheet, given: Mapping[str, Any], shown: bool) -> d
 def _boxes_say_more(sheet: Sheet, shown: bool) -> bool:
     """Than that each saw the choices of the neighbours who came before it."""
     names = list(sheet.columns)
-    if _attributes(sheet, "seen") or any(name.startswith("seen_count_") for name in names):
+    attributes = set(_attributes(sheet, "seen")) - {"who"}  # the rows say who it was
+    if attributes or any(name.startswith("seen_count_") for name in names):
         return True
     if sheet["order"].count() < sheet["choice"].count():
         return True  # only some sessions were live

@@ -6,88 +6,105 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from websockets.exceptions import ConnectionClosed
 
 from sociallearn.designs import Design, Schedule
 from sociallearn.experiment.client import Client, State, seated
 from sociallearn.live import NO_CHOICE, design_columns, player
 
-_MOST_CONNECTIONS = 20
+_LATEST_TICK = 3  # where choices are live, a learner that does not race takes one up to this
 
 
 def check_agents(agents: str | Path | None, design: Design) -> None:
     """Refuse agents that cannot play, before a session has used up a schedule."""
-    player(agents, 0, design)
+    for variant in design.variants:
+        player(agents, 0, variant)
 
 
 @dataclass
 class Bot:
-    link: str
     design: Design
     schedule: Schedule
     seat: int
     agents: str | Path | None
     seed: tuple[int, int]
 
-    async def play(self) -> None:
-        for remaining in reversed(range(_MOST_CONNECTIONS)):
-            try:
-                async with seated(self.link) as client:
-                    return await self._play(client)
-            except (ConnectionClosed, OSError):
-                if not remaining:
-                    raise
-                await asyncio.sleep(1)
-
-    async def _play(self, client: Client) -> None:
-        mind = None
-        while (state := await client.receive())["view"] != "over":
-            if "history" in state:  # the reply to each join
-                mind = _Mind(self, state["history"])
-            if state["view"] == "away":
-                await client.send("join")
-            elif state["view"] == "choose" and mind and state["trial"] > mind.trial:
-                await client.send("choose", **mind.decide(state))
+    async def play(self, site: str, code: str, kind: type[Client]) -> None:
+        async with seated(await asyncio.to_thread(kind.address, site, code), kind) as client:
+            mind = None
+            while (state := await client.receive())["view"] != "over":
+                if "past" in state:  # the reply to each join
+                    mind = Mind(self, state["past"])
+                if state["view"] == "away":
+                    await client.send("join")
+                elif state["view"] == "choose" and mind and (choice := mind.answer(state)):
+                    await client.send("choose", **choice)
 
 
-class _Mind:
-    """A learner that has lived through `history`. The same seed makes it the same individual."""
+class Mind:
+    """A learner that has met the `past` screens. The same seed makes it the same individual."""
 
-    def __init__(self, bot: Bot, history: list[Any]) -> None:
-        self._schedule = schedule = bot.schedule
+    def __init__(self, bot: Bot, past: list[State]) -> None:
+        self._bot = bot
         seed = int(np.random.default_rng(bot.seed).integers(2**31))
-        self._learner = player(bot.agents, seed, bot.design)
-        self._rng = np.random.default_rng([*bot.seed, len(history)])
+        self._learner = player(bot.agents, seed, bot.design, bot.seat)
         self._columns = {
-            name: np.broadcast_to(values, schedule.shape)[0, :, bot.seat]
-            for name, values in design_columns(schedule).items()
+            name: np.broadcast_to(values, bot.schedule.shape)[0, :, bot.seat]
+            for name, values in design_columns(bot.schedule).items()
         }
-        for trial, choice, payoff in history:
-            if choice != NO_CHOICE:
-                self._learner.choose(self._covariates(trial), [])
-                self._learner.learn(choice, payoff)
-        self.trial = self._learned = len(history)
+        self._trial = self._tick = self._varieties = 0
+        self._option, self._opened, self._has_chosen = NO_CHOICE, list[str](), False
+        for screen in past:
+            self._begin(screen)
+            self._choose(screen)
 
-    def decide(self, state: State) -> dict[str, Any]:
-        boxes, self.trial = state["boxes"], state["trial"]
-        if self.trial - 1 > self._learned and boxes["own_choice"] is not None:
-            self._learner.learn(boxes["own_choice"], boxes["own_payoff"])
-        opened, seen = self._look(boxes)
-        option = self._learner.choose(self._covariates(self.trial), seen)
-        visits = [[box, ms, ms + 1, "mouse"] for ms, box in enumerate(opened)]
-        return {"trial": self.trial, "option": int(option), "visits": visits, "response_ms": 0}
+    def answer(self, state: State) -> dict[str, Any] | None:
+        """None while it waits. Asked again about a round, it gives the same choice."""
+        if state["trial"] != self._trial:
+            self._begin(state)
+        if self._option == NO_CHOICE and state.get("tick", self._tick) >= self._tick:
+            self._tick = state.get("tick", 0) + 1
+            self._choose(state)
+        if self._option == NO_CHOICE:
+            return None
+        visits = [[box, ms, ms + 1, "mouse"] for ms, box in enumerate(self._opened)]
+        choice = {"trial": self._trial, "option": self._option, "visits": visits, "response_ms": 0}
+        return choice | ({"arrived": len(state["arrivals"])} if "arrivals" in state else {})
 
-    def _look(self, boxes: dict[str, Any]) -> tuple[list[str], list[dict[str, Any]]]:
-        opened, seen = [], []
-        for name in [name for name in boxes if name.startswith("choice")]:
-            if self._rng.random() >= self._schedule.look_at_choice:
+    def _begin(self, screen: State) -> None:
+        boxes = screen["boxes"]
+        if self._has_chosen and boxes.get("own_choice") is not None:
+            harvests = dict(screen.get("harvests", []))
+            shown = [harvests.get(option) for option in range(len(self._bot.schedule.options))]
+            ended = screen.get("ended", [])
+            self._learner.learn(boxes["own_choice"], boxes.get("own_payoff"), shown, ended)
+        self._trial, self._option, self._has_chosen = screen["trial"], NO_CHOICE, False
+        self._rng = np.random.default_rng([*self._bot.seed, self._trial])
+        self._tick = 1 if self._learner.races else int(self._rng.integers(_LATEST_TICK)) + 1
+
+    def _choose(self, screen: State) -> None:
+        covariates = {name: values[self._trial - 1] for name, values in self._columns.items()}
+        options = range(len(self._bot.schedule.options))
+        offered = [option in screen.get("options", options) for option in options]
+        afresh = self._varieties != screen.get("varieties", 1)
+        self._varieties, self._has_chosen = screen.get("varieties", 1), True
+        self._option = self._learner.choose(covariates, self._look(screen), offered, afresh)
+
+    def _look(self, screen: State) -> list[dict[str, Any]]:
+        schedule, boxes, seen = self._bot.schedule, screen["boxes"], []
+        self._opened = []
+        for farmer in screen.get("farmers", []):
+            choice, experience = (f"{kind}{farmer['place']}" for kind in ("choice", "experience"))
+            if choice not in boxes or self._rng.random() >= schedule.look_at_choice:
                 continue
-            experience = name.replace("choice", "experience")
-            reads = self._rng.random() < self._schedule.look_at_experience
-            opened += [name, experience] if reads else [name]
-            if boxes[name] is not None:
-                seen.append({"choice": boxes[name], "experience": boxes[experience] * reads})
-        return opened, seen
+            reads = experience in boxes and self._rng.random() < schedule.look_at_experience
+            self._opened += [choice, experience] if reads else [choice]
+            if boxes[choice] is not None:
+                read = {"experience": boxes[experience]} if reads else {}
+                seen.append(_sighting(farmer) | {"choice": boxes[choice]} | read)
+        counted = enumerate(screen.get("counts", []))
+        seen += [{"choice": option} for option, count in counted for _ in range(count)]
+        return seen + list(map(_sighting, screen.get("arrivals", [])))
 
-    def _covariates(self, trial: int) -> dict[str, float]:
-        return {name: float(values[trial - 1]) for name, values in self._columns.items()}
+
+def _sighting(farmer: dict[str, Any]) -> dict[str, Any]:
+    return {**farmer, **farmer.get("attributes", {})}

@@ -9,17 +9,28 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
 from sociallearn import InputError, designs
-from sociallearn.experiment.pool import check_playable, write_pool
-from sociallearn.output import as_path, check_replaceable, holds, reserved, say, uninterrupted
+from sociallearn.experiment.pool import best_total, check_playable, read_layout, write_pool
+from sociallearn.output import (
+    as_path,
+    check_replaceable,
+    holds,
+    reserved,
+    say,
+    uninterrupted,
+    write_text,
+)
 
 _TEMPLATE = Path(__file__).parent / "template"
+_CONTROL = Path(__file__).parent / "control.py"
 _SCHEDULE = re.compile(r"\d+-\d{5}\.json")
 _OTREE_PYTHONS = range(11, 15)  # the minor versions on which both oTree and our app run
 _SECRETS = ("OTREE_ADMIN_PASSWORD", "OTREE_SECRET_KEY", "OTREE_REST_KEY")
+_RATE, _MOST_BONUS = 0.005, 10  # for a point, unless the best play would then earn more than this
 _IGNORED_BY_GIT = ".env\n.venv/\n.*.lock\n__pycache__/\ndb.sqlite3*\n*.otreezip\n"
 
 
@@ -63,8 +74,12 @@ def new(
         names = [each.name for each in _TEMPLATE.iterdir() if each.name != "__pycache__"]
         names += ["schedules", ".gitignore", ".env"]
         check_replaceable(path, names, lambda _: earlier, overwrite)
-        if project.has_sqlite_data:
-            raise InputError(f"{folder} holds an experiment's database. Choose another folder.")
+        # oTree leaves this file even where the data go to PostgreSQL.
+        if (project.folder / "db.sqlite3").exists() or (earlier and project.database_url):
+            raise InputError(
+                f"{folder} belongs to an experiment's database, whose data need the project as it "
+                "is. Choose another folder."
+            )
         seed = secrets.randbelow(10**9) if seed is None else seed
         with tempfile.TemporaryDirectory() as scratch:
             write_pool(draft := Path(scratch) / "schedules", design, schedules, seed)
@@ -76,8 +91,17 @@ def new(
         skipped = shutil.ignore_patterns("__pycache__")
         shutil.copytree(_TEMPLATE, project.folder, ignore=skipped, dirs_exist_ok=True)
         (project.folder / ".gitignore").write_text(_IGNORED_BY_GIT, encoding="utf-8")
+        _fill_in_settings(project.folder / "settings.py", best_total(design))
         project.add_missing_secrets()
     return Path(folder)
+
+
+def _fill_in_settings(path: Path, points: float) -> None:
+    """Completion codes of the project's own, and a rate that suits the size of its payoffs."""
+    rate = _RATE if points * _RATE <= _MOST_BONUS else float(f"{0.7 * _MOST_BONUS / points:.1g}")
+    text = path.read_text(encoding="utf-8").replace(f'point": {_RATE},', f'point": {rate},')
+    write_text(re.sub("NEW_CODE", lambda _: secrets.token_hex(4).upper(), text), path)
+    say(f"A point is worth {rate:g}, so the best play earns a bonus of about {rate * points:.2f}.")
 
 
 def _python_for_otree() -> str:
@@ -114,6 +138,10 @@ class Project:
         return self.folder / "schedules"
 
     @property
+    def layout(self) -> dict[str, Any]:
+        return read_layout(self.pool)
+
+    @property
     def database_url(self) -> str:
         return self.variables().get("DATABASE_URL", "")
 
@@ -148,7 +176,7 @@ class Project:
 
     def control(self, *arguments: object) -> list[str]:
         """The command that runs control.py, once the environment is set up."""
-        return [str(self.python()), "control.py", *map(str, arguments)]
+        return [str(self.python()), "-P", str(_CONTROL), *map(str, arguments)]
 
     def python(self) -> Path:
         """oTree's pins conflict with ours, so it is installed in the project's own .venv."""

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 from urllib.error import HTTPError
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 from filelock import FileLock, Timeout
@@ -17,27 +18,18 @@ from sociallearn import InputError
 from sociallearn.experiment.project import Project
 from sociallearn.output import spelt
 
-DIRECT = build_opener(ProxyHandler({}))  # the server is on this machine, and the key is secret
+DIRECT = build_opener(ProxyHandler({}))  # the key is secret
 _START_SECONDS = 120
 _EVERY_INTERFACE = "0.0.0.0"
+_FROM_A_PROXY = (502, 503, 504)  # the server behind it is down
 
 
 @dataclass(frozen=True)
-class Server:
+class Site:
+    """A server of the project, wherever it runs."""
+
     project: Project
-    host: str
-    port: int
-    process: subprocess.Popen[bytes]
-
-    @property
-    def url(self) -> str:
-        """The address from this machine."""
-        return f"http://{'127.0.0.1' if self.host == _EVERY_INTERFACE else self.host}:{self.port}"
-
-    @property
-    def public_url(self) -> str:
-        name = socket.gethostname() if self.host == _EVERY_INTERFACE else self.host
-        return f"http://{name}:{self.port}"
+    url: str
 
     def rest(self, path: str, **body: Any) -> Any:
         """GET, or POST if there is a body."""
@@ -49,8 +41,34 @@ class Server:
             ) as reply:
                 return json.load(reply)
         except HTTPError as error:
-            cause = error.read().decode() if error.code < 500 else "oTree failed, as shown above."
+            if error.code in _FROM_A_PROXY:
+                raise
+            cause = error.read().decode() if error.code < 500 else "oTree failed; see its log."
             raise InputError(cause) from None
+
+
+@dataclass(frozen=True)
+class Server(Site):
+    """One that we have started. `url` is its address from this machine."""
+
+    host: str
+    port: int
+    process: subprocess.Popen[bytes]
+
+    @property
+    def public_url(self) -> str:
+        name = socket.gethostname() if self.host == _EVERY_INTERFACE else self.host
+        return f"http://{name}:{self.port}"
+
+
+def checked_url(url: str, argument: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.netloc or parts.path.strip("/"):
+        raise InputError(
+            f"{spelt(argument)} must be an address such as https://study.example.org, with "
+            f"nothing after the host and port, not {url!r}."
+        )
+    return f"{parts.scheme}://{parts.netloc}"
 
 
 @contextmanager
@@ -64,7 +82,8 @@ def serve(project: Project, host: str, port: int) -> Iterator[Server]:
         project.python()
         port = _free_port(host, port)
         process = stack.enter_context(_child(project, "serve", host, port))
-        server = Server(project, host, port, process)
+        url = f"http://{'127.0.0.1' if host == _EVERY_INTERFACE else host}:{port}"
+        server = Server(project, url, host, port, process)
         _await_start(server)
         stack.enter_context(_child(project, "timeouts", port))
         yield server

@@ -1,50 +1,22 @@
 """Opening or resuming a session on a server, and keeping it running."""
 
 import asyncio
+import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sociallearn import InputError
 from sociallearn.designs import Design
-from sociallearn.experiment.pool import read_entry, to_schedule
+from sociallearn.experiment.attendance import attend
+from sociallearn.experiment.format1 import served
+from sociallearn.experiment.pool import design_of
 from sociallearn.experiment.project import Project
-from sociallearn.experiment.server import Server, serve
-from sociallearn.live import already_played
+from sociallearn.experiment.served import Served, Session
+from sociallearn.experiment.server import checked_url, serve
 from sociallearn.output import on_command_line, say, spelt
 
-if TYPE_CHECKING:
-    from sociallearn.experiment.bots import Bot
-
-_CONFIG = "farming"
-
-
-@dataclass(frozen=True)
-class Seat:
-    number: int  # oTree's, from 1 across all games of the session
-    code: str
-    schedule: str
-    bot: bool
-    game_over: bool
-
-    @property
-    def path(self) -> str:
-        return f"/InitializeParticipant/{self.code}"
-
-
-@dataclass(frozen=True)
-class Session:
-    """An oTree session: one or more games side by side."""
-
-    code: str
-    config: Mapping[str, Any]
-    join_path: str
-    seats: list[Seat]
-
-    @property
-    def is_over(self) -> bool:
-        return all(seat.game_over for seat in self.seats)
+_PROLIFIC = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")  # it fills these into a study's link
 
 
 def run(
@@ -52,7 +24,11 @@ def run(
     *,
     host: str = "127.0.0.1",
     port: int = 8000,
-    sessions: int = 1,
+    sessions: int | None = None,
+    online: str | None = None,
+    wait: int | None = None,
+    when_too_few: str | None = None,
+    pilot: bool = False,
     bots: int = 0,
     agents: str | Path | None = None,
     language: str | None = None,
@@ -70,10 +46,19 @@ def run(
         "0.0.0.0" lets other computers join.
     port : int
         To serve on.
-    sessions : int
-        How many to play side by side; in a solo design, how many people.
+    sessions : int, optional
+        How many games to play; in a solo design, how many people. The default is 1, or online
+        `places` in settings.py.
+    online : str, optional
+        The public address of this server. People then come by one link, with a platform's ID.
+    wait : int, optional
+        The most seconds that anyone waits in the lobby. The default is in settings.py.
+    when_too_few : {"smaller", "bots", "solo", "pay"}, optional
+        What happens at that limit. The default is in settings.py.
+    pilot : bool
+        Whether to mark the session's pages and data as a pilot.
     bots : int
-        How many seats in each session simulated learners take.
+        How many seats in each game simulated learners take. It makes the session a pilot.
     agents : str or Path, optional
         An agents file or a fit's folder, for the bots.
     language : str, optional
@@ -90,101 +75,117 @@ def run(
     >>> sl.experiment.run("lab", bots=7)  # doctest: +SKIP
     """
     project = Project.open(folder)
-    layout = read_entry(project.pool, "layout")
-    with already_played():
-        design = Design.parse(layout["keys"], str(project.pool / "layout.json"))
+    if sessions is not None and sessions < 1:
+        raise InputError(f"{spelt('sessions')} must be 1 or more, not {sessions}.")
+    design = _checked_design(project, bots, online=online, when_too_few=when_too_few, pilot=pilot)
+    public_url = online and checked_url(online, "online")
+    members = project.layout["members"]
+    given = {
+        "bots": bots,
+        "language": language,
+        "deadline_seconds": deadline,
+        "arrival_seconds": wait,
+        "when_too_few": when_too_few,
+        "pilot": pilot or None,
+        "online": bool(online) or None,
+        "places": sessions * (members - bots) if online and sessions else None,
+        "games": None if online else sessions or 1,
+    }
+    given = {name: value for name, value in given.items() if value is not None}
+    if bots or agents is not None:
+        _check_agents(agents, design)
+    with serve(project, host, port) as server:
+        app = served(server)
+        settings = app.defaults() | given
+        if settings.get("when_too_few") == "bots":
+            _check_agents(agents, design)
+        elif agents is not None and not bots:
+            raise InputError(
+                f"{spelt('agents')} says how bots play. Say how many with {spelt('bots')}."
+            )
+        earlier = app.sessions()
+        session = None if fresh else _resumable(earlier, given, settings)
+        how = {
+            "given": sorted(given),
+            "seed": seed,
+            "agents": agents and str(Path(agents).resolve()),
+        }
+        session = session or app.open(given.get("games", 0) * members or 1, given | how)
+        _announce(app, session, earlier, public_url or server.public_url)
+        asyncio.run(attend(app, lambda: server.process.poll() is None, agents, seed))
+    raise InputError("The server stopped. Run the same command again to resume the session.")
+
+
+def _checked_design(project: Project, bots: int, **needing_a_lobby: object) -> Design:
+    layout = project.layout
+    design = design_of(layout)
     if design.distortion:
         say(f"In this project, {design.distortion}")
-    members = design.members
+    if layout["format"] == 1:
+        lacking = "This project was written by sociallearn 0.1, and has no lobby or platform IDs."
+        for name in filter(needing_a_lobby.get, needing_a_lobby):
+            raise InputError(f"{lacking} For {spelt(name)}, write a new one.")
+        say(f"{lacking} Use it in a lab only.")
+    members = min(each.members for each in design.variants)
     if not 0 <= bots <= members:
         raise InputError(
             f"{spelt('bots')} is {bots}, but a session of this design has {members} seats."
         )
-    if agents is not None and not bots:
-        raise InputError(
-            f"{spelt('agents')} says how bots play. Say how many with {spelt('bots')}."
+    return design
+
+
+def _check_agents(agents: str | Path | None, design: Design) -> None:
+    from sociallearn.experiment.bots import check_agents  # the models are slow to import
+
+    check_agents(agents, design)
+
+
+def _resumable(
+    sessions: list[Session], given: Mapping[str, Any], settings: Mapping[str, Any]
+) -> Session | None:
+    """The latest unfinished session that the same command opened."""
+
+    def is_alike(config: Mapping[str, Any]) -> bool:
+        same_values = all(config.get(name, value) == value for name, value in given.items())
+        return (
+            same_values and "bots" in config and config.get("given", sorted(given)) == sorted(given)
         )
-    if bots:  # only they need the models, which are slow to import
-        from sociallearn.experiment.bots import Bot, check_agents
 
-        check_agents(agents, design)
-    given = {"bots": bots, "language": language, "deadline_seconds": deadline}
-    settings = {name: value for name, value in given.items() if value is not None}
-    with serve(project, host, port) as server:
-        session = None if fresh else _resumable(server, sessions * members, settings)
-        session = session or open_session(server, sessions * members, settings)
-        players = [
-            Bot(
-                server.url + seat.path,
-                design,
-                to_schedule(layout | read_entry(project.pool, seat.schedule)),
-                (seat.number - 1) % members,
-                agents,
-                seed=(seed, int(seat.code, 36)),
-            )
-            for seat in session.seats
-            if seat.bot and not seat.game_over
-        ]
-        _announce(server, session)
-        asyncio.run(_attend(server, session, players))
-    raise InputError("The server stopped. Run the same command again to resume the session.")
-
-
-def open_session(server: Server, participants: int, settings: Mapping[str, Any]) -> Session:
-    created = server.rest(
-        "sessions",
-        session_config_name=_CONFIG,
-        num_participants=participants,
-        modified_session_config_fields=settings,
-    )
-    return read_session(server, created["code"])
-
-
-def read_session(server: Server, code: str) -> Session:
-    info = server.rest(f"get_session/{code}", participant_vars=["schedule", "bot", "game_over"])
-    people = sorted(info["participants"], key=lambda person: person["id_in_session"])
-    seats = [
-        Seat(each["id_in_session"], each["code"], each["schedule"], each["bot"], each["game_over"])
-        for each in people
-        if "schedule" in each  # not so if the session could not be created
-    ]
-    return Session(code, info["config"], info["session_wide_url"].removeprefix(server.url), seats)
-
-
-def _resumable(server: Server, participants: int, settings: Mapping[str, Any]) -> Session | None:
-    listed = [each for each in server.rest("sessions") if each["config_name"] == _CONFIG]
-    latest = read_session(server, listed[-1]["code"]) if listed else None
-    if latest is None or latest.is_over:
-        return None
-    defaults = next(each for each in server.rest("session_configs") if each["name"] == _CONFIG)
-    if {"bots": 0, **latest.config} == defaults | settings and len(latest.seats) == participants:
+    session = next((x for x in reversed(sessions) if x.can_resume and is_alike(x.config)), None)
+    if session:
         fresh_one = "--new" if on_command_line() else "fresh=True"
-        say(f"Resuming session {latest.code}. For another one instead, pass {fresh_one}.")
-        return latest
-    say(f"Session {latest.code} is unfinished, but has other settings. Its links still work.")
-    return None
+        say(f"Resuming session {session.code}. For another one instead, pass {fresh_one}.")
+        if edited := [x for x, value in settings.items() if session.config.get(x, value) != value]:
+            say(f"It keeps its own values, not those in settings.py, of: {', '.join(edited)}.")
+    return session
 
 
-def _announce(server: Server, session: Session) -> None:
-    url, people = server.public_url, [seat for seat in session.seats if not seat.bot]
-    bots = len(session.seats) - len(people)
-    say(f"Session {session.code}: people {len(people)}, bots {bots}.")
-    say(f"Data:      {server.project.database_name}")
+def _announce(app: Served, session: Session, earlier: list[Session], url: str) -> None:
+    project, config = app.site.project, session.config
+    for other in earlier:
+        if other.under_way and other.code != session.code:
+            say(f"Session {other.code} is unfinished, and goes on: {url}/AdminReport/{other.code}")
+    is_pilot = config.get("pilot") or config["bots"]
+    say(f"Session {session.code}{', a pilot' if is_pilot else ''}.")
+    say(f"Data:      {project.database_name}")
     say(f"Monitor:   {url}/AdminReport/{session.code}")
-    say(f"Log in:    admin / {server.project.variables()['OTREE_ADMIN_PASSWORD']}")
-    if not bots:
+    say(f"Log in:    admin / {project.variables()['OTREE_ADMIN_PASSWORD']}")
+    if config.get("online"):
+        codes = {name[5:]: code for name, code in config.items() if name.startswith("code_")}
+        say(f"Codes:     {', '.join(f'{name} {code}' for name, code in codes.items())}")
+        say("Ctrl-C stops the server. The study's link, for the platform:")
+        print(url + session.join_path + _parameters(config), flush=True)
+        return
+    if not config["bots"]:
         say(f"Shared link, for whoever comes first: {url}{session.join_path}")
-    say("Ctrl-C stops the server." + (" Each participant's own link:" if people else ""))
-    for seat in people:
-        print(url + seat.path, flush=True)
+    say("Ctrl-C stops the server." + (" Each participant's own link:" if session.links else ""))
+    for link in session.links:  # standard output has the links alone, for programs that read them
+        print(f"{link.name:<20}", end=" ", file=sys.stderr, flush=True)
+        print(url + link.path, flush=True)
 
 
-async def _attend(server: Server, session: Session, bots: list["Bot"]) -> None:
-    playing = {asyncio.create_task(bot.play()) for bot in bots}
-    while server.process.poll() is None:
-        await asyncio.sleep(0.2)
-        for task in [task for task in playing if task.done()]:
-            playing.remove(task)
-            task.result()
-            if not playing:
-                say(f"The bots have finished session {session.code}.")
+def _parameters(config: Mapping[str, Any]) -> str:
+    name = config["id_parameter"]
+    if name == _PROLIFIC[0]:
+        return "?" + "&".join(f"{each}={{{{%{each}%}}}}" for each in _PROLIFIC)
+    return f"?{name}=ID" if name else ""

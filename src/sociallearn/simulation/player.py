@@ -17,6 +17,8 @@ Sighting = Mapping[str, Any]  # "choice", and whichever of its attributes were s
 
 
 class Player:
+    races = False
+
     def __init__(self, agents: EWAAgents, schedule: Schedule, seed: int) -> None:
         self._agents = agents = agents.starting_as_in(design_columns(schedule))
         self._trial = agents.trial(schedule, sights_of(schedule, agents.fields(schedule)))
@@ -59,7 +61,11 @@ class Player:
         return int(self._rng.choice(self._trial.options, p=step.probabilities[0, :, 0]))
 
     def learn(
-        self, choice: int, payoff: float | None, shown: Sequence[float | None] | None = None
+        self,
+        choice: int,
+        payoff: float | None,
+        shown: Sequence[float | None] | None = None,
+        companions: Sequence[Sighting] = (),
     ) -> None:
         """`payoff` is None without feedback. `shown` has each option's payoff, or None."""
         payoffs = np.full(self._trial.options, np.nan) if shown is None else np.array(shown, float)

@@ -19,6 +19,7 @@ from sociallearn.models.specification import Specification
 from sociallearn.regression.population import draw_population
 from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.ccm import CCMAgents
+from sociallearn.simulation.ccm_player import CCMPlayer
 from sociallearn.simulation.ewa_agents import EWAAgents
 from sociallearn.simulation.families import agents_of
 from sociallearn.simulation.fitted import fitted_agents
@@ -108,17 +109,19 @@ def agents_for(design: designs.Design | Replay, source: Source, seed: int) -> Ag
     return resolve(source, preview_of(design), np.random.default_rng(seed))
 
 
-def live_player(agents: Source, seed: int, design: designs.Design | None = None) -> Player:
+def live_player(
+    agents: Source, seed: int, design: designs.Design | None = None, seat: int = 0
+) -> Player | CCMPlayer:
     design = design or designs.farming()
     resolved = agents_for(design, agents, seed)
-    if not isinstance(resolved, EWAAgents):
-        raise InputError(
-            "CCM agents race each other within a trial, so they cannot play beside people."
-        )
+    assert isinstance(resolved, EWAAgents | CCMAgents)
     for each in resolved.types:
         if any(map(each.bound.covariates.lookback, each.bound.factors)):
             raise InputError("Agents whose formulas use lag() cannot play beside people.")
-    return Player(resolved, design.schedule(1, np.random.default_rng(seed)), seed)
+    schedule = design.schedule(1, np.random.default_rng(seed))
+    if isinstance(resolved, CCMAgents):
+        return CCMPlayer(resolved, schedule, seed, seat)
+    return Player(resolved, schedule, seed)
 
 
 def _load_fit(folder: str | Path) -> FittedModel:

@@ -1,4 +1,7 @@
-"""oTree's settings. Those in SESSION_CONFIGS can also be changed for one session in the admin."""
+"""oTree's settings. Those in SESSION_CONFIGS can also be changed for one session in the admin.
+
+A session keeps the values that it was opened with.
+"""
 
 import json
 import os
@@ -12,13 +15,33 @@ SESSION_CONFIGS = [
         "app_sequence": ["farming"],
         "num_demo_participants": json.loads(Path("schedules/layout.json").read_bytes())["members"],
         "language": "en",  # a file in texts/
+        "pilot": False,  # marks the session's pages and data
+        # Pay
         "participation_fee": 6.00,
         "real_world_currency_per_point": 0.005,
+        "waiting_fee": 2.00,  # instead of both, for someone for whom no game was found
+        # The lobby
+        "online": False,  # True: no numbered seats, and the shared link asks for an ID
+        "places": 0,  # how many people may play; 0 for the numbered seats, or online for no limit
+        "arrival_seconds": 600,  # the longest that anyone waits for the rest
+        "when_too_few": "smaller",  # at that limit: "smaller", "bots", "solo" or "pay"
+        "fewest_people": 2,  # in a smaller group from the shared link; fewer are paid for waiting
+        # The game
         "deadline_seconds": 0,  # to choose in each round; 0 for no deadline
         "notice_seconds": 15,  # added to the deadline when there is a notice to read
-        "arrival_seconds": 600,  # how long the first who is ready waits for the rest
         "absent_seconds": 90,  # how long the group waits for a browser that has gone silent
         "idle_seconds": 300,  # with no deadline, how long it waits for someone who does nothing
+        "tick_seconds": 1.5,  # where choices are live, how often the others' are shown
+        # The recruitment platform. These values suit Prolific.
+        "id_parameter": "PROLIFIC_PID",  # the link's parameter that holds the ID; "" for none
+        "other_parameters": "STUDY_ID SESSION_ID",  # these are stored too
+        "code_finished": "NEW_CODE",
+        "code_declined": "NEW_CODE",
+        "code_unmatched": "NEW_CODE",
+        "code_dropped": "NEW_CODE",
+        "return_url": "https://app.prolific.com/submissions/complete?cc={code}",  # {id} works too
+        "bonus_header": "",  # the first line of the bonus file, if it needs one
+        "bonus_line": "{id},{amount}",
     },
 ]
 SESSION_CONFIG_DEFAULTS = {"doc": ""}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sociallearn.models.ccm.parameters import Traits
 from sociallearn.support.arrays import Bools, Floats, Ints
-from sociallearn.support.jit import inlined
+from sociallearn.support.jit import compiled, inlined
 
 Indices = NDArray[np.uint32]  # unsigned, so that indexing by them needs no check for negatives
 
@@ -232,3 +232,14 @@ def settle(race: Race, cues: Cues, agent: int, run: int, option: int) -> None:
     for seat in range(cues.audience_size[agent]):
         learner = cues.audience[agent, seat]
         race.strength[option, learner, run] += cues.strength[agent, learner, run]
+
+
+@compiled
+def tick_alone(race: Race, agent: int, traits: Traits, rng: np.random.Generator) -> int:
+    """One tick of one agent in run 0: an option, or a negative number if it has yet to choose.
+
+    `race.firing` keeps what it has rejected, and must be 0 at the start of a trial.
+    """
+    race.waiting[0, 0], race.waiting[0, 1], race.draw[0] = agent, 0, rng.random()
+    _tick(race, 1, traits, rng)
+    return int(race.outcome[0])

@@ -1,22 +1,26 @@
 """The farming game: what is stored, and the pages in order.
 
-One oTree group plays one schedule. All its rounds happen on the live page `Game` (game.py).
+The lobby and all rounds happen on the page `Game`. Who plays with whom is decided in play/, so
+oTree's own groups are not used.
 """
 
 import json
+import time
+from contextlib import contextmanager
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, ExtraModel, Page, models
+from play import people
 
-from . import game, monitor, records, schedules, storage, texts
+from . import monitor, patches, payments, records, storage, texts
 
 doc = "Participants plant crops, and may look at what the others in their region planted."
 
 
 class C(BaseConstants):
     NAME_IN_URL = "farming"
-    PLAYERS_PER_GROUP = schedules.MEMBERS if schedules.MEMBERS > 1 else None
+    PLAYERS_PER_GROUP = None
     NUM_ROUNDS = 1
-    SURVEY = ("age", "gender", "strategy", "comments")  # these fields of Player are exported
+    SURVEY = ("age", "gender", "strategy", "comments")  # these fields of Player are asked
 
 
 class Subsession(BaseSubsession):
@@ -24,46 +28,34 @@ class Subsession(BaseSubsession):
 
 
 class Group(BaseGroup):
-    schedule = models.StringField()
-    trial = models.IntegerField(initial=0)  # the round being played; 0 before the first
-    opened_at = models.FloatField(initial=0)
-    over = models.BooleanField(initial=False)
+    pass
 
 
 class Player(BasePlayer):
-    bot = models.BooleanField(initial=False)
+    state = models.LongStringField(initial="{}")  # a `Person`, written only by storage.py
     consent = models.BooleanField()
     quiz_answers = models.StringField(initial="")
     quiz_mistakes = models.IntegerField(initial=0)
-
-    status = models.StringField(initial=game.COMING)
-    joined_at = models.FloatField(initial=0)
-    misses_in_a_row = models.IntegerField(initial=0)
-    points = models.FloatField(initial=0)
-
-    # The round being played. It moves to Trial when it ends.
-    screen = models.LongStringField(initial="{}")
-    visits = models.LongStringField(initial="[]")
-    choice = models.IntegerField(initial=game.NO_CHOICE)
-    response_ms = models.IntegerField(initial=0)
+    points = models.FloatField(initial=0)  # once the game is over
 
     age = models.IntegerField(blank=True, min=1, max=120)
     gender = models.StringField(blank=True, choices=["woman", "man", "other"])
     strategy = models.LongStringField(blank=True, max_length=2000)
     comments = models.LongStringField(blank=True, max_length=2000)
-    finished = models.BooleanField(initial=False)
 
 
-class Trial(ExtraModel):
-    """One player's finished round."""
+class StoredGame(ExtraModel):
+    subsession = models.Link(Subsession)
+    schedule = models.StringField()
+    state = models.LongStringField()
 
-    player = models.Link(Player)
+
+class Round(ExtraModel):
+    """A finished round, with the record of each seat."""
+
+    game = models.Link(StoredGame)
     trial = models.IntegerField()
-    choice = models.IntegerField()
-    reward = models.FloatField()
-    response_ms = models.IntegerField()
-    screen = models.LongStringField()
-    visits = models.LongStringField()
+    seats = models.LongStringField()
 
 
 class UsedSchedule(ExtraModel):
@@ -76,38 +68,51 @@ class UsedSchedule(ExtraModel):
 
 
 def creating_session(subsession):
-    config = subsession.session.config
-    texts.check(config["language"])
-    if schedules.MEMBERS == 1:
-        subsession.set_group_matrix([[player] for player in subsession.get_players()])
-    groups = subsession.get_groups()
-    for group, name in zip(groups, schedules.take(len(groups)), strict=True):
-        group.schedule = name
-        for player in group.get_players():
-            player.bot = player.id_in_group > schedules.MEMBERS - config.get("bots", 0)
-            player.participant.vars.update(bot=player.bot, schedule=name, game_over=False)
+    storage.seat_everyone(subsession)
 
 
 def vars_for_admin_report(subsession):
-    return {"games": [monitor.describe(group) for group in subsession.get_groups()]}
+    return monitor.describe(subsession.session)
 
 
 def custom_export(players):
     return records.trial_rows(players)
 
 
+def person_of(player):
+    return storage.room_of(player.participant._session_code).people[player.participant.code]
+
+
+@contextmanager
+def changing(player):
+    with storage.editing(player.participant._session_code):
+        person = person_of(player)
+        person.active_at = time.time()
+        yield person
+
+
 class PersonPage(Page):
-    """A page for those who take part. Bots go straight to the game."""
+    """A page for those who are still taking part. Base any page that you add on it."""
 
     form_model = "player"
 
     @staticmethod
     def is_displayed(player):
-        return not player.bot and player.status != game.DECLINED
+        return person_of(player).status not in people.ENDED
 
     @staticmethod
     def vars_for_template(player):
         return texts.for_page(player)
+
+    def form_invalid(self, form):
+        """oTree's own messages would be in one language for all sessions."""
+        for field in filter(lambda field: field.errors, form):
+            limits = {name: (field.render_kw or {}).get(name) for name in ("min", "max")}
+            has_range = None not in limits.values()
+            text = texts.message(self.player, "errors", "range" if has_range else "answer")
+            field.errors = [text.format_map(limits)]
+        form.non_field_error = form.non_field_error or texts.message(self.player, "errors", "form")
+        return super().form_invalid(form)
 
 
 class Consent(PersonPage):
@@ -115,8 +120,9 @@ class Consent(PersonPage):
 
     @staticmethod
     def before_next_page(player, timeout_happened):
-        if timeout_happened or not player.consent:
-            player.status = game.DECLINED
+        with changing(player) as person:
+            if not player.consent and person.status == people.READING:
+                person.status = people.DECLINED
 
 
 class Instructions(PersonPage):
@@ -131,7 +137,7 @@ class Quiz(PersonPage):
         player.quiz_answers = values["quiz_answers"]
         if not all(question["correct"] for question in texts.quiz(player)):
             player.quiz_mistakes += 1
-            return texts.for_page(player)["t"]["quiz"]["try_again"]
+            return texts.message(player, "quiz", "try_again")
 
     @staticmethod
     def vars_for_template(player):
@@ -140,22 +146,22 @@ class Quiz(PersonPage):
 
 class Game(PersonPage):
     @staticmethod
-    def is_displayed(player):
-        return player.status != game.DECLINED
-
-    @staticmethod
-    def live_method(player, message):
-        return game.receive(player, message)
-
-    @staticmethod
     def vars_for_template(player):
+        with changing(player) as person:
+            person.passed = True
         setup = json.dumps(texts.for_game(player))
         return texts.for_page(player) | {"setup": texts.escaped(setup)}
 
     @staticmethod
     def error_message(player, values):
-        if not player.group.over:
-            return texts.for_page(player)["t"]["game"]["not_over"]
+        room = storage.room_of(player.participant._session_code)
+        if room.view(person_of(player), time.time())["view"] not in ("over", "ended"):
+            return texts.message(player, "game", "not_over")
+
+    @staticmethod
+    def before_next_page(player, timeout_happened):
+        player.points = payments.to_person(player)[1].points
+        player.participant.payoff = max(player.points, 0)
 
 
 class Survey(PersonPage):
@@ -163,21 +169,24 @@ class Survey(PersonPage):
 
     @staticmethod
     def before_next_page(player, timeout_happened):
-        player.finished = True
         for name in C.SURVEY:
             if isinstance(answer := player.field_maybe_none(name), str):
                 setattr(player, name, records.inert(answer))
 
 
-class Pay(PersonPage):
-    pass
+class Pay(Page):
+    """Everyone ends here, whatever became of them. Keep it last."""
 
-
-class Declined(PersonPage):
     @staticmethod
-    def is_displayed(player):
-        return player.status == game.DECLINED
+    def vars_for_template(player):
+        with changing(player) as person:
+            person.finished = person.status not in people.ENDED
+        return texts.for_the_end(player, *payments.to_person(player))
+
+    @staticmethod
+    def error_message(player, values):
+        return texts.message(player, "pay", "title")  # so that nobody can lose this page
 
 
-page_sequence = [Consent, Instructions, Quiz, Game, Survey, Pay, Declined]
-storage.adjust_otree()
+page_sequence = [Consent, Instructions, Quiz, Game, Survey, Pay]
+patches.apply()

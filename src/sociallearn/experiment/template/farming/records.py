@@ -2,11 +2,20 @@
 
 import json
 
+from otree.database import db
+from otree.models import Participant, Session
+from play import pay
+from sqlalchemy import MetaData, Table
+
 import farming as app
 
-from . import game
+from . import configs, payments, storage
 
-_TRIAL_FIELDS = ("trial", "choice", "reward", "response_ms", "screen", "visits")
+_TRIAL_FIELDS = ("choice", "reward", "response_ms", "screen", "visits")
+_NOT_ANSWERS = {
+    *("id", "id_in_group", "round_number", "session_id", "subsession_id", "group_id"),
+    *("participant_id", "_payoff", "_role", "state", "quiz_answers", "points"),
+}
 
 
 def inert(text):
@@ -15,73 +24,98 @@ def inert(text):
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
-def pay(player):
-    """The fee, the bonus and their sum."""
-    session, participant = player.session, player.participant
-    total = participant.payoff_plus_participation_fee()
-    fee = session.config["participation_fee"]
-    return float(fee), float(total - fee), float(total)
-
-
 def trial_rows(players):
-    yield ["session", "participant", *_TRIAL_FIELDS]
-    trials = _trials_by_player()
-    for player in players:
-        for trial in trials.get(player.id, []):
-            yield [player.session.code, player.participant.code, *trial]
+    yield ["session", "participant", "trial", *_TRIAL_FIELDS]
+    for code in dict.fromkeys(player.session.code for player in players):
+        room = storage.room_of(code)
+        for game in room.games.values():
+            for trial, records in room.store.rounds(game):
+                for seat, record in zip(game.seats, records, strict=True):
+                    if record:
+                        values = [json.dumps(record[name]) for name in _TRIAL_FIELDS]
+                        yield [code, seat.code, trial, *values]
 
 
 def everything():
-    """Each game with its schedule, its people and their finished rounds."""
-    trials = _trials_by_player()
-    games = []
-    for group in app.Group.objects_filter().order_by("id"):
-        used = app.UsedSchedule.objects_first(name=group.field_maybe_none("schedule"))
-        if used is None:  # its session is still being created, or could not be
-            continue
-        players = group.get_players()
-        games.append(
-            {
-                "session": used.id,
-                "schedule": json.loads(used.content),
-                "people": [_person(player, used) for player in players],
-                "trials": [list(map(_trial, trials.get(player.id, []))) for player in players],
-            }
-        )
-    return games
-
-
-def _trials_by_player():
-    """In one query, so that a game in progress is read at one instant."""
-    trials = {}
-    columns = [getattr(app.Trial, name) for name in ("player_id", *_TRIAL_FIELDS)]
-    query = app.Trial.objects_filter().with_entities(*columns).order_by(app.Trial.trial)
-    for player, *trial in query.all():
-        trials.setdefault(player, []).append(trial)
-    return trials
-
-
-def _trial(values):
-    trial = dict(zip(_TRIAL_FIELDS, values, strict=True))
-    return trial | {name: json.loads(trial[name]) for name in ("screen", "visits")}
-
-
-def _person(player, used):
-    took_part = player.field_maybe_none("consent") and player.status != game.DECLINED
-    fee, bonus, total = pay(player) if took_part else (None, None, None)
+    """Each game with its schedule and finished rounds, each person, and the bonus file's lines."""
+    sessions = Session.objects_filter().order_by("id")
+    sessions = [each for each in sessions if "farming" in each.config["app_sequence"]]
+    rooms = [storage.room_of(session.code) for session in sessions]
+    answers = _answers()
+    bonuses = [line for session in sessions for line in payments.bonus_lines(session)]
+    header = configs.default()["bonus_header"]
     return {
-        "individual": used.seats_before + player.id_in_group,
-        "schedule": used.name,
-        "otree_session": player.session.code,
-        "otree_participant": player.participant.code,
-        "label": player.participant.label,
-        "bot": player.bot,
-        "language": player.session.config["language"],
-        "consent": player.field_maybe_none("consent"),
-        "quiz_mistakes": player.quiz_mistakes,
-        "finished": player.finished,
-        "points": player.points,
-        "fee": fee,
-        "bonus": bonus,
-        "pay": total,
-    } | {name: player.field_maybe_none(name) for name in app.C.SURVEY}
+        "games": [
+            _game(room, game) for room in rooms for game in room.games.values() if game.trial
+        ],
+        "people": [
+            _person(session, person, owed, answers[person.code])
+            for session in sessions
+            for person, owed in payments.in_session(session)
+        ],
+        "bonuses": [header, *bonuses] if header and bonuses else bonuses,
+    }
+
+
+def _game(room, game):
+    used = app.UsedSchedule.objects_get(id=game.number)
+    # A server may have played on since the room was read.
+    rounds = [each for each in room.store.rounds(game) if game.over or each[0] < game.trial]
+    return {
+        "session": game.number,
+        "schedule": json.loads(used.content),
+        "first_individual": used.seats_before + 1,
+        "bots": [bool(seat and room.people[seat.code].bot) for seat in game.seats],
+        "pilot": room.config["pilot"],
+        "started_as": game.started_as,
+        "is_whole": game.over and not room.table(game, 0).is_abandoned(),
+        "rounds": rounds,
+    }
+
+
+def _answers():
+    """From the database's own columns, which include those of fields that have been removed."""
+    session = db.query().session
+    table = Table(app.Player.__tablename__, MetaData(), autoload_with=session.connection())
+    codes = dict(Participant.objects_filter().with_entities(Participant.id, Participant.code).all())
+    return {
+        codes[row["participant_id"]]: {k: v for k, v in row.items() if k not in _NOT_ANSWERS}
+        for row in session.execute(table.select())
+    }
+
+
+def _person(session, person, owed, answers):
+    room, config = storage.room_of(session.code), configs.of(session)
+    game, seat = room.games.get(person.game), room.seat(person)
+    used = game and _used(game)
+    amounts = {"fee": owed.fee, "bonus": owed.bonus, "waiting_pay": owed.waiting, "pay": owed.total}
+    row = {
+        "session": person.game,
+        "individual": game and used.seats_before + person.seat + 1,
+        "choices": seat.choices if seat else 0,
+        "schedule": game and used.name,
+        "otree_session": session.code,
+        "otree_participant": person.code,
+        "label": person.label or None,
+        **person.link,
+        "bot": person.bot,
+        "pilot": config["pilot"],
+        "language": config["language"],
+        "condition": person.condition or None,
+        "consent": answers.pop("consent"),
+        "quiz_mistakes": answers.pop("quiz_mistakes"),
+        "waited_seconds": person.waited,
+        "started_as": game.started_as if seat else None,
+        "outcome": owed.outcome,
+        "finished": person.finished,
+        "completion_code": pay.completion_code(person, owed, config) or None,
+        "points": owed.points,
+        "credited_points": seat.credit if seat else 0,
+        **{name: float(amount) for name, amount in amounts.items()},
+    }
+    return row | {f"answer_{name}" if name in row else name: each for name, each in answers.items()}
+
+
+def _used(game):
+    columns = app.UsedSchedule.name, app.UsedSchedule.seats_before
+    return app.UsedSchedule.objects_filter(id=game.number).with_entities(*columns).one()

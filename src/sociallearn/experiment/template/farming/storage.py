@@ -1,76 +1,162 @@
-"""The database work behind each live message: all or nothing, before the reply, and quick.
+"""Each session's room, held in memory and written to the database before anyone hears of a change.
 
-oTree handles one message at a time, so every millisecond here is paid by all who are waiting.
+Callers hold oTree's lock, as every page does. A room in which a step failed is read afresh.
 """
 
+import json
 from contextlib import contextmanager
+from dataclasses import fields
 
-from otree import middleware
-from otree.channels.consumers import BaseCreateSession
 from otree.database import db
-from otree.models import Participant
-from sqlalchemy import bindparam
-from sqlalchemy.ext import baked
-from sqlalchemy.orm import object_session
+from otree.models import Participant, Session
+from play.game import Game, Seat
+from play.people import Person
+from play.room import Room
+from sqlalchemy import text
 
 import farming as app
 
-_compiled = baked.bakery()
-_configs = {}
+from . import configs, schedules
+
+rooms = {}  # by session code
+
+
+def room_of(code):
+    if code not in rooms:
+        rooms[code] = Store(db.get_or_404(Session, code=code)).read()
+    return rooms[code]
 
 
 @contextmanager
-def transaction(player):
-    """Left to itself, oTree replies before it commits, and commits half of a step that failed."""
-    session = object_session(player)
-    session.expire_on_commit = False  # this session ends with the message
+def editing(code, only=None):
+    """All or nothing. `only` is the one game that may change, which saves looking at the others."""
     try:
-        with session.no_autoflush:
-            yield
+        room = room_of(code)
+        yield room
+        room.store.write(room, only)
         db.commit()
     except Exception:
+        rooms.pop(code, None)
         db.rollback()
         raise
 
 
-def players(group):
-    """As `group.get_players()`, but building the SQL only once."""
-    return sorted(_find(app.Player, group_id=group.id), key=lambda player: player.id_in_group)
+def seat_everyone(subsession):
+    """In a new session: keep a numbered seat for each participant, unless it is online."""
+    store, config = Store(subsession.session), configs.of(subsession.session)
+    room = store.read()
+    persons = iter(room.people.values())
+    for condition in schedules.plan(config, len(room.people)):
+        game = store.add_game(condition)
+        seats = game.schedule.seats
+        for seat, person in zip(range(seats), persons, strict=False):
+            person.game, person.seat, person.own_seat = game.number, seat, seat
+            person.condition, person.bot = condition, seat >= seats - config["bots"]
+    store.write(room)
 
 
-def config(group):
-    if group.schedule not in _configs:
-        _configs[group.schedule] = group.session.config
-    return _configs[group.schedule]
+class Store:
+    """What a `Room` asks of the database."""
+
+    bots_heard = 0  # when the process that plays the bots last asked for seats
+
+    def __init__(self, session):
+        self.code, self._config = session.code, configs.of(session)
+        self._subsession = app.Subsession.objects_get(session_id=session.id).id
+        self._rows, self._stored = {}, {}
+
+    conditions = staticmethod(lambda: schedules.CONDITIONS)
+    sample = staticmethod(schedules.sample)
+
+    def has_schedule(self, condition):
+        return bool(schedules.unused(condition))
+
+    def bots_heard_at(self):
+        return Store.bots_heard
+
+    def read(self):
+        players = app.Player.objects_filter(subsession_id=self._subsession).join(Participant)
+        columns = app.Player.id, app.Player.state, Participant.code, Participant.id_in_session
+        rows = players.with_entities(*columns).order_by(app.Player.id)
+        persons = [self._person(*row) for row in rows]
+        rows = app.StoredGame.objects_filter(subsession_id=self._subsession).order_by("id")
+        return Room(self._config, self, persons, list(map(self._game, rows)))
+
+    def write(self, room, only=None):
+        changed = [*room.people.values(), *room.games.values()]
+        if only:
+            changed = [only, *(room.people[seat.code] for seat in only.seats if seat)]
+        for each in changed:
+            if (state := _state(each)) != self._stored.get(each):
+                table, row = self._rows[each]
+                update = text(f"UPDATE {table} SET state = :state WHERE id = :row")
+                db.query().session.execute(update, {"state": json.dumps(state), "row": row})
+                self._stored[each] = state
+
+    def add_person(self):
+        """oTree makes all participants with the session, but the shared link needs any number."""
+        first = app.Player.objects_first(subsession_id=self._subsession)
+        session = first.session
+        session.num_participants += 1
+        participant = Participant.objects_create(
+            session=session,
+            _session_code=self.code,
+            id_in_session=session.num_participants,
+            _max_page_index=first.participant._max_page_index,
+        )
+        for earlier in first.participant.get_players():
+            type(earlier).objects_create(
+                participant=participant,
+                session=session,
+                subsession_id=earlier.subsession_id,
+                group_id=earlier.group_id,
+                round_number=earlier.round_number,
+                id_in_group=participant.id_in_session,
+            )
+        player = app.Player.objects_get(participant=participant)
+        return self._person(player.id, "{}", participant.code, participant.id_in_session)
+
+    def add_game(self, condition):
+        used = schedules.take(condition)
+        db.query().session.flush()
+        state = _state(Game(used.id, condition, [None] * used.seats))
+        row = app.StoredGame.create(
+            subsession_id=self._subsession, schedule=used.name, state=json.dumps(state)
+        )
+        db.query().session.flush()
+        return self._game(row)
+
+    def add_round(self, game, seats):
+        app.Round.create(game_id=self._rows[game][1], trial=game.trial, seats=json.dumps(seats))
+
+    def rounds(self, game):
+        """Each finished round, as its row in the schedule and the record of each seat."""
+        query = app.Round.objects_filter(game_id=self._rows[game][1]).order_by("trial")
+        rows = query.with_entities(app.Round.trial, app.Round.seats)
+        return [(trial, json.loads(seats)) for trial, seats in rows]
+
+    def _person(self, row, state, code, number):
+        person = Person(**json.loads(state) | {"code": code, "number": number})
+        return self._kept(person, app.Player, row)
+
+    def _game(self, row):
+        state = json.loads(row.state)
+        game = Game(**state | {"seats": [seat and Seat(**seat) for seat in state["seats"]]})
+        game.schedule = schedules.load(row.schedule)
+        return self._kept(game, app.StoredGame, row.id)
+
+    def _kept(self, thing, model, row):
+        self._rows[thing], self._stored[thing] = (model.__tablename__, row), _state(thing)
+        return thing
 
 
-def adjust_otree():
-    """Two changes to the internals of the oTree version in requirements.txt."""
-    # The admin creates sessions and exports in threads that share the game's one connection, and
-    # so can roll back its writes. Make them take turns with everything else.
-    BaseCreateSession.lock = middleware.lock2
-    middleware.PATHS_WITHOUT_LOCK = set()
-    # oTree builds the SQL of these look-ups anew for each message, which is half of its time.
-    _shortcut(Participant, "objects_get", {"code"}, baked.Result.one)
-    _shortcut(Participant, "objects_exists", {"code", "is_browser_bot"}, lambda r: bool(r.first()))
-    _shortcut(app.Player, "objects_get", {"participant", "round_number"}, baked.Result.one)
+_FIELDS = {kind: [each.name for each in fields(kind)] for kind in (Person, Game)}
 
 
-def _shortcut(model, method, keys, fetch):
-    usual = getattr(model, method)
-
-    def look_up(*conditions, **values):
-        if conditions or set(values) != keys:
-            return usual(*conditions, **values)
-        if "participant" in values:
-            values["participant_id"] = values.pop("participant").id
-        return fetch(_find(model, **values))
-
-    setattr(model, method, staticmethod(look_up))
-
-
-def _find(model, **values):
-    def build(session):
-        return session.query(model).filter_by(**{name: bindparam(name) for name in values})
-
-    return _compiled(build, model, *values)(db.query().session).params(values)
+def _state(thing):
+    """A snapshot. The game replaces its other lists and dicts, and never changes them in place."""
+    state = {name: getattr(thing, name) for name in _FIELDS[type(thing)]}
+    if isinstance(thing, Game):
+        state["seats"] = [seat and dict(vars(seat)) for seat in thing.seats]
+        state["last"] = list(thing.last)
+    return state

@@ -1,11 +1,12 @@
 """What a browser may send.
 
     {"type": "join"}                                  on connecting, and after being away
-    {"type": "ping"}                                  every few seconds
-    {"type": "look", "trial": 7, "visits": [...]}
+    {"type": "ping"}                                  in answer to every state
+    {"type": "look", "trial": 7, "visits": [...], "shown_ms": 900}
     {"type": "choose", "trial": 7, "visits": [...], "option": 2, "response_ms": 3200}
 
-A visit is [box, opened_ms, closed_ms, device]. Sending one again is harmless.
+A visit is [box, opened_ms, closed_ms, device]. Sending one again is harmless. Where choices are
+live, "choose" also says how many of the others' choices were on the screen, as "arrived".
 """
 
 MOST_VISITS = 5000  # in one round
@@ -15,9 +16,10 @@ DEVICES = ("mouse", "touch", "keyboard")
 _KEYS = {
     "join": {"type"},
     "ping": {"type"},
-    "look": {"type", "trial", "visits"},
+    "look": {"type", "trial", "visits", "shown_ms"},
     "choose": {"type", "trial", "visits", "option", "response_ms"},
 }
+_COUNTS = ("trial", "option", "response_ms", "shown_ms", "arrived")
 
 
 def is_well_formed(message):
@@ -25,8 +27,8 @@ def is_well_formed(message):
         return False
     visits = message.get("visits", [])
     return (
-        set(message) == _KEYS.get(message["type"])
-        and all(_is_count(message.get(key, 0)) for key in ("trial", "option", "response_ms"))
+        set(message) - {"arrived"} == _KEYS.get(message["type"])
+        and all(_is_count(message.get(key, 0)) for key in _COUNTS)
         and isinstance(visits, list)
         and len(visits) <= MOST_VISITS
         and all(map(_is_visit, visits))
@@ -35,9 +37,8 @@ def is_well_formed(message):
 
 def fits(message, screen):
     """Whether the boxes and the option that it names were on this screen."""
-    return message.get("option", 0) in screen["options"] and all(
-        box in screen["boxes"] for box, *_ in message["visits"]
-    )
+    is_offered = "option" not in message or message["option"] in screen["options"]
+    return is_offered and all(box in screen["boxes"] for box, *_ in message["visits"])
 
 
 def merge(stored, sent):

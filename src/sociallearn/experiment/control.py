@@ -1,7 +1,8 @@
-"""What `sociallearn experiment` runs in this project's environment. oTree itself never needs it."""
+"""What `sociallearn experiment` runs in a project's folder and environment, whatever its format."""
 
 import json
 import os
+import runpy
 import sys
 import threading
 from pathlib import Path
@@ -45,8 +46,18 @@ def timeouts(port):
 
 def dump(path):
     from farming.records import everything
+    from otree.models import Session
 
-    Path(path).write_text(json.dumps(everything()), encoding="utf-8")
+    demos = [session.code for session in Session.objects_filter(is_demo=True)]
+    Path(path).write_text(json.dumps({"stored": everything(), "demos": demos}), encoding="utf-8")
+
+
+def add_new_fields():
+    """A project of format 1 does not do so by itself."""
+    from otree.database import AnyModel, engine
+
+    columns = runpy.run_path(str(Path(__file__).parent / "template/farming/columns.py"))
+    columns["add_missing"](AnyModel.metadata, engine)
 
 
 if __name__ == "__main__":
@@ -54,4 +65,6 @@ if __name__ == "__main__":
         end_with_parent()
     os.environ["USE_TIMEOUT_WORKER"] = "1"
     setup()
+    if not Path("farming/columns.py").exists():
+        add_new_fields()
     {"serve": serve, "timeouts": timeouts, "dump": dump}[sys.argv[1]](*sys.argv[2:])

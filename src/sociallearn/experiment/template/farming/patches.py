@@ -1,0 +1,62 @@
+"""Every change to the internals of the oTree version in requirements.txt."""
+
+from otree import middleware
+from otree.channels.consumers import BaseCreateSession
+from otree.channels.routing import websocket_routes
+from otree.database import AnyModel, DBSession
+from otree.models import Session
+from otree.views import admin, participant
+from sqlalchemy import event
+from starlette.responses import Response
+from starlette.routing import Route, WebSocketRoute
+
+from . import columns, configs, entrance, monitor, payments, rest, sockets, storage
+
+
+def apply():
+    # The admin creates sessions and exports in threads that share the game's one connection, and
+    # so can roll back its writes. Make them take turns with everything else.
+    BaseCreateSession.lock = middleware.lock2
+    middleware.PATHS_WITHOUT_LOCK = set()
+
+    event.listen(AnyModel.metadata, "after_create", columns.add_missing)
+    event.listen(Session, "init", _check_first)
+    event.listen(DBSession, "after_bulk_delete", _forget_deleted)
+
+    # oTree's links open the pages of whoever has the label or the worker ID that they name.
+    participant.SessionWideLink.get = entrance.shared_link
+    participant.AssignVisitorToRoom.get = entrance.room_link
+    participant.InitializeParticipant.get = entrance.own_link
+    participant.MTurkStart.get = _refusal("Use the session's shared link.")
+
+    # Its monitor submits pages in people's names, and its payments give everyone the fee.
+    admin.SessionMonitor.get = monitor.redirect
+    admin.AdvanceSession.post = _refusal("Use the controls under Report.")
+    admin.AdminReport.post = monitor.act
+    admin.SessionPayments.get = payments.page
+
+    # This list is the only one that oTree adds to its own routes.
+    websocket_routes.extend(
+        [
+            WebSocketRoute("/play/{code}", sockets.play),
+            Route("/return", entrance.come_back, methods=["GET", "POST"]),
+            Route("/api/overview/{code}", rest.Overview),
+            Route("/api/bots", rest.Bots),
+            Route("/api/schedule/{game:int}", rest.UsedSchedule),
+        ]
+    )
+
+
+def _check_first(session, arguments, keywords):
+    """A session that fails any later is left behind, half made."""
+    if "farming" in keywords["config"]["app_sequence"]:
+        configs.check(keywords["config"], keywords["num_participants"])
+
+
+def _forget_deleted(context):
+    if context.mapper.class_ is Session:
+        storage.rooms.clear()
+
+
+def _refusal(text):
+    return lambda *_, **__: Response(text, status_code=403)
