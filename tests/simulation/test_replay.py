@@ -1,5 +1,6 @@
 """A real study as a design."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -114,9 +115,18 @@ def test_who_watched_whom_is_found_in_our_own_tables():
     assert "own schedule" in replay.notes[1]
 
 
+def test_sightings_that_were_not_kept_are_worked_out_again(shared):
+    for data in real(shared, "vervets"), group_study(2, min_trials=1):
+        found = sl.replay(replace(data, demonstrations=None)).data.demonstrations
+        np.testing.assert_equal(found.source, data.demonstrations.source)
+    left_out = sl.replay(replace(group_study(2), demonstrations=None))
+    assert "were not kept" in left_out.notes[0]
+
+
 def test_more_sessions_are_whole_copies_that_keep_their_condition():
     replay = sl.replay(group_study(3))
-    data = simulated_choices(replay, AGENTS, sessions=7, seed=1)
+    varied = {"typical": VALUES, "sd": {"social_weight": 1}}
+    data = simulated_choices(replay, varied, sessions=7, seed=1)
     sessions = data.table.groupby("session").agg(
         n=("individual", "nunique"), drugs=("drug", "nunique")
     )

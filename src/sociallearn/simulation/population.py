@@ -108,12 +108,16 @@ class Population:
 
     def covariates_on(self, table: pd.DataFrame, starts: Bools) -> pd.DataFrame:
         """Every variable that the model reads, on the rows of a real study."""
-        covariates = self.bound.covariates
+        bound, covariates = self.bound, self.bound.covariates
         for name in covariates.ancestry(covariates.variables, given=table):
             if name not in table and not covariates.variables[name].sources:
                 raise unknown("covariate", name, table, "The replayed study")
+        read = covariates.ancestry([*bound.factors, *self.specification.model.columns])
+        # What only groups the individuals may have levels that the agents never met.
+        groups = [name for name in covariates.variables if name in table and name not in read]
         with blaming("The replayed study does not suit the agents' formulas"):
-            return covariates.on(table, previous_rows(starts), covariates.variables)
+            rest = (name for name in covariates.variables if name not in groups)
+            return covariates.on(table, previous_rows(starts), rest).assign(**table[groups])
 
     def parameters_on(self, rows: pd.DataFrame, rng: np.random.Generator) -> Floats:
         """(parameters, rows), for one population. `rows` are from `covariates_on`."""

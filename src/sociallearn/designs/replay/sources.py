@@ -1,6 +1,8 @@
 """Whose choice each demonstration was, and so which rows must be played before which."""
 
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,10 @@ import pandas as pd
 
 from sociallearn.data.cells import to_labels
 from sociallearn.data.choices import MISSED, OUTSIDE, PAYOFF, WHO, Choices, Demonstrations
+from sociallearn.data.seen.build import what_was_seen
+from sociallearn.data.sheet import Sheet
+from sociallearn.data.spec import DataSpec
+from sociallearn.data.trials import order_trials
 from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError
 from sociallearn.support.jit import compiled
@@ -28,10 +34,12 @@ def key_columns(data: Choices, key: str) -> list[pd.Series]:
 
 
 def with_sources(data: Choices) -> Choices:
-    """Columns of neighbours do not say on which row a choice was made, so it is looked for."""
-    seen = data.demonstrations
-    if seen is None or seen.source is not None or data.description["layout"] != "neighbours":
+    """Where the data do not say on which row a choice that was seen was made, it is looked for."""
+    seen, layout = data.demonstrations, data.description["layout"]
+    if (seen and seen.source is not None) or layout not in ("neighbours", "group", "log"):
         return data
+    if seen is None or layout != "neighbours":
+        return replace(data, demonstrations=read_again(data) or seen)
     boxes = data.description["data"]["neighbours"]
     filled = np.column_stack([_labels(data.table[x]).isin(data.options) for x in boxes["choice"]])
     if (filled.sum(axis=1) != np.diff(seen.start)).any():
@@ -40,6 +48,32 @@ def with_sources(data: Choices) -> Choices:
     names = watched if set(watched) <= set(data.table) else boxes.get(WHO)
     source = _by_name(data, seen, filled, names) if names else _by_choice(data, seen, filled)
     return replace(data, demonstrations=replace(seen, source=source))
+
+
+def dated_columns(data: Choices) -> dict[str, pd.Series]:
+    """The time of a log, if it was a date. It is kept in seconds."""
+    names = data.description["data"].get("time", ()) if data.description.get("dates") else ()
+    if len(names) != 1:
+        return {}
+    return {names[0]: pd.to_datetime((data.table[names[0]] * 1e6).round(), unit="us")}
+
+
+def read_again(data: Choices) -> Demonstrations | None:
+    """The single sightings that a group's or a log's own table gives, if they make its counts.
+
+    Old fits and very large studies keep only the counts.
+    """
+    table = data.table.assign(**(dates := dated_columns(data)))
+    keys = {**data.description["data"], **({"time_format": None} if dates else {})}
+    with suppress(InputError):
+        sheet = Sheet.of(table).adding({"": np.arange(len(data))})
+        trials = order_trials(sheet, DataSpec.parse(keys), data.options)
+        seen = what_was_seen(trials, Path(), (WHO,))
+        own = (np.arange(len(data)), data.counts, *data.cues.values())
+        again = (trials.sheet[""], seen.counts, *seen.cues.values())
+        if all(np.allclose(np.asarray(a), np.asarray(b)) for a, b in zip(own, again, strict=True)):
+            return seen.demonstrations
+    return None
 
 
 def _labels(column: pd.Series) -> pd.Series:

@@ -130,7 +130,7 @@ class Replay:
         if layout == "neighbours":
             return "the data do not show which individual each neighbour was"
         return (
-            "single sightings were not kept with these data (to keep them, read the data again "
+            "single sightings were not kept with these data (to keep them, fit the data again "
             'with "who" in attributes)'
         )
 

@@ -10,13 +10,27 @@ from sociallearn.data import replayed
 from sociallearn.data.cells import from_codes
 from sociallearn.data.choices import WHO, Choices, Demonstrations
 from sociallearn.data.expressions import columns_in
+from sociallearn.designs.replay.sources import dated_columns, read_again
 from sociallearn.support.arrays import Floats
 
 _MOST_COLUMNS, _MOST_CELLS = 2000, 50_000_000  # of single sightings; beyond them, only counts
+_SAY_WHAT_WAS_SEEN = (
+    *("individual", "group", "simultaneous", "within_trial", "neighbours", "audience", "sees_self"),
+    *(
+        "time",
+        "window",
+        "order",
+        "present",
+        "attributes",
+        "cues",
+        "unseen_attribute",
+        "letter_case",
+    ),
+)
 
 
 def table_of(data: Choices, notes: list[str]) -> pd.DataFrame:
-    """It has the study's own columns, with what was seen spelled out beside them."""
+    """It has the study's own columns, and what was seen is spelled out if they do not imply it."""
     study, columns = data.description["data"], dict(data.table.items())
     keys = {
         key: study[key]
@@ -64,6 +78,14 @@ def _trials(data: Choices) -> tuple[dict[str, Any], dict[str, Any]]:
 def _sightings(data: Choices) -> tuple[dict[str, Any], dict[str, Any]]:
     if data.counts is None:
         return {}, {}
+    if data.description["layout"] in ("group", "log") and read_again(data):
+        study, dates = data.description["data"], dated_columns(data)
+        own = {key: study[key] for key in _SAY_WHAT_WAS_SEEN if key in study}
+        clock = {
+            "trial": study.get("trial"),
+            "time_format": None if dates else study.get("time_format"),
+        }
+        return dates, own | clock
     columns, keys = dict[str, Any](), dict[str, Any](cues={})
     if data.community is not None:
         columns["replay_session"], keys["group"] = data.community + 1, "replay_session"

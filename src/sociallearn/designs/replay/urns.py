@@ -22,7 +22,7 @@ from sociallearn.support.jit import compiled
 
 _CLEARLY = 4.0  # standard errors, which allows for the hundred or so splits that are tried
 _WEIGHTS = (0.1, 1.0, 4.0, 16.0, 64.0)  # of the coarser urn, as a number of payoffs
-_SPANS = (2, 4, 8, 16, 32)  # into which time may be cut
+_SPANS = {f"one of {n} spans of time": n for n in (2, 4, 8, 16, 32)}
 _THRESHOLDS, _MOST_JUDGED = 7, 50_000
 
 
@@ -80,6 +80,8 @@ class Urns:
             return f"Every choice pays {self.payoff[self.donors[0]]:g}, as in the data."
         names = list(dict.fromkeys(name for each in self.levels for name in each.names))
         what = "the best option, or any other," if self.by_merit else "the same option"
+        spans = sorted((name for name in names if name in _SPANS), key=_SPANS.__getitem__)
+        names = [name for name in names if name not in spans[:-1]]
         listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
         alike = f" with the same {listed}" if names else " anywhere in the study"
         note = f"Payoffs are an estimate: each is drawn from those that {what} really paid{alike}."
@@ -132,9 +134,7 @@ def _splits(data: Choices) -> Iterator[tuple[tuple[str, ...], Ints]]:
     times: list[tuple[tuple[str, ...], Ints]] = [((), series * 0)]
     named = {"phase": "phase", "optimal": "best option"}
     times += [((words,), codes_of(table[name])) for name, words in named.items() if name in table]
-    times += [
-        ((f"one of {n} spans of time",), np.minimum(rank * n, n - 1).astype(int)) for n in _SPANS
-    ]
+    times += [((words,), np.minimum(rank * n, n - 1).astype(int)) for words, n in _SPANS.items()]
     for where, place in places.items():
         for when, time in times:
             if where or when:
