@@ -1,7 +1,8 @@
-"""The time to a converged fit and its report, with default settings, on posteriors that are hard.
+"""The time to a converged fit and its report, on posteriors that are hard.
 
 python -m benchmarks.hard_fits [--before FOLDER] [STUDY ...]
 
+Settings are the defaults, but for the strangers check, which is a fit of its own and is left out.
 A run that passes the limit is killed. With --before, that version of the package runs instead.
 """
 
@@ -44,7 +45,8 @@ def studies(options, folder):
         "four-arms": lambda: [f"{four_arms}.csv", "--study", f"{four_arms}.toml"],
         "600-farmers": lambda: [farmers(600), "--model", "baseline"],
         "5000-farmers": lambda: [farmers(5000), "--model", "baseline"],
-        "best-option": lambda: [farmers(200), *study(BEST_OPTION)],
+        "best-option": lambda: [real, *study(BEST_OPTION)],
+        "best-option-misfit": lambda: [farmers(200), *study(BEST_OPTION)],
         "slopes": lambda: [real, *study(SLOPES)],
         "student-t": lambda: [real, *study(STUDENT)],
     }
@@ -64,6 +66,7 @@ def main():
             for seed in options.seeds:
                 out = Path(folder) / f"{name}-{seed}"
                 words = [*common.COMMAND, "fit", *arguments, "--seed", seed, "--out", out]
+                words += [] if options.before else ["--no-strangers"]
                 seconds, memory = common.run_process(words, options.limit, (0, 3), options.before)
                 verdict = "Stopped at the limit."
                 if seconds < options.limit:

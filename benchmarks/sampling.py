@@ -25,6 +25,7 @@ CHAINS, WARM_UP = 2, 400
 
 def ours(options, seed, folder, source=None):
     words = ["fit", common.farming_file(options), "--model", "baseline", "--seed", seed]
+    words += [] if source else ["--no-strangers"]  # a second fit, which the others do not make
     seconds, memory = common.run_process([*common.COMMAND, *words, "--out", folder], source=source)
     rows = pd.read_csv(folder / "summary.csv").query("kind in ['effect', 'sd']")
     return rows.ess_bulk.min(), rows.r_hat.max(), seconds, memory
