@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import mpmath as mp
 import numpy as np
 import oracle
@@ -14,8 +16,12 @@ from studies import (
 
 import sociallearn as sl
 from sociallearn.data.subset import subset
+from sociallearn.inference.density import _log_density
+from sociallearn.inference.likelihood import run
+from sociallearn.inference.sampler import block
 from sociallearn.inference.trade_offs import trade_offs
 from sociallearn.regression.population import draw_population, draw_varying
+from sociallearn.regression.transforms.tables import non_centred, ordered_terms
 
 NAMES = [
     "social_weight",
@@ -285,3 +291,22 @@ def test_correlations_too_near_singular_to_be_stored_are_never_entered_and_give_
     position[plain.bound.indices("correlation")] = 9
     assert log_prior(plain, position) == -np.inf
     assert np.isfinite(centred(plain).position(plain.values(position), position)).all()
+
+
+@pytest.mark.parametrize("kind", ["slopes", "groupings", "monotonic", "heavy tails"])
+def test_a_blocks_density_is_the_whole_one_along_the_coordinates_that_it_may_move(kind):
+    posterior = posterior_of(sl.EWA(**TERMS[kind]), read_table(random_table(1)))
+    places, position = [0, 1], posterior.starting_point(1)  # social_weight and conformity
+    last = {sd: 1 for sd, x in enumerate(posterior.bound.quantities) if x.parameter == "conformity"}
+    posterior.centre(
+        replace(non_centred(posterior.bound), terms=ordered_terms(posterior.bound, last))
+    )
+    moves = block.movable(posterior, places, position)
+    partial, gradient = posterior.block(np.array(places)), np.empty(len(position))
+    run(partial.work, partial.kernel, posterior.values(position))
+    position += 0.3 * moves
+    whole, slopes = posterior.log_density()(position)
+    assert moves.any() and _log_density(partial.density, position, gradient) == pytest.approx(whole)
+    np.testing.assert_allclose(gradient[moves], slopes[moves], atol=1e-9)
+    position += 0.3 * ~moves
+    assert _log_density(partial.density, position, gradient) != posterior.log_density()(position)[0]

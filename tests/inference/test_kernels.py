@@ -24,11 +24,12 @@ from sociallearn.inference.chains import Chains
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.run import Window
-from sociallearn.inference.sampler import hmc, jumps
+from sociallearn.inference.sampler import block, hmc, jumps
 from sociallearn.inference.sampler.state import State
 from sociallearn.inference.sampler.transition import advance, compile_kernels
 from sociallearn.inference.sampling import Sampling, sample
 from sociallearn.regression.population import draw_population, draw_varying
+from sociallearn.regression.transforms.tables import non_centred, ordered_terms
 
 PEOPLE, TRIALS, REPLICATES, MOVES = 6, 12, 300, 6
 LIMIT = 4  # standard errors, for each of about 20 functions
@@ -100,8 +101,19 @@ def functions(values, posterior):
     ]
 
 
+def with_block(posterior, tuning):
+    """For the sensitivity, whose term goes last so that it can move alone."""
+    terms = ordered_terms(posterior.bound, {2: 1})
+    posterior.centre(centring := replace(non_centred(posterior.bound), terms=terms))
+    moves = block.movable(posterior, [0], posterior.starting_point(1))
+    alone = block.Block(np.array([0]), block.restricted(tuning.hamiltonian, moves), 2)
+    still = block.restricted(replace(tuning.hamiltonian, duration=0.0), np.zeros_like(moves))
+    return replace(tuning, centring=centring, block=alone, hamiltonian=still)
+
+
 def largest_drift(kernel, pairs, tuning):
     """In standard errors, with that kernel alone. Also the share of replicates that moved."""
+    tuning = with_block(pairs[0][1], tuning) if kernel is block else tuning
     kernels = compile_kernels(pairs[0][1].density, pairs[0][2], tuning)
     kernels = replace(kernels, jumps=kernels.jumps * (kernel is jumps))
     rng, changes = np.random.default_rng(2), []
@@ -109,9 +121,11 @@ def largest_drift(kernel, pairs, tuning):
     moves = 4 * MOVES if kernel is hmc else MOVES
     for values, posterior, scorer in pairs:
         state = State(values.copy(), np.zeros(len(values)))
+        posterior.centre(tuning.centring)
+        partial = posterior.block(tuning.block.parameters)
         advance(
-            *(kernels, posterior.density, scorer, tuning, state, rng),
-            *(0.8, 0.8, 8 * (kernel is hmc), np.zeros(moves)),
+            *(kernels, posterior.density, scorer, partial, tuning, state, rng),
+            *(np.array([0.4, 0.8]), 0.8, 8 * (kernel is not jumps), np.zeros(moves)),
             *(State(*np.empty((2, moves, len(values)))), np.zeros(moves, hmc.STATISTICS)),
         )
         before, after = (functions(each, posterior) for each in (values, state.values))
@@ -122,7 +136,7 @@ def largest_drift(kernel, pairs, tuning):
 
 
 @pytest.mark.parametrize("varying", ["Normal", "StudentT(5)"])
-@pytest.mark.parametrize("kernel", BROKEN, ids=lambda each: each.__name__.split(".")[-1])
+@pytest.mark.parametrize("kernel", [*BROKEN, block], ids=lambda each: each.__name__.split(".")[-1])
 def test_a_kernel_keeps_the_joint_distribution(kernel, varying):
     drift, moved = largest_drift(kernel, *joint_draws(varying))
     assert drift < LIMIT and moved > 0.5
@@ -137,6 +151,11 @@ def test_a_broken_acceptance_ratio_fails_that_test(kernel, monkeypatch):
     broken = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
     monkeypatch.setattr(kernel, "step", broken(names["step"]))
     assert largest_drift(kernel, *joint)[0] > LIMIT
+
+
+def test_a_block_that_moves_what_its_density_holds_fails_that_test(monkeypatch):
+    monkeypatch.setattr(block, "movable", lambda _, __, position: np.ones(len(position), bool))
+    assert largest_drift(block, *joint_draws("Normal"))[0] > LIMIT
 
 
 # These suit a very slow learner and a very fast one, and are e^300 times less likely in between.

@@ -10,6 +10,7 @@ from sociallearn.inference import sampling
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.diagnostics import judge, mixing
 from sociallearn.inference.draws import Draws
+from sociallearn.inference.sampler import block
 
 
 @pytest.fixture(scope="module")
@@ -193,3 +194,22 @@ def test_priors_far_wider_than_the_columns_warrant_do_not_strand_the_chains():
     )
     statistics = model.fit(data, **QUICK).draws.statistics
     assert statistics["step_size"].min() > 0.02 and statistics["diverging"].mean() < 0.1
+
+
+def test_a_run_with_a_block_finds_the_same_posterior_and_goes_on_from_a_checkpoint(
+    data, monkeypatch
+):
+    model = sl.EWA(default="1", conformity="1 + (1 | individual)")
+    plain = model.fit(data, progress=False).draws.population
+    for name, value in {
+        "_FEWEST_ROWS": 0,
+        "_SLOW": 0,
+        "_STANDS_OUT": 0,
+        "_HIGHEST_COST": 1,
+    }.items():
+        monkeypatch.setattr(block, name, value)
+    capped = model.fit(data, max_draws=20, progress=False)
+    assert capped.draws.checkpoint["tuning.block.repeats"] > 0
+    both = plain, capped.resume(max_draws=10_000, progress=False).draws.population
+    error = np.sqrt(sum(each.var(axis=(0, 1)) / mixing(each)[0] for each in both))
+    assert (abs(both[0].mean(axis=(0, 1)) - both[1].mean(axis=(0, 1))) < 4 * error).all()

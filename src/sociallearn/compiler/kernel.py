@@ -31,8 +31,8 @@ def forward_kernel(
 
 def gradient_kernel(widths: Widths, gradient: Gradient) -> Kernel:
     """Its states need room for what `gradient` remembers, at each step."""
-    results = [*gradient.next_state, gradient.likelihood, *gradient.adjoints]
-    key = _fingerprint(results, "gradient", widths, gradient.is_log)
+    results = [*gradient.next_state, gradient.likelihood, *gradient.adjoints, *gradient.given]
+    key = _fingerprint(results, "gradient", widths, gradient.is_log, len(gradient.given))
     return _compile(key, widths, lambda frame: there_and_back(frame, gradient))
 
 

@@ -1,7 +1,7 @@
 """The loops that run a recorded step: forwards, and there and back for the gradient."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from sociallearn.compiler.frame import INDEX, Frame
-from sociallearn.compiler.graph import Value, in_order, made_from, record
+from sociallearn.compiler.graph import Value, as_value, in_order, made_from, record
 from sociallearn.compiler.step import Step
 
 # The way back works the rest out again, and these too unless the next state needed them anyway.
@@ -24,11 +24,12 @@ class Gradient(NamedTuple):
     likelihood: Value
     adjoints: list[Value]  # the state's, then the parameters'
     is_log: bool
+    given: Sequence[Value] = ()  # these are read from the results, where another kernel wrote them
 
     @property
     def remembered(self) -> list[Value]:
         """What the way forwards stores for the way back, which works the rest out again."""
-        needed = in_order([self.likelihood, *self.adjoints])
+        needed = in_order([self.likelihood, *self.adjoints], self.given)
         unknown_yet = made_from(["carried"], needed)
         at_hand = set(in_order(self.next_state))
         costly = [
@@ -37,7 +38,7 @@ class Gradient(NamedTuple):
             if each.operation in _COSTLY + _DIVISIONS * (each in at_hand)
             and each not in unknown_yet
         ]
-        read = in_order([self.likelihood, *self.adjoints], known=costly)
+        read = in_order([self.likelihood, *self.adjoints], known=[*costly, *self.given])
         wanted = {
             self.likelihood,
             *self.adjoints,
@@ -72,21 +73,30 @@ def there_and_back(frame: Frame, gradient: Gradient) -> Any:
         for column in range(len(remembered)):
             yield frame.scratch(offset, len(remembered), column)
 
+    def with_given(step: Step) -> Step:
+        for column, value in enumerate(gradient.given):
+            place = frame.entry("results", lanes.floats, step.step, len(gradient.given), column)
+            step.emitted[value] = frame.load(place)
+        return step
+
     with _steps_forwards(frame, gradient.next_state) as step:
+        with_given(step)
         for number, place in zip(step.run(remembered), places(step.offset), strict=True):
             frame.store(number, place)
-    carried = {record("carried", detail=n): frame.variable(0) for n in range(frame.widths.state)}
+    states = range(len(gradient.next_state))
+    carried = {record("carried", detail=n): frame.variable(0) for n in states}
     total = _Sum(frame) if gradient.is_log else _LogOfProduct(frame)
     with cgutils.for_range(builder, frame.count) as loop:
         offset = builder.sub(builder.sub(frame.count, INDEX(1)), loop.index)
         known = dict(zip(remembered, map(frame.load, places(offset)), strict=True))
-        step = Step(frame, offset, known | _loaded(frame, carried))
+        step = with_given(Step(frame, offset, known | _loaded(frame, carried)))
         term, *numbers = step.run([gradient.likelihood, *gradient.adjoints])
         for variable, number in zip(carried.values(), numbers, strict=False):
             builder.store(number, variable)
         for parameter, number in enumerate(numbers[len(carried) :]):
-            cell = step.cell("table_gradient", parameter)
-            frame.store(lanes.add(frame.load(cell), number), cell)
+            if gradient.adjoints[len(carried) + parameter] is not as_value(0):
+                cell = step.cell("table_gradient", parameter)
+                frame.store(lanes.add(frame.load(cell), number), cell)
         total.add(term)
     return total.result()
 

@@ -49,7 +49,7 @@ class Chains:
         return Run(
             self._adaptation.initial(gradients, scales),
             State(np.array(list(map(posterior.values, positions))), positions),
-            np.full(len(streams), _FIRST_STEP_SIZE),
+            np.full((len(streams), 2), _FIRST_STEP_SIZE),
             [rng.bit_generator.state for rng in streams],
             warm_up,
             target_acceptance,
@@ -75,9 +75,11 @@ class Chains:
             tuning, ratio = self._adaptation.learn(tuning, State(values, heads), gradients)
             if window.repeats and ratio > _TRAVELLING:
                 later.insert(0, window._replace(repeats=window.repeats - 1))
+            if not run.tuning.block.repeats:
+                step_sizes = np.repeat(step_sizes[:, 1:], 2, axis=1)
         else:
             settled = statistics["step_size"][:, window.draws // 3 :]
-            step_sizes = np.full(len(values), settled.mean())
+            step_sizes = np.tile([step_sizes[:, 0].mean(), settled.mean()], (len(values), 1))
         return replace(run, tuning=tuning, step_sizes=step_sizes, warm_up=tuple(later)), values
 
     def extend(self, run: Run, most: int) -> Run:
@@ -97,6 +99,7 @@ class Chains:
         for posterior in self._posteriors:
             posterior.centre(tuning.centring)
         densities = [posterior.density for posterior in self._posteriors]
+        partials = [posterior.block(tuning.block.parameters) for posterior in self._posteriors]
         kernels = compile_kernels(densities[0], self._scorers[0], tuning)
         states, step_sizes = State(*map(np.copy, run.states)), run.step_sizes.copy()
         widths = bound.size, len(bound.quantities)
@@ -106,10 +109,11 @@ class Chains:
         def one(chain: int) -> dict[str, object]:
             rng = np.random.default_rng(0)
             rng.bit_generator.state = run.streams[chain]
-            step_sizes[chain] = advance(
+            advance(
                 kernels,
                 densities[chain],
                 self._scorers[chain],
+                partials[chain],
                 tuning,
                 State(states.values[chain], states.position[chain]),
                 rng,

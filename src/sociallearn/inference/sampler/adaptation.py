@@ -6,12 +6,14 @@ import numpy as np
 
 from sociallearn.inference.centring import learn_centring
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.sampler import hmc, jumps
+from sociallearn.inference.sampler import block, hmc, jumps
 from sociallearn.inference.sampler.state import State
 from sociallearn.inference.sampler.transition import Tuning
 from sociallearn.inference.trade_offs import trade_offs
 from sociallearn.regression.transforms.tables import non_centred
 from sociallearn.support.arrays import Floats
+
+_ENOUGH_DRAWS = 100  # to tell which parameters are slow
 
 
 class Adaptation:
@@ -22,11 +24,12 @@ class Adaptation:
 
     def initial(self, gradients: Floats, scales: Floats) -> Tuning:
         """From the gradients at the starting points, and the scales that those were drawn on."""
-        size = self._bound.size
+        size, hamiltonian = self._bound.size, hmc.initial(self._bound, gradients, scales)
         return Tuning(
             non_centred(self._bound),
-            hmc.initial(self._bound, gradients, scales),
+            hamiltonian,
             jumps.learn(self._owner, np.zeros(size), np.ones(size), np.ones(size)),
+            block.unused(hamiltonian),
         )
 
     def learn(self, before: Tuning, drawn: State, of_likelihood: Floats) -> tuple[Tuning, float]:
@@ -49,9 +52,14 @@ class Adaptation:
         by_chain = positions.reshape(shape), gradients.reshape(shape)
         hamiltonian = hmc.learn(before.hamiltonian, *by_chain)
         ratios = hmc.information_ratios(hamiltonian, *by_chain, len(bound.quantities))
+        hamiltonian = replace(hamiltonian, duration=hmc.duration(ratios.max()))
+        slow = block.unused(hamiltonian)
+        if len(values) >= _ENOUGH_DRAWS:
+            slow, hamiltonian = block.learn(posterior, hamiltonian, positions[-1], ratios)
         tuning = Tuning(
             centring,
-            replace(hamiltonian, duration=hmc.duration(ratios.max())),
+            hamiltonian,
             jumps.learn(self._owner, positions.mean(axis=0), positions.std(axis=0), shrinkage),
+            slow,
         )
         return tuning, float(ratios.max())

@@ -1,11 +1,11 @@
-"""One draw: each kernel in turn. The step size adapts here; all else adapts between windows."""
+"""One draw: each kernel in turn. Step sizes adapt here; all else adapts between windows."""
 
 import math
 
 import numpy as np
 
-from sociallearn.inference.density import Density, Scorer
-from sociallearn.inference.sampler import hmc, jumps
+from sociallearn.inference.density import BlockDensity, Density, Scorer
+from sociallearn.inference.sampler import block, hmc, jumps
 from sociallearn.inference.sampler.state import State
 from sociallearn.regression.transforms.transform import Centring
 from sociallearn.support.arrays import Floats, Records
@@ -17,6 +17,7 @@ class Tuning(Struct):
     centring: Centring
     hamiltonian: hmc.Hamiltonian
     jumps: jumps.Jumps
+    block: block.Block
 
 
 class Kernels(Struct):
@@ -40,31 +41,38 @@ def advance(
     kernels: Kernels,
     density: Density,
     scorer: Scorer,
+    partial: BlockDensity,
     tuning: Tuning,
     state: State,
     rng: np.random.Generator,
-    step_size: float,
+    step_sizes: Floats,
     target_acceptance: float,
     most_steps: int,
     gains: Floats,
     drawn: State,
     statistics: Records,
-) -> float:
+) -> None:
     """Make a draw for each of `gains`, and write it to a row of `drawn` and of `statistics`.
 
-    Returns the step size, which follows the acceptance rate by the Robbins-Monro rule until the
-    gains are 0.
+    `step_sizes` holds the block's and then the whole position's. Each follows its acceptance rate
+    by the Robbins-Monro rule, until the gains are 0.
     """
     for draw in range(len(gains)):
         if kernels.jumps:
             call_at(kernels.jumps, (density, scorer, tuning.jumps, state, rng))
-        acceptance = call_at(
-            kernels.hamiltonian,
-            (density, tuning.hamiltonian, step_size, most_steps, state, rng, statistics[draw]),
-        )
-        step_size *= math.exp(gains[draw] * (acceptance - target_acceptance))
+        repeats, record, steps, diverging = tuning.block.repeats, statistics[draw], 0, False
+        if repeats:
+            call_at(partial.store, (partial.work, partial.kernel, state.values))
+        for turn in range(repeats + 1):
+            whole = int(turn == repeats)
+            target = density if whole else partial.density
+            settings = tuning.hamiltonian if whole else tuning.block.hamiltonian
+            arguments = target, settings, step_sizes[whole], most_steps, state, rng, record
+            acceptance = call_at(kernels.hamiltonian, arguments)
+            step_sizes[whole] *= math.exp(gains[draw] * (acceptance - target_acceptance))
+            steps, diverging = steps + record.n_steps, diverging | record.diverging
+        record.n_steps, record.diverging = steps, diverging
         for n in range(len(state.values)):
             drawn.values[draw, n] = state.values[n]
         for n in range(drawn.position.shape[1]):
             drawn.position[draw, n] = state.position[n]
-    return step_size
