@@ -34,9 +34,8 @@ def run_demo(seed: int) -> tuple[FittedModel, pd.DataFrame, pd.DataFrame]:
     with announcing_compilation():
         agents = agents_for(design, None, seed)
         table = with_design(play_design(design, agents, _SESSIONS, seed), design)
-        fit = fit_model(
-            stated_model(None, "baseline"), read_simulated(table), simulated=True, seed=seed
-        )
+        model, data = stated_model(None, "baseline"), read_simulated(table)
+        fit = fit_model(model, data, simulated=True, strangers=True, seed=seed)
     truth = Truth(agents.types[0], fit.model.specification, fit.bound)
     true = {
         (key.kind, key.parameter): truth.of(key) for key in fit.quantities if key.kind in _KINDS
