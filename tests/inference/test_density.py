@@ -16,6 +16,7 @@ from studies import (
 
 import sociallearn as sl
 from sociallearn.data.subset import subset
+from sociallearn.inference import pooling
 from sociallearn.inference.density import _log_density
 from sociallearn.inference.likelihood import run
 from sociallearn.inference.sampler import block
@@ -293,11 +294,21 @@ def test_correlations_too_near_singular_to_be_stored_are_never_entered_and_give_
     assert np.isfinite(centred(plain).position(plain.values(position), position)).all()
 
 
-@pytest.mark.parametrize("kind", ["slopes", "groupings", "monotonic", "heavy tails"])
-def test_a_blocks_density_is_the_whole_one_along_the_coordinates_that_it_may_move(kind):
-    posterior = posterior_of(sl.EWA(**TERMS[kind]), read_table(random_table(1)))
-    places, position = [0, 1], posterior.starting_point(1)  # social_weight and conformity
-    last = {sd: 1 for sd, x in enumerate(posterior.bound.quantities) if x.parameter == "conformity"}
+@pytest.mark.parametrize("kind", ["slopes", "groupings", "monotonic", "heavy tails", "unpooled"])
+def test_a_blocks_density_is_the_whole_one_along_the_coordinates_that_it_may_move(
+    kind, monkeypatch
+):
+    keys, places = TERMS.get(kind), [0, 1]  # social_weight and conformity
+    if kind == "unpooled":  # so that the block holds a loop over the demonstrations
+        monkeypatch.setattr(pooling, "_MOST_POOLS", 1)
+        keys, places = {"social": ["conformity", "age"]}, [1, 2, 3]
+    posterior = posterior_of(sl.EWA(**keys), read_table(random_table(1)))
+    position = posterior.starting_point(1)
+    last = {
+        sd: 1
+        for sd, x in enumerate(posterior.bound.quantities)
+        if x.parameter in ("conformity", "age_bias")
+    }
     posterior.centre(
         replace(non_centred(posterior.bound), terms=ordered_terms(posterior.bound, last))
     )
