@@ -67,15 +67,17 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_a_study_file_gives_a_fit_that_is_saved_loaded_and_reported(folder):
+def test_a_study_file_gives_a_fit_that_is_saved_loaded_and_reported(folder, readable):
     fit = sl.load(folder / "fit")
     assert isinstance(fit, sl.Fit) and isinstance(fit.model, sl.CCM)
     assert fit.was_fitted_to(sl.read(folder / "rats.csv", folder / "study.toml"))
     typical = fit.summary().query("kind == 'typical'").set_index("parameter")
     true = pd.Series(RATES | {"exploration": 0.05, "scale": 0.2})
     assert ((typical["mean"] - true).abs() < 3.5 * typical["sd"]).all()
-    assert "Conspecific Cue Model" in (folder / "fit" / "report.html").read_text()
+    report = (folder / "fit" / "report.html").read_text()
+    assert "Conspecific Cue Model" in report and "conformity" not in report
     assert {"strength[A]", "prediction_error"} <= {*fit.trials()}
+    readable(folder / "fit" / "report.html")
 
 
 def test_its_agents_play_and_pass_its_own_checks(folder):

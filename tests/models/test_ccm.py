@@ -34,7 +34,7 @@ def sample(value, social, side_by_side, **parameters):
     rng, choices, ticks = np.random.default_rng(1), [], []
     for _ in range(min(SAMPLES // side_by_side, 6000)):
         present_cues(memory, race, rng)
-        run_race(race, memory.social, np.ones(side_by_side, bool), traits, rng)
+        run_race(race, memory.social, np.ones((agents, side_by_side), bool), traits, rng)
         choices.append(race.choice.copy())
         ticks.append(race.ticks.copy())
     return np.hstack(choices), np.hstack(ticks)
@@ -156,4 +156,4 @@ def test_the_update_of_the_papers_first_figure():
 def test_runaway_strengths_are_caught(strength, stable):
     memory, race, traits = set_up(2, 1, 1)
     race.strength[:] = strength
-    assert learn(memory, race, np.ones((1, 1), bool), np.ones(1, bool), traits) == stable
+    assert learn(memory, race, np.ones((1, 1), bool), np.ones((1, 1), bool), traits) == stable

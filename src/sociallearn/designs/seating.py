@@ -63,6 +63,8 @@ def _neighbours(design: DesignKeys, region: Ints, seat: Ints, sizes: Ints) -> In
     boxes = max(len(seen) for network in networks for seen in network)
     padded = [[seen + [-1] * (boxes - len(seen)) for seen in network] for network in networks]
     seen = np.array(padded, dtype=np.int64)[which][:, seat]
+    if design.regions == 1:
+        return np.ascontiguousarray(seen)
     # Every holder of a seat has made the same number of moves as member `seat` of region 0.
     moves = region[np.arange(design.rounds)[:, None, None], seen]
     home = (region[:, :, None] - moves) % design.regions

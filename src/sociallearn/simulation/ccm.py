@@ -274,8 +274,8 @@ def _measure(task: Task, play: Play, trial: int, memory: Memory, race: Race, sum
             for option in range(options):
                 for run in range(runs):
                     strength = memory.fixed[cue, option, member, run]
-                    of_best[run] += strength * (option == best[run])
-                    of_other[run] += strength * (option != best[run])
+                    of_best[run] += strength if option == best[run] else 0.0
+                    of_other[run] += 0.0 if option == best[run] else strength
         for seat in range(memory.social.audience_size[member]):
             learner = memory.social.audience[member, seat]
             for run in range(runs):

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import names_in
+from sociallearn.data.spec import texts_in
 from sociallearn.data.wording import toml
 
 # What `accept` may hold. Study files and stored fits name these, so they never change.
@@ -18,6 +19,7 @@ NAMES = (
     *("constant-cue", "unreadable-cell", "label-case", "numeric-codes", "empty-file"),
     *("not-all-offered", "selected-by-outcome"),
 )
+_NOT_EWA = {"learning": "other", "social": ["other"]}  # so that no rule is taken for granted
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ class Analysis:
     @classmethod
     def of(cls, choices: Choices, tables: Mapping[str, Any], all_columns: bool = False) -> Self:
         """`tables` are those of a study file."""
-        rules = tables.get("model", {})
-        words = names_in(" ".join(map(str, tables.get("formulas", {}).values())))
+        rules = tables.get("model", _NOT_EWA if "ccm" in tables else {})
+        words = names_in(" ".join(texts_in([tables.get("formulas"), tables.get("ccm")])))
         initial = rules.get("initial_attractions")
         if isinstance(initial, Mapping | list | tuple):
             words.update(map(str, initial.values() if isinstance(initial, Mapping) else initial))

@@ -102,7 +102,9 @@ def of_what_was_seen(analysis: Analysis) -> Iterator[Doubt]:
             f"Hardly any social information: something was seen before {share:.1%} of choices, "
             "so the social parameters will mostly repeat their priors.",
         )
-    elif not any(_has_majority(counts[part][scored[part]]) for part in _parts(choices)):
+    elif "conformity" in analysis.rules.get("social", ["conformity"]) and not any(
+        _has_majority(counts[part][scored[part]]) for part in _parts(choices)
+    ):
         yield Doubt(
             "little-seen",
             "No one ever saw a majority and a minority, so the data say little about conformity.",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sociallearn.models.ccm.branching import either
 from sociallearn.models.ccm.parameters import Traits
 from sociallearn.models.ccm.race import Cues, Indices, Race
 from sociallearn.support.arrays import Bools, Floats, Ints
@@ -87,42 +88,41 @@ def present_cues(memory: Memory, race: Race, rng: np.random.Generator) -> None:
 def learn(memory: Memory, race: Race, rewarded: Bools, playing: Bools, traits: Traits) -> bool:
     """Move the cues at each agent's chosen option by its error. False if learning has diverged.
 
-    The simulator compiles this and the likelihood traces it, so it cannot branch on a value.
+    The simulator compiles this and the likelihood traces it, so only `either` can branch.
     """
     cues, options, learners, runs = memory.fixed.shape
     stable = True
     for agent in range(learners):
         choice, error, step = race.choice[agent], memory.error[agent], memory.step[agent]
+        social_step = memory.social_step[agent]
         for run in range(runs):
-            error[run] = rewarded[agent, run] * traits.asymptote[agent, run]
+            error[run] = either(rewarded[agent, run], traits.asymptote[agent, run], 0.0)
         for option in range(options):
             for run in range(runs):
-                error[run] -= race.strength[option, agent, run] * (choice[run] == option)
+                error[run] -= either(choice[run] == option, race.strength[option, agent, run], 0.0)
         for run in range(runs):
+            own = either(playing[agent, run], error[run], 0.0)
             limit = _RUNAWAY * traits.asymptote[agent, run]
-            error[run] = np.minimum(np.maximum(error[run] * playing[agent, run], -limit), limit)
-            stable &= abs(error[run]) < limit
-        for rates, steps in (
-            (traits.nonsocial_rate, step),
-            (traits.social_rate, memory.social_step[agent]),
-        ):
+            error[run] = either(own < limit, either(own > -limit, own, -limit), limit)
+            stable &= abs(own) < limit
+        for rates, steps in ((traits.nonsocial_rate, step), (traits.social_rate, social_step)):
             for run in range(runs):
-                reward = rewarded[agent, run]
-                rate = reward * rates[1, agent, run] + (1 - reward) * rates[0, agent, run]
+                rate = either(rewarded[agent, run], rates[1, agent, run], rates[0, agent, run])
                 steps[run] = rate * error[run]
         for cue in range(cues):
             for option in range(options):
                 for run in range(runs):
-                    memory.fixed[cue, option, agent, run] += step[run] * (choice[run] == option)
+                    change = either(choice[run] == option, step[run], 0.0)
+                    memory.fixed[cue, option, agent, run] += change
         for dummy in range(len(memory.roaming)):
             for run in range(runs):
                 present = memory.placed[dummy, agent, run] == choice[run]
-                memory.roaming[dummy, agent, run] += step[run] * present
+                memory.roaming[dummy, agent, run] += either(present, step[run], 0.0)
     for agent in range(len(race.choice)):
         for seat in range(memory.social.audience_size[agent]):
             learner = memory.social.audience[agent, seat]
             for run in range(runs):
                 together = race.choice[learner, run] == race.choice[agent, run]
-                change = memory.social_step[learner, run] * together
+                change = either(together, memory.social_step[learner, run], 0.0)
                 memory.social.strength[agent, learner, run] += change
     return stable

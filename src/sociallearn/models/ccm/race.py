@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sociallearn.models.ccm.branching import either
 from sociallearn.models.ccm.parameters import Traits
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import compiled, inlined
@@ -19,6 +20,7 @@ Indices = NDArray[np.uint32]  # unsigned, so that indexing by them needs no chec
 _UNCHANGED, _NARROWED = -1, -2  # what a tick can do to an agent, other than choose an option
 _REJECTED = -1.0
 _SKIP_BELOW = 0.15  # the chance of a change below which two logarithms beat trying tick by tick
+_FOR_ALL_ABOVE = 3  # while over 1 in so many wait, one vectorised pass over everyone is quicker
 
 
 class Cues(NamedTuple):
@@ -37,6 +39,7 @@ class Race(NamedTuple):
     tick: Floats  # (agents, runs): on which each chose, from 1
     ticks: Floats  # (runs,): the sum of the agents' decision times
     firing: Floats  # (agents, runs, options): the chance on this tick, or _REJECTED
+    chances: Floats  # (2, agents, runs): that each of two options fires
     waiting: Indices  # (places, 2): an agent and a run
     arrived: Indices  # (places, 3): the same, and an option
     draw: Floats  # (places,)
@@ -52,6 +55,7 @@ def new_race(options: int, agents: int, runs: int) -> Race:
         tick=np.zeros((agents, runs)),
         ticks=np.zeros(runs),
         firing=np.zeros((agents, runs, options)),
+        chances=np.zeros((2, agents, runs)),
         waiting=np.zeros((places, 2), dtype=np.uint32),
         arrived=np.zeros((places, 3), dtype=np.uint32),
         draw=np.zeros(places),
@@ -69,25 +73,31 @@ def run_race(
     `race.strength` comes in with the non-social cues, and leaves with all that are present.
     """
     waiting, tick, quiet = _line_up(race, playing), 0.0, False
+    is_social, is_stale = bool(cues.audience_size.any()), True
     while waiting:
         for place in range(waiting):
             race.draw[place] = rng.random()
         tick += 1.0 + (_skip(race, waiting, rng) if quiet else 0.0)
         if len(race.strength) == 2:
-            quiet = _tick_between_two(race, waiting, traits)
+            if is_stale and waiting * _FOR_ALL_ABOVE > race.choice.size:
+                _chances_of_all(race, traits)
+                is_stale = False
+            quiet = _tick_between_two(race, waiting, traits, is_stale)
         else:
             quiet = _tick(race, waiting, traits, rng)
         if not quiet:
             waiting = _arrive(race, waiting, cues, tick)
+            is_stale |= is_social
 
 
 @inlined
 def response(strength: float, agent: int, run: int, traits: Traits) -> Any:
     """The chance that an option of this summed strength fires on a tick. It is also traced."""
-    strength = strength * (strength > 0.0)
+    strength = either(strength > 0.0, strength, 0.0)
     floor = traits.exploration[agent, run]
     if traits.linear:
-        return np.minimum(floor + traits.slope[agent, run] * strength, 1.0)
+        line = floor + traits.slope[agent, run] * strength
+        return either(line < 1.0, line, 1.0)
     return floor + (1.0 - floor) * strength / (strength + traits.half_way[agent, run])
 
 
@@ -95,8 +105,8 @@ def response(strength: float, agent: int, run: int, traits: Traits) -> Any:
 def chances_of_tick(p: float, q: float) -> tuple[float, float]:
     """Of going to each of two options that fire with chances `p` and `q`. It is also traced."""
     first, second = p * (1.0 - q), q * (1.0 - p)
-    fair_draw = 0.5 * (first + second == 0.0)  # both are certain to fire
-    return first + fair_draw, second + fair_draw
+    certain = first + second == 0.0  # both fire, and a fair draw settles it
+    return either(certain, 0.5, first), either(certain, 0.5, second)
 
 
 @inlined
@@ -132,17 +142,30 @@ def _skip(race: Race, waiting: int, rng: np.random.Generator) -> float:
 
 
 @inlined
-def _tick_between_two(race: Race, waiting: int, traits: Traits) -> bool:
+def _chances_of_all(race: Race, traits: Traits) -> None:
+    """They hold until someone is seen to arrive."""
+    _, agents, runs = race.strength.shape
+    for agent in range(agents):
+        for option in range(2):
+            for run in range(runs):
+                firing = response(race.strength[option, agent, run], agent, run, traits)
+                race.chances[option, agent, run] = firing
+
+
+@inlined
+def _tick_between_two(race: Race, waiting: int, traits: Traits, is_stale: bool) -> bool:
     """`_tick` for the usual two options, neither of which can be rejected."""
     changes = 0
     for place in range(waiting):
         agent, run = race.waiting[place, 0], race.waiting[place, 1]
-        p = response(race.strength[0, agent, run], agent, run, traits)
-        q = response(race.strength[1, agent, run], agent, run, traits)
+        if is_stale:
+            p = response(race.strength[0, agent, run], agent, run, traits)
+            q = response(race.strength[1, agent, run], agent, run, traits)
+        else:
+            p, q = race.chances[0, agent, run], race.chances[1, agent, run]
         first, second = chances_of_tick(p, q)
-        either = first + second
-        changed = race.draw[place] < either
-        race.change[place] = either
+        race.change[place] = first + second
+        changed = race.draw[place] < first + second
         race.outcome[place] = changed * (1 + (race.draw[place] >= first)) + _UNCHANGED
         changes += changed
     return changes == 0
