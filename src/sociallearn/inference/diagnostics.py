@@ -154,7 +154,8 @@ def judge(bound: BoundModel, draws: Draws) -> Verdict:
     quantities, rule = bound.quantities, RULES[draws.stopping_rule]
     ess, r_hat, needed = shortfall(quantities, draws.population, rule)
     chains, length, _ = draws.population.shape
-    size, diverging = f"{chains} chains of {length:,} draws", draws.statistics["diverging"]
+    size = f"{counted(chains, 'chain')} of {counted(length, 'draw')}"
+    diverging = draws.statistics["diverging"]
     faults = []
     if draws.ending == "interrupted":
         faults.append(
