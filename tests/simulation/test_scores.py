@@ -1,5 +1,6 @@
 """Agents choose with the probabilities that the likelihood gives their table, once it is read."""
 
+import numpy as np
 import pytest
 from scores import assert_score_has_mean_zero
 
@@ -137,3 +138,43 @@ def test_the_cases_go_through_every_built_in_rule():
         *learning.RULES,
         *social.RULES,
     }
+
+
+def random_design(rng):
+    def one_of(*choices):
+        return choices[rng.integers(len(choices))]
+
+    criterion = one_of({}, {"criterion": 0.4, "window": 3})
+    phases = [
+        {"rounds": 8, "group_size": one_of(1, 2, 4), "fresh": one_of(True, False), **criterion}
+        | {"feedback": one_of("chosen", "full", "none"), "offered": one_of(2, None)}
+        for _ in range(3)
+    ]
+    phases[0] |= {"feedback": "full", "offered": 3}  # so that all share one compiled step
+    phases[1] |= {"feedback": "none"}
+    moving = one_of({}, {"migrate_every": 3}, {"turnover_every": 2})
+    return sl.designs.restless(
+        regions=2,
+        phases=phases,
+        decimals=None,
+        shuffle_options=True,
+        criterion_by=one_of("session", "individual"),
+        timing=one_of("previous", "live"),
+        network=one_of("everyone", "ring"),
+        visible=one_of("choices", "choices", "counts"),
+        look_at_choice=one_of(1, 0.6),
+        demonstrators=one_of([], [{"skill": 0.5, "per_trial": [0.5, 0.3, 0.2]}]),
+        counterbalance=one_of(True, False),
+        **({} if criterion else moving),
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_on_any_design_decided_agents_never_make_a_choice_that_their_table_rules_out(seed):
+    """They take the best attraction or the majority, so any slip in a table shows at once."""
+    values = {"social_weight": 0.5, "conformity": 99, "sensitivity": 1e6, "learning_rate": 0.3}
+    agents = {"model": {"learning": "delta"}, "formulas": values}
+    data = sl.read(sl.simulate(random_design(np.random.default_rng(seed)), agents, 3, seed=seed))
+    for each in data, sl.read(sl.simulate(sl.replay(data), agents, seed=seed)):
+        likelihood = sl.EWA(learning="delta", **values).on(each).likelihood(each)
+        assert next(likelihood.pointwise(np.zeros((1, 0)))).min() > np.log(0.1)

@@ -105,12 +105,13 @@ def _studies(
             data = play_replay(design, own, sessions, chances)
             situations, stand_in = behaviour.situations_of(data)
             if stand_in is not None:  # the option that paid most in the real study
-                best = data.options.index(str(behaviour.situations_of(design.data)[1]))
+                best = behaviour.situations_of(design.data)[0].best[0]
                 situations = replace(situations, best=np.full(len(data), best))
             yield situations, data.choice, data.payoff[data.paid].mean() / data.payoff_scale
         else:
             table = play_design(design, own, sessions, chances)
-            yield *behaviour.simulated_situations(table, design.members), table["payoff"].mean()
+            members = design.variants[0].members
+            yield *behaviour.simulated_situations(table, members), table["payoff"].mean()
 
 
 def _measured(
