@@ -171,3 +171,10 @@ def test_trials_are_matched_within_phases_that_end_at_different_times():
     counts = with_strangers(data, [], 1).data.counts
     settled = (data.table.phase_trial > 1).to_numpy()
     assert counts[settled].any() and not counts[settled, 1 - data.choice[settled]].any()
+
+
+def test_groups_that_saw_far_less_are_no_match():
+    table = rooms("ab", size=8)
+    table = table[(table.room == 0) | table.person.isin(["1-0", "1-1"])]
+    with pytest.raises(sl.InputError, match="saw far less"):
+        with_strangers(sl.read(table, **GROUPS), [], 1)

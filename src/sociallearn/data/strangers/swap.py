@@ -16,7 +16,7 @@ from sociallearn.data.strangers.timing import at_own_ticks
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError
 
-_FEWEST_MATCHED = 0.5  # of the trials on which something was seen
+_FEWEST_MATCHED = 0.5  # of the trials on which something was seen, and of the choices seen
 _SAME_OFFER, _SAME_BEST = 0.9, 0.75  # of the matched trials
 _FAIR = 0.8  # the least `likeness` of the strangers' task
 
@@ -41,10 +41,8 @@ def with_strangers(
         return likeness(series, match), match
 
     best = stated_best(data)
-    (alike, match), aligned = (
-        matched(best),
-        "by label" if best is None else "by when they were best",
-    )
+    aligned = "by label" if best is None else "by when they were best"
+    alike, match = matched(best)
     if best is None and alike < 1 and (again := matched(inferred_best(series)))[0] > alike:
         (alike, match), aligned = again, "by when they paid best"
     _refuse_unmatched(data, match)
@@ -115,10 +113,13 @@ def _same_best(best: Ints, match: Match) -> float:
 
 
 def _refuse_unmatched(data: Choices, match: Match) -> None:
-    found, saw = match.row >= 0, np.asarray(np.asarray(data.counts).any(axis=1))
-    if min(found[saw].mean(), (found & saw[match.row]).sum() / saw.sum()) < _FEWEST_MATCHED:
+    found, amount = match.row >= 0, np.asarray(data.counts).sum(axis=1)
+    if (
+        min(found[amount > 0].mean(), amount[match.row[found]].sum() / amount.sum())
+        < _FEWEST_MATCHED
+    ):
         raise InputError(
-            "Most trials on which others were seen have no counterpart in other groups."
+            "Most of what was seen has no counterpart in other groups, which saw far less."
         )
     if data.offered is not None:
         own = np.take_along_axis(data.offered, match.option, axis=1)

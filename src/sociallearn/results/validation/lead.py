@@ -27,8 +27,8 @@ class Lead(NamedTuple):
 
 def individual_scores(likelihood: Likelihood, draws: Draws) -> Floats:
     """Each individual's posterior mean log-likelihood. Both sides of the comparison have the same
-    parameters and choices, so neither needs a penalty."""
-    total = sum(likelihood.of_choices.pointwise(draws.spaced(_DRAWS)))
+    parameters and outcomes, so neither needs a penalty."""
+    total = sum(likelihood.pointwise(draws.spaced(_DRAWS)))
     return np.bincount(likelihood.choices.individual, total) / _DRAWS
 
 

@@ -71,8 +71,12 @@ class SocialEstimates:
         bound, found = self.model.bound, dict[str, Estimand]()
         every = self._reported(np.zeros((1, len(bound.quantities))))
         for name in self._social:
-            for quantity in (each for each in every if each.parameter == name):
-                if label := self._label(quantity):
+            own = [each for each in every if each.parameter == name]
+            # Without an intercept, a category's effect is its typical value over again.
+            has_level = any(each.kind == "effect" and each.term in LEVEL_TERMS for each in own)
+            cells = {each.cell for each in own if not has_level}
+            for quantity in own:
+                if quantity.term not in cells and (label := self._label(quantity)):
                     found.setdefault(label, Estimand(name, [])).quantities.append(quantity)
         return found
 

@@ -70,6 +70,12 @@ class Validated:
     def conclusion(self) -> list[str]:
         if self.passed is None:
             main = "No control could show whether this is social learning."
+        elif not self.passed and any(self.checks[name].passed for name in _CONTROLS):
+            beaten, other = sorted(_CONTROLS, key=lambda name: not self.checks[name].passed)
+            main = (
+                f"The evidence for social learning is mixed: the fit passes the {beaten} check, "
+                f"but not the {other} check."
+            )
         elif not self.passed:
             main = (
                 "These data do not show the social learning that this model describes: an estimate "
