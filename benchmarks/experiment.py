@@ -50,6 +50,7 @@ class Person:
         for form in {"consent": "True"}, {}, {"quiz_answers": answers}:
             await asyncio.sleep(self.think * self.rng.random())
             url = await self._open(site, url, form)
+        assert "/Game/" in url, "the quiz is for 21 rounds or more, in which everyone migrates"
         while True:
             with suppress(OSError, WebSocketException):
                 async with seated(Client.address(site, url.split("/")[4])) as client:
@@ -126,7 +127,7 @@ def main():
     parser.add_argument("--people", type=int, default=200, help="a multiple of 8")
     parser.add_argument("--arrival", type=float, default=60, help="seconds over which they come")
     parser.add_argument("--think", type=float, default=3, help="most seconds for a choice")
-    parser.add_argument("--rounds", type=int, default=25)
+    parser.add_argument("--rounds", type=int, default=22)
     parser.add_argument("--environment", type=Path, help="a project's .venv, to save installing")
     arguments = parser.parse_args()
     persons = [Person(number, arguments.think) for number in range(arguments.people)]

@@ -17,13 +17,13 @@ TEMPLATE = Path(sociallearn.experiment.__file__).parent / "template"
 def _load():
     sys.path.insert(0, str(TEMPLATE))
     try:
-        from play import controls, facts, game, pay, people, room, schedule, words
+        from play import controls, facts, game, messages, pay, people, room, schedule, words
     finally:
         sys.path.remove(str(TEMPLATE))
-    return controls, facts, game, pay, people, room, schedule, words
+    return controls, facts, game, messages, pay, people, room, schedule, words
 
 
-controls, facts, game, pay, people, room, schedule, words = _load()
+controls, facts, game, messages, pay, people, room, schedule, words = _load()
 CONFIG = {
     "language": "en", "bots": 0, "closed": False, "pilot": False, "online": True, "places": 0,
     "money_decimals": 2, "participation_fee": 6, "real_world_currency_per_point": 0.005,
@@ -104,7 +104,9 @@ class Study:
         return person
 
     def send(self, person, message):
-        self.room.receive(person, message, self.now)
+        self.room.hear(person, self.now)
+        if messages.is_well_formed(message):
+            self.room.receive(person, message, self.now)
 
     def leave(self, person):
         person.connected = False

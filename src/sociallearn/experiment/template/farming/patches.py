@@ -1,5 +1,7 @@
 """Every change to the internals of the oTree version in requirements.txt."""
 
+import asyncio
+
 from otree import middleware
 from otree.channels.consumers import BaseCreateSession
 from otree.channels.routing import websocket_routes
@@ -7,7 +9,7 @@ from otree.database import AnyModel, DBSession
 from otree.models import Session
 from otree.views import admin, participant
 from sqlalchemy import event
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
 from . import columns, configs, entrance, monitor, payments, rest, sockets, storage
@@ -17,7 +19,9 @@ def apply():
     # The admin creates sessions and exports in threads that share the game's one connection, and
     # so can roll back its writes. Make them take turns with everything else.
     BaseCreateSession.lock = middleware.lock2
-    middleware.PATHS_WITHOUT_LOCK = set()
+    middleware.PATHS_WITHOUT_LOCK = {"/static/"}
+    middleware.lock2 = _OneInLine(middleware.lock2)
+    FileResponse.chunk_size = 2**18  # each chunk passes through a thread and a queue
 
     event.listen(AnyModel.metadata, "after_create", columns.add_missing)
     event.listen(Session, "init", _check_first)
@@ -45,6 +49,20 @@ def apply():
             Route("/api/schedule/{game:int}", rest.UsedSchedule),
         ]
     )
+
+
+class _OneInLine:
+    """Lets one page at a time queue for the lock, so that a rush of arrivals delays no game."""
+
+    def __init__(self, lock):
+        self._lock, self._line = lock, asyncio.Lock()
+
+    async def __aenter__(self):
+        async with self._line:
+            await self._lock.acquire()
+
+    async def __aexit__(self, *_):
+        self._lock.release()
 
 
 def _check_first(session, arguments, keywords):

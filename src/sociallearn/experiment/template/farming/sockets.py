@@ -7,11 +7,12 @@ import asyncio
 import json
 import logging
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 
 from otree.database import session_scope
 from otree.middleware import lock2
 from otree.models import Participant
+from play import messages
 from starlette.websockets import WebSocketDisconnect
 from websockets.exceptions import ConnectionClosed
 
@@ -20,9 +21,9 @@ from . import storage
 TICK_SECONDS = 0.25
 REPEAT_SECONDS = 3  # a tab in the background has no timers, but it still answers messages
 _RUNNING = ("seconds_left", "shown_ms")  # browsers count these on by themselves
-_PING = {"type": "ping"}
 
 _connections = {}  # by session code, then by participant code
+_inbox, _has_news = asyncio.Queue(maxsize=5000), asyncio.Event()
 _clock = None
 
 
@@ -55,8 +56,9 @@ async def play(websocket):
     global _clock
     _clock = _clock or asyncio.create_task(_keep_time())
     code = websocket.path_params["code"]
-    async with _database():
-        room = _room_if_admitted(code)
+    async with lock2:
+        with session_scope():
+            room = _room_if_admitted(code)
     if room is None:
         return await websocket.close()
     await websocket.accept()
@@ -80,13 +82,6 @@ async def play(websocket):
                 storage.rooms[session].people[code].connected = False
 
 
-@asynccontextmanager
-async def _database():
-    async with lock2:
-        with session_scope():
-            yield
-
-
 def _room_if_admitted(code):
     """Nobody gets into the lobby without the consent form and the quiz."""
     participant = Participant.objects_first(code=code)
@@ -95,41 +90,48 @@ def _room_if_admitted(code):
 
 
 async def _receive(session, code, message):
+    now = time.time()
     if room := storage.rooms.get(session):
-        room.hear(room.people[code], time.time())
-        if message == _PING:
-            return
-    async with _database():
-        now, room = time.time(), storage.room_of(session)
-        person = room.people[code]
-        game = room.games[person.game] if person.seated else None
-        with storage.editing(session, only=game):
-            room.receive(person, message, now)
-        if connection := _connections[session].get(code):
-            state = room.view(person, now)
-            if person.bot and game and message == {"type": "join"}:
-                state["past"] = room.past(person)
-            connection.tell(state, now, anyway=True)
-        _tell(room, now, game and [seat.code for seat in game.seats if seat])
-
-
-def _tell(room, now, codes=None):
-    connected = _connections[room.store.code]
-    for code in connected.keys() & (codes or connected):
-        connected[code].tell(room.view(room.people[code], now), now)
+        room.hear(room.people[code], now)
+    if messages.is_well_formed(message) and (message["type"] != "ping" or not room):
+        await _inbox.put((session, code, message, now))
+        if message["type"] != "look":  # those can wait for the clock
+            _has_news.set()
 
 
 async def _keep_time():
+    """All that came in the meantime is committed together, since a commit waits for the disk."""
     while True:
-        await asyncio.sleep(TICK_SECONDS)
-        for session in [code for code, connected in _connections.items() if connected]:
-            try:
-                async with _database():
-                    now = time.time()
-                    with storage.editing(session) as room:
-                        room.tick(now)
-                    _tell(room, now)
-            except Exception:  # the other sessions go on, and these browsers connect again
-                logging.getLogger(__name__).exception("Session %s failed.", session)
-                for connection in _connections[session].values():
-                    connection.close()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(_has_news.wait(), TICK_SECONDS)
+        async with lock2:
+            _has_news.clear()
+            received = {session: [] for session in _connections if _connections[session]}
+            while not _inbox.empty():
+                session, *rest = _inbox.get_nowait()
+                received.setdefault(session, []).append(rest)
+            for session, news in received.items():
+                try:
+                    with session_scope():
+                        _step(session, news)
+                except Exception:  # the other sessions go on, and these browsers connect again
+                    logging.getLogger(__name__).exception("Session %s failed.", session)
+                    for connection in _connections[session].values():
+                        connection.close()
+
+
+def _step(session, news):
+    now = time.time()
+    with storage.editing(session) as room:
+        for code, message, came_at in news:
+            if code in _connections[session]:
+                room.hear(room.people[code], now)
+            room.receive(room.people[code], message, came_at)
+        room.tick(now)
+    joined = {code for code, message, _ in news if message["type"] == "join"}
+    for code, connection in _connections[session].items():
+        person = room.people[code]
+        state = room.view(person, now)
+        if code in joined and person.bot and person.seated:
+            state["past"] = room.past(person)
+        connection.tell(state, now, anyway=code in joined)

@@ -28,12 +28,12 @@ def room_of(code):
 
 
 @contextmanager
-def editing(code, only=None):
-    """All or nothing. `only` is the one game that may change, which saves looking at the others."""
+def editing(code):
+    """All or nothing."""
     try:
         room = room_of(code)
         yield room
-        room.store.write(room, only)
+        room.store.write(room)
         db.commit()
     except Exception:
         rooms.pop(code, None)
@@ -82,11 +82,8 @@ class Store:
         rows = app.StoredGame.objects_filter(subsession_id=self._subsession).order_by("id")
         return Room(self._config, self, persons, list(map(self._game, rows)))
 
-    def write(self, room, only=None):
-        changed = [*room.people.values(), *room.games.values()]
-        if only:
-            changed = [only, *(room.people[seat.code] for seat in only.seats if seat)]
-        for each in changed:
+    def write(self, room):
+        for each in (*room.people.values(), *room.games.values()):
             if (state := _state(each)) != self._stored.get(each):
                 table, row = self._rows[each]
                 update = text(f"UPDATE {table} SET state = :state WHERE id = :row")

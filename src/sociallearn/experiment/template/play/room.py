@@ -1,6 +1,6 @@
 """One session: its people and its games. Every message and every tick of the clock comes here."""
 
-from . import messages, people, screens
+from . import people, screens
 from .game import Table
 from .lobby import Lobby
 
@@ -33,9 +33,7 @@ class Room:
         person.connected, person.heard_at = True, now
 
     def receive(self, person, message, now):
-        self.hear(person, now)
-        if not messages.is_well_formed(message):
-            return
+        """`message` is well formed, and came at `now`."""
         if message["type"] == "join" and not person.seated:
             self._take_in(person, now)
         elif person.seated:
