@@ -66,6 +66,8 @@ def test_files_are_read_beside_the_design_and_travel_in_it(tmp_path):
     design = Design.parse(json.loads(sl.designs.load(path).model_dump_json()))
     assert (design.network, design.ties) == (((2,), (1, 3), ()), ((0.5,), (0.5, 1), ()))
     assert delivered(design, 1)[::3].tolist() == [[1.5, -2], [3, 4]]
+    levels = {"sparse": {"network": tmp_path / "ties.csv"}, "full": {"group_size": 3}}
+    assert "ties.csv" not in Design.parse(SURE | {"conditions": {"c": levels}}).model_dump_json()
     chances = {"a": {"chance": "p"}, "b": {"chance": 0.5}}
     design = Design(options=["a", "b"], payoffs=chances, payoff_file=pd.DataFrame({"p": [0, 1]}))
     assert draw(design).mean[0, :, 0].tolist() == [[0, 0.5], [1, 0.5]]

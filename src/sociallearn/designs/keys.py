@@ -44,6 +44,22 @@ def names_a_table(value: Any) -> bool:
     return bool(Path(value).suffix) if isinstance(value, str | Path) else hasattr(value, "columns")
 
 
+def _with_tables(keys: Any, options: Any) -> Any:
+    """A copy in which the numbers of any tables stand in for them."""
+    if not isinstance(keys, Mapping):
+        return keys
+    has_network = names_a_table(keys.get("network"))
+    has_payoffs = keys.get("payoff_file") is not None
+    if has_network or has_payoffs:
+        from sociallearn.designs import tables  # the readers are slow to import
+
+        with blaming("network"):
+            keys = tables.with_network(keys) if has_network else keys
+        with blaming("payoff_file"):
+            keys = tables.with_payoffs(keys, options) if has_payoffs else keys
+    return dict(keys)
+
+
 class DesignKeys(Settings):
     """A task. docs/designs.md describes each key."""
 
@@ -135,16 +151,15 @@ class DesignKeys(Settings):
     def _read_tables(cls, keys: Any) -> Any:
         if not isinstance(keys, Mapping):
             return keys
-        has_network = names_a_table(keys.get("network"))
-        has_payoffs = keys.get("payoff_file") is not None
-        if has_network or has_payoffs:
-            from sociallearn.designs import tables  # the readers are slow to import
-
-            with blaming("network"):
-                keys = tables.with_network(keys) if has_network else keys
-            with blaming("payoff_file"):
-                keys = tables.with_payoffs(keys) if has_payoffs else keys
-        return keys
+        found = _with_tables(keys, keys.get("options", ()))
+        if isinstance(conditions := keys.get("conditions"), Mapping):
+            found["conditions"] = {
+                name: {level: _with_tables(x, keys.get("options", ())) for level, x in each.items()}
+                if isinstance(each, Mapping)
+                else each
+                for name, each in conditions.items()
+            }
+        return found
 
     @field_validator("rounds", mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """A design's tables of payoffs and of ties, written into its keys so that it stands alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -61,11 +61,11 @@ def _members(sheet: Sheet) -> pd.Index:
     return names
 
 
-def with_payoffs(keys: Mapping[str, Any]) -> dict[str, Any]:
+def with_payoffs(keys: Mapping[str, Any], options: Iterable[object]) -> dict[str, Any]:
     """The file has a row for each round. Without `payoffs`, a column named as each option holds
     what it pays."""
     source: str | Path | pd.DataFrame = keys["payoff_file"]
-    stated = keys.get("payoffs") or {name: str(name) for name in keys.get("options", ())}
+    stated = keys.get("payoffs") or {name: str(name) for name in options}
     sheet = load_sheet(source, expected=list(texts_in(stated))).spelled_as(texts_in(stated))
 
     def read(value: Any) -> Any:
