@@ -11,7 +11,9 @@ import pandas as pd
 from scipy.stats import binomtest
 
 import sociallearn as sl
-from sociallearn.studies.performance import CLEAR_RATE, chance
+from sociallearn.studies.outcomes import read_behaviour
+from sociallearn.studies.performance import CLEAR_RATE, Claim, chance
+from sociallearn.studies.session_test import session_difference
 
 FITS = {"draws": 300, "chains": 1, "progress": False}
 ALONE = {"model": {"social": []}, "typical": {"sensitivity": 0.2, "learning_rate": 0.6}}
@@ -88,13 +90,27 @@ def behaviour(replicates):
         "close groups": (0.01, {"one": {}, "other": {}}),
         "groups against alone": (0, {"one": {}, "other": {"group_size": 1}}),
     }
-    tests = [f"trials_to_criterion[one] {x} trials_to_criterion[other]" for x in ("<", ">", "!=")]
+    comparison = read_behaviour("trials_to_criterion[one] != trials_to_criterion[other]").comparison
     for name, (rate, levels) in cases.items():
         design = sl.designs.reversal(150, reversals=0, conditions={"housing": levels}, **task)
-        agents = sl.CCM(nonsocial_rate=0.001, social_rate=rate)
-        settings = {"sessions": 12, "replicates": replicates, "workers": 1, "progress": False}
-        for row in sl.power(design, agents, test=tests, **settings).table.itertuples():
-            yield f"{row.test}, {name}", row.error_rate, round(row.power * replicates), replicates
+        agents, intervals = sl.CCM(nonsocial_rate=0.001, social_rate=rate), []
+        for seed in range(-(-replicates // 200)):  # 200 studies at once, of 6 sessions a side
+            table = sl.simulate(design, agents, 2400, seed=seed)
+            data = sl.read(table.filter(regex="^(?!seen_|shown_)"), within_trial=None)
+            one, other = (each.by_session(data) for each in comparison.measures)
+            for some in (slice(first, first + 6) for first in range(0, 1200, 6)):
+                intervals.append(
+                    session_difference(one.iloc[some], other.iloc[some]).interval(0.89)
+                )
+        low, high = pd.DataFrame(intervals).T.to_numpy()
+        for sign in ("<", ">", "!="):
+            claim = Claim("trials_to_criterion", sign, 0)
+            yield (
+                f"{claim}, {name}",
+                claim.error_rate(0.89),
+                claim.shown_by(low, high).sum(),
+                len(low),
+            )
 
 
 def main():

@@ -182,6 +182,7 @@ def test_a_replicate_that_cannot_be_fitted_counts_against_power(monkeypatch):
         ({"test": "share_correct > 0.25"}, "only one session"),
         ({"test": "share_correct[grop] > 0.25"}, "unknown condition 'grop'"),
         ({"test": "share_correct > much"}, "against a number or another"),
+        ({"test": "trials_to_criterion > 0"}, "a number above 0"),
         ({"test": "trials_to_criterion < 9"}, "no phase of this design has a criterion"),
         ({"agents": AGENTS | {"typical": AGENTS["typical"] | {"social_weight": 2}}}, "social_w"),
     ],

@@ -66,7 +66,7 @@ def test_trials_to_criterion_in_groups_against_alone_match_the_table(design):
             return met[0] + 1 if len(met) else 14
 
         own = first.groupby(["housing", "session", "individual"], observed=True).right.agg(trials)
-        means = own.groupby(level=[0, 1], observed=True).mean()
+        means = np.log(own.astype(float)).groupby(level=[0, 1], observed=True).mean()
         expected = stats.ttest_ind(means["group"], means["alone"], equal_var=False)
         assert [row.low, row.high] == pytest.approx(list(expected.confidence_interval(0.89)))
         shown.append(expected.pvalue < 0.11)

@@ -41,12 +41,16 @@ def _switching(data: Choices) -> Floats:
 
 
 def _trials_to_criterion(data: Choices) -> Floats:
-    """On the last row of each individual's phase. One who never met it counts all its trials."""
+    """On the last row of each individual's phase. One who never met it counts all its trials.
+
+    They are logged, since their skew would make a t test of groups against lone learners err too
+    often in one direction.
+    """
     table = data.table
     if CRITERION not in table:
         raise InputError("no phase of this design has a criterion. Give one its `criterion`.")
     ends = table["phase_trial"].groupby([data.individual, table["phase"]]).transform("max")
-    trials = table[CRITERION].astype(float).fillna(ends)
+    trials = np.log(table[CRITERION].astype(float).fillna(ends))
     return np.where((table["phase_trial"] == ends) & table["criterion"].notna(), trials, np.nan)
 
 
@@ -88,7 +92,7 @@ class Comparison(NamedTuple):
     other: Measure | None
 
     def __str__(self) -> str:
-        return f"{self.one} − {self.other}" if self.other else str(self.one)
+        return " − ".join(f"log {x}" if x.outcome == CRITERION else str(x) for x in self.measures)
 
     @property
     def measures(self) -> list[Measure]:
@@ -136,6 +140,10 @@ def read_behaviour(text: str) -> BehaviourClaim | None:
         raise InputError(advice)
     comparison = Comparison(one, other)
     shown = f"{one} {sign} {other or f'{null:g}'}"
+    is_logged = one.outcome == CRITERION
+    if (other.outcome == CRITERION) != is_logged if other else is_logged and null <= 0:
+        raise InputError(f"test: set {CRITERION} against itself, or against a number above 0.")
+    null = float(np.log(null)) if is_logged and not other else null
     return BehaviourClaim(shown, comparison, Claim(str(comparison), sign, null))
 
 

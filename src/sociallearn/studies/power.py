@@ -12,7 +12,7 @@ import pandas as pd
 
 from sociallearn.studies.checkpoint import FORMAT, Checkpoint
 from sociallearn.studies.measuring import Measuring
-from sociallearn.studies.outcomes import BehaviourClaim, read_behaviour
+from sociallearn.studies.outcomes import CRITERION, BehaviourClaim, read_behaviour
 from sociallearn.studies.performance import Claim, accuracy, chance, read_claim
 from sociallearn.studies.recovery import Plan, Result
 from sociallearn.studies.runner import Outcome, design_of, in_words, matching
@@ -71,8 +71,11 @@ class PowerTables(Result):
                 "A claim about behaviour is shown by a t test in which each session is one "
                 f"observation, at a one-sided level of {tail * 100:.3g}%."
             )
+        logged = any(each.comparison.one.outcome == CRITERION for each in self.behaviour_claims)
         return (
-            f"{' '.join(sentences)} That is the nominal error rate of a test with > or <; with != "
+            "Trials to criterion are compared as logs: a difference is a log ratio. "
+            * logged
+            + f"{' '.join(sentences)} That is the nominal error rate of a test with > or <; with != "
             f"it is {tail * 200:.3g}%."
         )
 
