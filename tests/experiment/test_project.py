@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from experiment.lab import ONE_WORKER, PATIENCE, SHORT, Lab, free_port, listens, running, until
+from experiment.lab import ONE_WORKER, PATIENCE, SHORT, Lab, Web, free_port, listens, running, until
 
 from sociallearn import InputError, designs, experiment
 from sociallearn.cli.main import main
@@ -20,6 +20,17 @@ from sociallearn.experiment.served import Served
 from sociallearn.experiment.server import Site, serve
 
 pytestmark = ONE_WORKER
+
+
+ANOTHER_APP = """
+from otree.api import *
+class C(BaseConstants): NAME_IN_URL, PLAYERS_PER_GROUP, NUM_ROUNDS = "extra", None, 1
+class Subsession(BaseSubsession): pass
+class Group(BaseGroup): pass
+class Player(BasePlayer): pass
+class Hello(Page): pass
+page_sequence = [Hello]
+"""
 
 
 def refusal(*arguments):
@@ -161,7 +172,15 @@ def test_a_solo_study_is_edited_and_run_again_the_next_day(make_project, tmp_pat
     )
     edit(app, '"comments")', '"hand")')
     edit(app.with_name("Survey.html"), '"comments" label=t.survey.comments', '"hand"')
+    (project.folder / "extra").mkdir()
+    (project.folder / "extra/__init__.py").write_text(ANOTHER_APP)
+    (project.folder / "extra/Hello.html").write_text("{{ block content }}Hello{{ endblock }}")
+    extra = '{"name": "extra", "app_sequence": ["extra"], "num_demo_participants": 1}'
+    extra += " | dict(participation_fee=0, real_world_currency_per_point=0)"
+    edit(project.folder / "settings.py", "ROOMS =", f"SESSION_CONFIGS += [{extra}]\nROOMS =")
     with running(project, log, *options) as (_, second):
+        other = lab.site.rest("sessions", session_config_name="extra", num_participants=1)
+        assert "Hello" in Web().open(other["session_wide_url"])
         assert len(second) == 2 and not set(first) & set(second)
         take_part(second[0], hand="left")
     people = experiment.export(project.folder, tmp_path / "choices.csv", overwrite=True).people

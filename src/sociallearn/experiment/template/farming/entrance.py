@@ -102,6 +102,7 @@ def _unusable(identity, room, session):
 def _has_played(label, session):
     """In an earlier session. Someone who got no seat there may try again."""
     others = Participant.objects_filter(Participant.session_id != session.id, label=label)
+    others = [each for each in others if "farming" in each.session.config["app_sequence"]]
     rooms = [(storage.room_of(each._session_code), each.code) for each in others]
     return any(room.people[code].seated and not room.config["pilot"] for room, code in rooms)
 

@@ -14,7 +14,7 @@ _FOR_ONE = {"without": controls.go_on_without, "drop": controls.drop}
 
 
 def redirect(view, request, code):
-    return view.redirect("AdminReport", code=code)
+    return view.redirect("AdminReport", code=storage.room_of(code).store.code)
 
 
 def act(view, request, code):

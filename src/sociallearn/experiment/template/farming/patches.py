@@ -28,16 +28,16 @@ def apply():
     event.listen(DBSession, "after_bulk_delete", _forget_deleted)
 
     # oTree's links open the pages of whoever has the label or the worker ID that they name.
-    participant.SessionWideLink.get = entrance.shared_link
-    participant.AssignVisitorToRoom.get = entrance.room_link
-    participant.InitializeParticipant.get = entrance.own_link
-    participant.MTurkStart.get = _refusal("Use the session's shared link.")
+    _replace(participant.SessionWideLink, "get", entrance.shared_link)
+    _replace(participant.AssignVisitorToRoom, "get", entrance.room_link)
+    _replace(participant.InitializeParticipant, "get", entrance.own_link)
+    _replace(participant.MTurkStart, "get", _refusal("Use the session's shared link."))
 
     # Its monitor submits pages in people's names, and its payments give everyone the fee.
-    admin.SessionMonitor.get = monitor.redirect
-    admin.AdvanceSession.post = _refusal("Use the controls under Report.")
-    admin.AdminReport.post = monitor.act
-    admin.SessionPayments.get = payments.page
+    _replace(admin.SessionMonitor, "get", monitor.redirect)
+    _replace(admin.AdvanceSession, "post", _refusal("Use the controls under Report."))
+    _replace(admin.AdminReport, "post", monitor.act)
+    _replace(admin.SessionPayments, "get", payments.page)
 
     # This list is the only one that oTree adds to its own routes.
     websocket_routes.extend(
@@ -76,5 +76,21 @@ def _forget_deleted(context):
         storage.rooms.clear()
 
 
+def _replace(view, method, ours):
+    usual = getattr(view, method)
+
+    def either(*arguments, **keywords):
+        try:
+            return ours(*arguments, **keywords)
+        except storage.OtherApp:
+            return usual(*arguments, **keywords)
+
+    setattr(view, method, either)
+
+
 def _refusal(text):
-    return lambda *_, **__: Response(text, status_code=403)
+    def refuse(view, request, **_):
+        storage.room_of(request.path_params["code"])
+        return Response(text, status_code=403)
+
+    return refuse

@@ -21,9 +21,16 @@ from . import configs, schedules
 rooms = {}  # by session code
 
 
+class OtherApp(Exception):
+    """The session is of another app that was added to the project."""
+
+
 def room_of(code):
     if code not in rooms:
-        rooms[code] = Store(db.get_or_404(Session, code=code)).read()
+        session = db.get_or_404(Session, code=code)
+        if "farming" not in session.config["app_sequence"]:
+            raise OtherApp
+        rooms[code] = Store(session).read()
     return rooms[code]
 
 
