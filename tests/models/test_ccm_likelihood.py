@@ -166,6 +166,11 @@ def test_each_row_sees_those_who_chose_before_it(table):
     )
 
 
+def test_a_misspelt_key_of_the_table_is_answered_with_the_nearest():
+    with pytest.raises(sl.InputError, match="Did you mean 'social_rate'\\?"):
+        sl.Model.from_tables({"ccm": {"socail_rate": "1"}})
+
+
 @pytest.mark.parametrize(
     ("change", "keys", "model", "message"),
     [

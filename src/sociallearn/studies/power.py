@@ -71,13 +71,13 @@ class PowerTables(Result):
                 "A claim about behaviour is shown by a t test in which each session is one "
                 f"observation, at a one-sided level of {tail * 100:.3g}%."
             )
-        logged = any(each.comparison.one.outcome == CRITERION for each in self.behaviour_claims)
-        return (
-            "Trials to criterion are compared as logs: a difference is a log ratio. "
-            * logged
-            + f"{' '.join(sentences)} That is the nominal error rate of a test with > or <; with != "
-            f"it is {tail * 200:.3g}%."
+        sentences.append(
+            "That is the nominal error rate of a test with > or <; with != it is "
+            f"{tail * 200:.3g}%."
         )
+        if any(each.comparison.one.outcome == CRITERION for each in self.behaviour_claims):
+            sentences.append("Trials to criterion are logged, so a difference is a log ratio.")
+        return " ".join(sentences)
 
     @property
     def _questions(self) -> list[str]:

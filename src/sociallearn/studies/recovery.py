@@ -84,8 +84,8 @@ class Result:
 
 def brief(table: pd.DataFrame) -> pd.DataFrame:
     """Narrow enough to read, with each error beside its figure."""
-    table = table.copy()
-    for name in (name for name in table if f"{name}_se" in table):
+    table = table.drop(columns=[x for x in table if f"{x}_se" in table and table[x].isna().all()])
+    for name in [name for name in table if f"{name}_se" in table]:
         figure = table[name].map("{:.3g}".format).where(table[name].notna(), "")
         error = table[f"{name}_se"]
         table[name] = figure + error.map("±{:.2g}".format).where(error.notna(), "")

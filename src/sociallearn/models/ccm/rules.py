@@ -24,7 +24,7 @@ from sociallearn.models.family import Family, Table
 from sociallearn.regression.parameters import Parameter
 from sociallearn.support.arrays import Floats
 from sociallearn.support.citations import GILDEA_2025, RESCORLA_1972, cited
-from sociallearn.support.errors import InputError
+from sociallearn.support.errors import InputError, unknown
 
 Timing = Literal["ticks", "order"]
 
@@ -52,6 +52,8 @@ class CueRules(Family):
 
     @classmethod
     def separated(cls, table: Table, formulas: Table) -> tuple[Table, Table]:
+        for key in sorted(table.keys() - {*VARIABLE, *cls.model_fields}):
+            raise unknown("key", key, [*VARIABLE, *cls.model_fields], cls.table)
         table = {key: value for key, value in table.items() if value is not None}
         moved = {
             name: table.pop(name)
