@@ -35,6 +35,7 @@ def main():
     parser.add_argument(
         "--draws", type=int, help="for each fit; by default it runs until converged"
     )
+    parser.add_argument("--workers", type=int)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", help="a folder to save to and resume from")
     options = parser.parse_args()
