@@ -49,11 +49,13 @@ def own_link(view, request):
 
 async def come_back(request):
     """For someone on another device, who has their code."""
+    latest = Session.objects_filter().order_by(Session.id.desc()).first()
+    config = configs.of(latest) if latest else configs.default()  # for its language
     if request.method != "POST":
-        return _notice("come_back", configs.default())
+        return _notice("come_back", config)
     code = str((await request.form()).get("code", "")).strip().lower()
     if not code.isalnum() or not Participant.objects_exists(code=code, visited=True):
-        return _notice("wrong_code", configs.default(), 403)
+        return _notice("wrong_code", config, 403)
     return RedirectResponse(participant_start_url(code), 303)
 
 
