@@ -77,7 +77,7 @@ class Person:
                     trial = state["trial"]
                     self.received.setdefault(trial, time.perf_counter())
                     turn = asyncio.create_task(self._choose(client, state))
-            self.received.setdefault(trial + 1, time.perf_counter())
+            self.received.setdefault(max(self.sent) + 1, time.perf_counter())
         finally:
             if turn:
                 turn.cancel()
@@ -126,7 +126,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=200, help="a multiple of 8")
     parser.add_argument("--arrival", type=float, default=60, help="seconds over which they come")
-    parser.add_argument("--think", type=float, default=3, help="most seconds for a choice")
+    parser.add_argument("--think", type=float, default=2, help="most seconds for a choice")
     parser.add_argument("--rounds", type=int, default=22)
     parser.add_argument("--environment", type=Path, help="a project's .venv, to save installing")
     arguments = parser.parse_args()
