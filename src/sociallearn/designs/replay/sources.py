@@ -52,7 +52,7 @@ def with_sources(data: Choices) -> Choices:
 
 def dated_columns(data: Choices) -> dict[str, pd.Series]:
     """The time of a log, if it was a date. It is kept in seconds."""
-    names = data.description["data"].get("time", ()) if data.description.get("dates") else ()
+    names = data.description["data"].get("time", []) if data.description.get("dates") else []
     if len(names) != 1:
         return {}
     return {names[0]: pd.to_datetime((data.table[names[0]] * 1e6).round(), unit="us")}
