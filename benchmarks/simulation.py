@@ -13,7 +13,7 @@ from benchmarks import common
 from benchmarks.peers import ewa_farming, ewa_mesa, ewa_numpy
 from sociallearn.simulation.play import simulated_choices
 
-SESSIONS, MESA_SESSIONS, ROWS = 10_000, 20, 1_000_000
+SESSIONS, MESA_SESSIONS, TURNS, ROWS = 10_000, 20, 7, 1_000_000
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TYPICAL = {"social_weight": 0.3, "conformity": 2, "sensitivity": 0.1, "learning_rate": 0.4}
 AGENTS = {"typical": TYPICAL, "sd": dict.fromkeys(TYPICAL, 0.5)}
@@ -24,20 +24,22 @@ def peers():
     looks = design.look_at_choice, design.look_at_experience
     settings = 1, ewa_farming.TYPICAL, ewa_farming.SD, *looks
     entries = {
-        "sociallearn": (lambda: sl.simulate(design, sessions=SESSIONS, seed=1), 1),
-        "NumPy": (lambda: ewa_numpy.simulate(SESSIONS, *settings), 1),
-        f"Mesa, scaled from {MESA_SESSIONS}": (
-            lambda: ewa_mesa.simulate(MESA_SESSIONS, *settings),
-            SESSIONS / MESA_SESSIONS,
-        ),
+        "sociallearn": lambda: sl.simulate(design, sessions=SESSIONS, seed=1),
+        "NumPy": lambda: ewa_numpy.simulate(SESSIONS, *settings),
+        f"Mesa, scaled from {MESA_SESSIONS}": lambda: ewa_mesa.simulate(MESA_SESSIONS, *settings),
     }
-    ours = None
-    for name, (simulate, scale) in entries.items():
-        seconds, table = scale * common.median_seconds(simulate), simulate()
-        ours = ours or seconds
+    seconds, shares = {name: [] for name in entries}, {}
+    for _ in range(1 + TURNS):  # in turn, since fresh memory can cost more than the work itself
+        for name, simulate in entries.items():
+            took, table = common.timed(simulate)
+            seconds[name].append(took * SESSIONS / table.session.nunique())
+            shares[name] = (table.choice == table.optimal).mean()
+            del table
+    ours = np.median(seconds["sociallearn"][1:])
+    for name, (_, *times) in seconds.items():
         print(
-            f"{name:24}{seconds:8.3f} s{seconds / ours:8.1f}×   share optimal "
-            f"{(table.choice == table.optimal).mean():.3f}"
+            f"{name:24}{np.median(times):8.2f} s ({min(times):.2f} to {max(times):.2f})"
+            f"{np.median(times) / ours:8.1f}×   share optimal {shares[name]:.3f}"
         )
 
 
