@@ -5,11 +5,12 @@ python -m benchmarks.four_arms [the folder of that fit]
 """
 
 import numpy as np
+import pandas as pd
 
 import sociallearn as sl
 from benchmarks import common
 
-STUDIES, PEOPLE = 200, 1000
+DRAWS, PEOPLE = 60, 4000
 
 
 def main():
@@ -23,11 +24,17 @@ def main():
         data = sl.read(study.with_suffix(".csv"), study)
         fit = sl.Model.from_study(study).fit(data, seed=1, strangers=False)
     print("converged" if fit.converged else "NOT converged")
-    alone = {"alone": sl.designs.four_arms(group_size=1)}
-    runs = sl.what_if(fit, alone, "four-arms", sessions=PEOPLE // 5, studies=STUDIES)
-    print(runs.table[runs.table.measure == "best"].to_string(index=False))
+    settings = {"group": {}, "alone": {"network": [[]] * 5}}
+    design, shares = sl.designs.four_arms(conditions={"setting": settings}), []
+    for seed in range(DRAWS):
+        table = sl.simulate(design, fit, 2 * PEOPLE // 5, seed=seed, one_population=True)
+        late = table[table.trial > 35]
+        shares.append((late.choice == "risky").groupby(late.setting).mean())
+    shares = pd.DataFrame(shares).eval("difference = group - alone")
+    print("The share of risky choices in the second half, over draws of the population:")
+    print(shares.describe(percentiles=[0.055, 0.945]).round(3))
 
-    table = sl.simulate("four-arms", fit, PEOPLE, seed=1)
+    table = sl.simulate("four-arms", fit, 1000, seed=1)
     stated = {"sure1": 150, "sure2": 125, "sure3": 100, "risky": 200}
     sds = dict.fromkeys(stated, 10) | {"risky": np.sqrt(0.4 * 0.6 * 375**2 + 10**2)}
     for option, payoffs in table.groupby("choice").payoff:
