@@ -180,7 +180,7 @@ class Project:
 
     def python(self) -> Path:
         """oTree's pins conflict with ours, so it is installed in the project's own .venv."""
-        venv = self.folder / ".venv"
+        venv = (self.folder / ".venv").resolve()  # `venv` refuses a link to a folder
         python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
         wanted, installed = self.folder / "requirements.txt", venv / "installed.txt"
         with FileLock(self.folder / ".install.lock"):
