@@ -15,7 +15,9 @@ ALONE = {"social": [], "learning_rate": 0.5}
 def truths(agents, model, **keys):
     source = AgentSource(agents, seed=1)
     players = source.on(DESIGN)
-    data = sl.read(sl.simulate(DESIGN, players, 12, seed=1), **source.data_keys(None) | keys)
+    data = sl.read(
+        sl.simulate(DESIGN, players, 12, seed=1), **source.data_keys(None, DESIGN) | keys
+    )
     fitted = sl.EWA(**ALONE, **model).on(data)
     truth = Truth(players.types[0], fitted.specification, fitted.bound)
     return {(each.kind, each.term): truth.of(each) for each in fitted.bound.quantities}

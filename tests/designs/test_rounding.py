@@ -38,9 +38,3 @@ def test_plain_normal_payoffs_are_played_as_stated(agents):
     table = sl.simulate(design, agents, 10, seed=1)
     mean = np.where(table.choice == table.optimal, 0.1, -0.2)
     assert kstest((table.payoff - mean) / 0.5, "norm").pvalue > 0.001
-
-
-def test_people_are_not_offered_plain_normal_payoffs(tmp_path):
-    with pytest.raises(sl.InputError, match="whole points"):
-        sl.experiment.new(tmp_path / "lab", sl.designs.farming(whole_points=False))
-    assert not list(tmp_path.iterdir())

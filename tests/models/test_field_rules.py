@@ -269,7 +269,7 @@ def test_a_shared_side_bias_is_not_taken_for_copying_once_it_is_modelled():
     design = sl.designs.reversal(25, 25, reversals=3, group_size=4, reliability=[0.7, 0.3])
     typical = {"sensitivity": 1, "learning_rate": 0.3, "bias_B": 1.5}
     agents = {"model": {"option_biases": ["B"], "social": []}, "typical": typical}
-    data = sl.read(sl.simulate(design, agents, sessions=20, seed=1))
+    data = sl.read(sl.simulate(design, agents, sessions=60, seed=1))  # enough to outweigh the prior
 
     def social_weight(**model):
         fit = sl.EWA(**model, conformity=1, default="1").fit(data, draws=100, progress=False)
