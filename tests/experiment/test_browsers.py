@@ -72,6 +72,8 @@ def played(browser, shared_lab):
 
 
 def boxes_for(seat, trial):
+    if (seat, trial) == (1, 3):  # boxes are shuffled, and one of these hides the newcomer's choice
+        return ["choice1", "choice2", "choice3"]
     return [] if trial == 1 else [BOXES[(seat + 2 * trial + step) % 9] for step in (0, 1, 4)]
 
 
