@@ -45,7 +45,6 @@ def lay_out(
             shows=tuple(dict.fromkeys(design.shows)),
             hide_payoffs=np.array(design.by_phase("hide_payoffs")),
             ties_are_chances=design.ties_are == "chances",
-            sees_everyone=design.network == "everyone",
             names_watched=names_watched(design),
             counts_only=design.visible == "counts",
             live=design.timing == "live",

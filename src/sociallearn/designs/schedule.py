@@ -65,7 +65,6 @@ class Schedule:
     shows: tuple[str, ...] = ()  # what else comes with a choice that is looked at
     ties: Floats | None = None  # (trials, members, boxes)
     ties_are_chances: bool = True  # of looking at that box
-    sees_everyone: bool = True  # in one's group
     names_watched: bool = False  # its table must say who is in each box, as `group` does not
     counts_only: bool = False
     live: bool = False  # boxes hold those who chose earlier in the same trial

@@ -97,7 +97,7 @@ class _Rounds:
             neighbours=neighbours,
             choice_shown=placed(planned.choice_shown, False) & (neighbours >= 0),
             ties=None if planned.ties is None else placed(planned.ties, 0.0),
-            sees_everyone=planned.sees_everyone and (is_as_planned or not planned.live),
+            names_watched=planned.names_watched or (planned.live and not is_as_planned),
         )
 
     def _dwell(self) -> dict[str, NDArray[np.int64]]:
