@@ -13,7 +13,7 @@ import pandas as pd
 
 from sociallearn.data.cells import label_of, to_labels
 from sociallearn.data.wording import counted
-from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError, blaming, unknown
 
 # Gives the row of each row's previous trial, or -1. It is called only if lag() is used.
@@ -82,6 +82,15 @@ _SPELLINGS |= {"%%": "%", "%/%": "//", "%in%": "in"}
 _SPELLINGS |= {word: word for word in ("and", "or", "not", "in")}
 _SPELLINGS |= dict.fromkeys(("true", "True", "TRUE"), "1")
 _SPELLINGS |= dict.fromkeys(("false", "False", "FALSE"), "0")
+
+
+def previous_rows(starts: Bools) -> Previous:
+    """For rows in order, where `starts` marks each series' first."""
+
+    def previous() -> Ints:
+        return np.where(starts, -1, np.arange(len(starts)) - 1)
+
+    return previous
 
 
 def evaluate(text: str, table: pd.DataFrame, previous: Previous = None) -> pd.Series:

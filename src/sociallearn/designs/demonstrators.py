@@ -33,10 +33,10 @@ def scripts(
             for name, value in (each.attributes | {"who": -place}).items():
                 attributes[name][rows, own] = value
         newcomers += len(phase.demonstrators or ())
-    paid = np.take_along_axis(draw_by_region(schedule, rng), np.maximum(choice, 0), axis=3)
-    for box in range(1, boxes):  # each demonstration has a draw of its own
-        again = draw_by_region(schedule, rng)
-        paid[..., [box]] = np.take_along_axis(again, np.maximum(choice[..., [box]], 0), axis=3)
+    paid = np.empty(choice.shape)
+    for box in range(boxes):  # each demonstration has a draw of its own
+        drawn = draw_by_region(schedule, rng)
+        paid[..., [box]] = np.take_along_axis(drawn, np.maximum(choice[..., [box]], 0), axis=3)
     return {
         "scripted_choice": choice,
         "scripted_payoff": np.where(choice == NO_CHOICE, 0.0, paid),

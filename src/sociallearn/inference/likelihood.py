@@ -9,6 +9,7 @@ from scipy.special import expit
 from sociallearn.compiler.kernel import Kernel, call
 from sociallearn.compiler.lanes import SINGLE, Precision
 from sociallearn.data.choices import Choices
+from sociallearn.data.expressions import previous_rows
 from sociallearn.data.subset import subset
 from sociallearn.inference.linear_predictor import (
     LinearPredictor,
@@ -26,7 +27,6 @@ from sociallearn.models.rule import OUT_OF_RANGE, ROUNDING
 from sociallearn.models.schema import Schema
 from sociallearn.models.trial import trial_for
 from sociallearn.regression.bound_model import BoundModel
-from sociallearn.regression.covariates import previous_rows
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
 from sociallearn.support.jit import without_allocation

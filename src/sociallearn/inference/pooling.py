@@ -33,7 +33,7 @@ def pool(choices: Choices, terms: Sequence[LogLinear], features: Floats) -> dict
     found = {}
     for place, each in enumerate(terms):
         if each.attributes and (seen := choices.demonstrations):
-            row = np.repeat(np.arange(len(choices)), np.diff(seen.start))
+            row = seen.watcher
             stacked = np.column_stack([seen.attributes[name] for name in each.attributes])
             kept = slice(None) if choices.offered is None else choices.offered[row, seen.choice]
             row, option, stacked = row[kept], seen.choice[kept], stacked[kept]

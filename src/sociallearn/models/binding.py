@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import Choices
-from sociallearn.data.expressions import Previous
+from sociallearn.data.expressions import Previous, previous_rows
 from sociallearn.models.observations import schema_of, units
 from sociallearn.models.specification import Specification
 from sociallearn.models.timing import after_choice, refuse_hindsight
@@ -15,7 +15,7 @@ from sociallearn.models.trial import trial_for
 from sociallearn.regression.binding import Regression, bind, nesting
 from sociallearn.regression.bound_model import BoundModel
 from sociallearn.regression.columns import group_levels
-from sociallearn.regression.covariates import Covariates, label, previous_rows
+from sociallearn.regression.covariates import Covariates, label
 from sociallearn.regression.formula import SHARED, Formula
 from sociallearn.support.errors import InputError, blaming
 

@@ -13,7 +13,6 @@ import pandas as pd
 
 from sociallearn.data.expressions import Previous, evaluate_frozen, freeze, lag_of, variables_in
 from sociallearn.regression.factors import read_call
-from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError, unknown
 
 
@@ -139,15 +138,6 @@ class Covariates:
         roots = (self.variables[each] for each in made_from)
         numbers = [each for each in roots if each.levels is None and (each.lag or not each.sources)]
         return variable.levels is not None or variable.two_valued or not numbers
-
-
-def previous_rows(starts: Bools) -> Previous:
-    """For rows in order, where `starts` marks each series' first."""
-
-    def previous() -> Ints:
-        return np.where(starts, -1, np.arange(len(starts)) - 1)
-
-    return previous
 
 
 def label(level: Any) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from sociallearn.data.expressions import previous_rows
 from sociallearn.designs.replay.rebuilding import Outcomes
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.binding import bind_to_design
@@ -24,7 +25,6 @@ from sociallearn.models.ccm.parameters import (
 from sociallearn.models.ccm.race import Race, new_race, run_race, settle
 from sociallearn.models.ccm.rules import CueRules
 from sociallearn.models.specification import Specification
-from sociallearn.regression.covariates import previous_rows
 from sociallearn.simulation.agents import Populations
 from sociallearn.simulation.engine import Play, rows_of
 from sociallearn.simulation.population import Population

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.expressions import Previous
+from sociallearn.data.expressions import Previous, previous_rows
 from sociallearn.inference.parameter_layout import distinct
 from sociallearn.models.specification import Specification
 from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.regression.columns import group_levels
-from sociallearn.regression.covariates import previous_rows
 from sociallearn.regression.population import draw_varying
 from sociallearn.simulation.teams import Columns
 from sociallearn.support.arrays import Bools, Floats, Ints

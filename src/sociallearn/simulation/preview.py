@@ -7,13 +7,12 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.expressions import Previous, columns_in, evaluate
+from sociallearn.data.expressions import Previous, columns_in, evaluate, previous_rows
 from sociallearn.designs import Design, Schedule
 from sociallearn.designs.payoffs import draw_payoffs
 from sociallearn.designs.replay.study import Replay
 from sociallearn.models.observations import units
 from sociallearn.regression.columns import spread
-from sociallearn.regression.covariates import previous_rows
 from sociallearn.simulation.population import flat_table, previous_trials
 from sociallearn.simulation.table import design_columns
 from sociallearn.simulation.teams import Columns

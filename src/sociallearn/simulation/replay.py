@@ -10,11 +10,9 @@ from sociallearn.simulation.teams import Agents
 from sociallearn.support.errors import InputError
 
 
-def replay_study(
-    study: Replay, agents: Agents, sessions: int | None, rng: np.random.Generator
-) -> Choices:
+def replay_study(study: Replay, agents: Agents, sessions: int, rng: np.random.Generator) -> Choices:
     """The study's own rows, unless `sessions` asks for more or fewer than it has."""
-    replay, rows = study.resized(sessions or study.sessions, rng)
+    replay, rows = study.resized(sessions, rng)
     data, payoffs = replay.data, study.payoffs.draw(rows, rng)
     real = np.flatnonzero(replay.forced & data.paid)
     payoffs[real, data.choice[real]] = unscaled(data.payoff[real], data.payoff_scale)

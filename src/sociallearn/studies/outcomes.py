@@ -9,8 +9,7 @@ import pandas as pd
 
 from sociallearn.data import choice_table
 from sociallearn.data.choices import MISSED, Choices
-from sociallearn.data.expressions import evaluate
-from sociallearn.regression.covariates import previous_rows
+from sociallearn.data.expressions import evaluate, previous_rows
 from sociallearn.studies.performance import Claim
 from sociallearn.studies.session_test import Difference, session_difference
 from sociallearn.support.arrays import Bools, Floats, Ints

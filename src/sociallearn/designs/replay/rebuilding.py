@@ -12,7 +12,7 @@ import pandas as pd
 from sociallearn.data.cells import from_codes
 from sociallearn.data.choice_table import is_box
 from sociallearn.data.choices import MISSED, PAYOFF, TICK, Choices, Demonstrations
-from sociallearn.data.expressions import columns_in, evaluate_frozen
+from sociallearn.data.expressions import columns_in, evaluate_frozen, previous_rows
 from sociallearn.data.outcomes import mirrors, rescales
 from sociallearn.data.seen.columns import totals
 from sociallearn.data.seen.demonstrations import or_mean, summarised
@@ -120,10 +120,9 @@ class Rebuilder:
         table = data.table.drop(columns=self._stale(outcomes)).assign(
             **columns | dict(outcomes.traits)
         )
-        previous = np.where(data.starts, -1, np.arange(len(data)) - 1)
         for name, text in self._definitions.items():
             if name in self.changing:
-                table[name] = evaluate_frozen(text, table, lambda: previous)
+                table[name] = evaluate_frozen(text, table, previous_rows(data.starts))
         return table
 
     def _stale(self, outcomes: Outcomes) -> list[str]:
