@@ -168,6 +168,17 @@ def test_live_choices_are_exported_in_the_order_in_which_they_could_be_seen():
     assert read(table).counts.tolist() == [[0, 0], [0, 0], [1, 1]]
 
 
+def test_a_live_game_with_an_empty_seat_says_who_was_watched():
+    study = Study(LIVE, 1, arrival_seconds=5)
+    persons = study.arrive(2)
+    study.wait(6)
+    study.play_out(persons)
+    table = study.table()
+    watched = table.filter(regex=r"^watched\d+$")
+    assert (watched.count(axis=1) == 1).all()
+    assert (watched.max(axis=1) == table["individual"].sum() / 2 - table["individual"]).all()
+
+
 def criterion_study(**keys):
     phases = [{"rounds": 9, "criterion": 0.7, "window": 2, **keys.pop("phase", {})}, {"rounds": 2}]
     design = designs.Design(
