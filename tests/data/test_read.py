@@ -3,10 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
+from stored import stored_and_read
 
 import sociallearn as sl
-from sociallearn.data.store import from_dataset, to_dataset
 from sociallearn.data.subset import subset
 from sociallearn.support.files import write_table
 
@@ -109,8 +108,7 @@ def test_storing_loses_nothing(social, lab, keys, basics, tmp_path, assert_same)
     lab = lab.assign(**{"a/b ü": ["<x>", None, "é\0"] * 10, "row": 2**60 + 1, "none": np.nan})
     more = {"attributes": "age", "cues": {"a/b": {"from": "payoff"}}, "fit_only": "round > 1"}
     choices = sl.read(lab, **(keys | more if social else basics))
-    to_dataset(choices).to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
-    loaded = from_dataset(xr.load_dataset(tmp_path / "a.nc", engine="h5netcdf"))
+    loaded = stored_and_read(choices, tmp_path / "a.nc")
     assert_same(loaded, choices)
     assert loaded.table.dtypes.equals(choices.table.dtypes)
     assert loaded.description == json.loads(json.dumps(choices.description)) == choices.description

@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stored import stored_and_read
 
 import sociallearn as sl
 from sociallearn.data import limits
-from sociallearn.data.store import from_dataset, to_dataset
 from sociallearn.models import registry
 from sociallearn.rules import SocialRule
 
@@ -68,8 +67,7 @@ def test_a_payoff_for_each_option(tmp_path):
     )
     more = {"payoffs": {"a": "x", "b": "y"}, "payoff_scale": 10, "no_feedback": "t == 3"}
     data = sl.read(frame, **KEYS, **more)
-    to_dataset(data).to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
-    for each in (data, from_dataset(xr.load_dataset(tmp_path / "a.nc", engine="h5netcdf"))):
+    for each in (data, stored_and_read(data, tmp_path / "a.nc")):
         np.testing.assert_array_equal(each.payoffs, [[10, 50], [20, 60], [30, NAN], [NAN, NAN]])
         assert (each.payoff.tolist(), each.paid.tolist()) == ([10, 60, 0, 0], [1, 1, 0, 0])
     assert not sl.check(frame, **KEYS, **more).doubts

@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import xarray as xr
-
 from sociallearn.report.fit_folder import save
 from sociallearn.results.export import arviz_tree
 from sociallearn.results.fit import FittedModel
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from sociallearn.report.style import Figure
 
 

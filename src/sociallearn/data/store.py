@@ -1,22 +1,24 @@
-"""`Choices` as an xarray dataset that netCDF can hold.
+"""`Choices` as named arrays that netCDF can hold.
 
 Users' names and labels may be anything, so they travel as JSON and the variables are numbered.
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import xarray as xr
+from numpy.typing import NDArray
 
 from sociallearn.data.cells import from_codes
 from sociallearn.data.choices import ROW_ARRAYS, Choices, Demonstrations
 from sociallearn.data.expressions import evaluate_frozen, freeze
 from sociallearn.support.arrays import Floats
-from sociallearn.support.errors import InputError
 
-_FORMAT = 1
+FORMAT = 1
+
+Arrays = dict[str, tuple[tuple[str, ...], NDArray[Any]]]  # each with the names of its axes
 
 
 class _Names(NamedTuple):
@@ -31,8 +33,8 @@ _SEEN = _Names("seen", "attribute", "sighting")
 _COMPANIONS = _Names("companion", "companion_attribute", "companion")
 
 
-def to_dataset(choices: Choices) -> xr.Dataset:
-    variables: dict[str, Any] = {}
+def to_arrays(choices: Choices) -> Arrays:
+    variables: Arrays = {}
 
     def add(name: str, values: Any, *dims: str) -> None:
         values = np.asarray(values)
@@ -71,13 +73,10 @@ def to_dataset(choices: Choices) -> xr.Dataset:
     for each, names_of in ((seen, _SEEN), (companions, _COMPANIONS)):
         names |= {f"{names_of.stem}_cues": list(each.cues)} if each and each.cues else {}
     add("names_json", np.frombuffer(json.dumps(names).encode(), dtype=np.uint8), "json_byte")
-    return xr.Dataset(variables, attrs={"choices_format": _FORMAT})
+    return variables
 
 
-def from_dataset(dataset: xr.Dataset) -> Choices:
-    if dataset.attrs.get("choices_format") != _FORMAT:
-        raise InputError("These data were stored by another version of sociallearn. Upgrade it.")
-    arrays: dict[Any, Any] = {name: np.array(each) for name, each in dataset.data_vars.items()}
+def from_arrays(arrays: Mapping[str, Any]) -> Choices:
     names = json.loads(arrays["names_json"].tobytes())
 
     def numbered(kind: str) -> dict[str, Any]:

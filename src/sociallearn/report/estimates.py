@@ -30,8 +30,8 @@ def panels(
 
 @styled
 def estimates_figure(typical: pd.DataFrame, individuals: pd.DataFrame) -> Figure:
-    """`typical` has the summary's columns, and `draws`. A parameter without `individuals` gets
-    its posterior instead."""
+    """`typical` has `parameter`, `term`, `mean`, `low`, `high` and `draws`. A parameter without
+    `individuals` gets its posterior instead."""
     figure = Figure()
     names, colours = list(typical.parameter.unique()), _colours(typical.term)
     for name, axes in zip(names, panels(figure, names), strict=True):
@@ -57,7 +57,8 @@ def estimates_figure(typical: pd.DataFrame, individuals: pd.DataFrame) -> Figure
 
 def _caterpillar(axes: Axes, people: pd.DataFrame) -> None:
     rank = np.linspace(0, 100, len(people))
-    axes.vlines(rank, people.low, people.high, color="#d0d0d0", linewidth=0.7)
+    ends = np.column_stack([people.low, people.high, np.full(len(people), np.nan)])
+    axes.plot(rank.repeat(3), ends.ravel(), color="#d0d0d0", linewidth=0.7)  # quicker than vlines
     axes.plot(rank, people["median"], ".", color=GREY, markersize=3, label="individuals")
     axes.set(xlabel="Individuals in order (%)", ylabel="Natural scale")
 

@@ -14,11 +14,13 @@ import cloudpickle
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator, MaxNLocator
 from matplotlib.transforms import Bbox
 
 from sociallearn.report.style import styled, wrapped
@@ -113,6 +115,7 @@ def _stand_alone(axes: Axes, width: float, height: float) -> None:
             axis.set_tick_params(**{f"label{side}": True})
             if not axis.label.get_text() and len(set(labels) - {""}) == 1:
                 axis.label.set_text(max(labels))
+        _settle_ticks(axis)
         _wrap(axis.label, max(length, 120) + 45)
     if len(left := axes.get_title("left")) == 1 or (left and axes.get_title()):
         # A bare letter is for print, where a caption refers to it.
@@ -121,6 +124,15 @@ def _stand_alone(axes: Axes, width: float, height: float) -> None:
     for title in (each for each in axes.get_children() if isinstance(each, Text)):
         if title not in axes.texts:
             _wrap(title, width + 10)
+
+
+def _settle_ticks(axis: Axis) -> None:
+    """Matplotlib would choose them again at every measurement, and make some that are not seen."""
+    if isinstance(axis.get_major_locator(), MaxNLocator):
+        low, high = sorted(axis.get_view_interval())
+        places, slack = axis.get_majorticklocs(), 1e-10 * (high - low)
+        seen = [each for each in places if low - slack <= each <= high + slack]
+        axis.set_major_locator(FixedLocator(seen))
 
 
 def _wrap(text: Text, width: float) -> None:

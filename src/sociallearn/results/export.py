@@ -1,16 +1,21 @@
 """A fit as plain tables, for those who go on in R, and in ArviZ's layout."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.overview import overview
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.version import __version__
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _MOST_CELLS = 500_000_000
 
@@ -32,6 +37,8 @@ def export_table(fit: FittedModel, what: str) -> pd.DataFrame:
 
 def arviz_tree(fit: FittedModel, log_likelihood: bool) -> xr.DataTree:
     """The log-likelihood needs varying effects, which only the thinned draws have."""
+    import xarray as xr  # slow to import
+
     chains, length, _ = fit.draws.population.shape
     axes = {"chain": np.arange(chains), "draw": np.arange(length)}
     groups = {

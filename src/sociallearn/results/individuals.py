@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri, stdtrit
 
 from sociallearn.data.choices import Choices
 from sociallearn.inference.likelihood import Likelihood
@@ -89,8 +89,8 @@ def _sampling_error(means: Floats, payoffs: Floats, session: Ints | None, at: Fl
     sessions they come from the jackknife over those."""
     sessions = np.unique([] if session is None else session)
     if not _FEWEST_SESSIONS <= len(sessions) < len(means):
-        return np.asarray(stats.norm.ppf(at) / math.sqrt(len(means) - 3))
+        return np.asarray(ndtri(at) / math.sqrt(len(means) - 3))
     z = np.arctanh(
         [correlation(means[session != each], payoffs[session != each]) for each in sessions]
     )
-    return np.asarray(stats.t.ppf(at, len(z) - 1) * math.sqrt((len(z) - 1) * z.var()))
+    return np.asarray(stdtrit(len(z) - 1, at) * math.sqrt((len(z) - 1) * z.var()))

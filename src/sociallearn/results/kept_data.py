@@ -10,7 +10,7 @@ from sociallearn.data.choice_table import COLUMNS
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import columns_in
 from sociallearn.data.spec import texts_in
-from sociallearn.data.store import to_dataset
+from sociallearn.data.store import to_arrays
 
 _OWN_TABLE = re.compile(
     "|".join(COLUMNS) + r"|hard|bot|options|new_phase|new_region|best_mean|played_design|tick|order"
@@ -58,8 +58,8 @@ def fingerprint(data: Choices) -> str:
     >>> before = sl.fingerprint(data)
     """
     digest = hashlib.sha256()
-    for _, values in sorted(to_dataset(data).data_vars.items()):
-        digest.update(values.to_numpy().tobytes())
+    for _, (_, values) in sorted(to_arrays(data).items()):
+        digest.update(values.tobytes())
     return digest.hexdigest()
 
 

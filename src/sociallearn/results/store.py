@@ -1,16 +1,20 @@
-"""fit.nc: draws in ArviZ's layout, with all that is needed to load the fit elsewhere."""
+"""fit.nc: draws in ArviZ's layout, with all that is needed to load the fit elsewhere.
+
+It is written and read without xarray, which with Dask takes longer to import than either job.
+"""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import h5py
 import numpy as np
-import xarray as xr
 
 from sociallearn.data.choices import Choices
-from sociallearn.data.store import from_dataset, to_dataset
+from sociallearn.data.store import FORMAT as CHOICES_FORMAT
+from sociallearn.data.store import Arrays, from_arrays, to_arrays
 from sociallearn.inference.draws import Draws
 from sociallearn.regression.bound_model import BoundModel
 from sociallearn.support.checksum import append_checksum, checksum_matches
@@ -19,26 +23,27 @@ from sociallearn.support.files import atomic
 from sociallearn.support.version import __version__
 
 FORMAT = 2  # 1 had no checksum
+_AXES = ("chain", "draw")
 
 
 def write_fit(
     path: Path, bound: BoundModel, draws: Draws, choices: Choices, about: Mapping[str, Any]
 ) -> None:
     chains, length, _ = draws.population.shape
-    axes = {"chain": np.arange(chains), "draw": np.arange(length)}
-    posterior = xr.Dataset(coords=axes)
+    axes = _axis("chain", np.arange(chains)) | _axis("draw", np.arange(length))
+    posterior = dict(axes)
     for kind in dict.fromkeys(each.kind for each in bound.quantities):
         indices = bound.indices(kind)
-        posterior.coords[f"{kind}_name"] = [bound.quantities[index].name for index in indices]
-        posterior[kind] = ("chain", "draw", f"{kind}_name"), draws.population[..., indices]
-    varying = xr.Dataset(coords=axes | {"draw": draws.kept})
+        posterior |= _axis(f"{kind}_name", [bound.quantities[index].name for index in indices])
+        posterior[kind] = (*_AXES, f"{kind}_name"), draws.population[..., indices]
+    varying = axes | _axis("draw", draws.kept)
     whole = draws.whole.reshape(chains, len(draws.kept), -1)
     for place, (name, grouping) in enumerate(bound.groupings.items()):
-        varying.coords[f"term_{place}"] = [bound.quantities[sd].name for sd in grouping.sds]
-        varying.coords[f"level_{place}"] = grouping.labels
+        varying |= _axis(f"term_{place}", [bound.quantities[sd].name for sd in grouping.sds])
+        varying |= _axis(f"level_{place}", grouping.labels)
         effects = bound.varying_effects(whole, name).astype(np.float32)
-        varying[f"effects_{place}"] = ("chain", "draw", f"term_{place}", f"level_{place}"), effects
-    statistics = {name: (("chain", "draw"), values) for name, values in draws.statistics.items()}
+        varying[f"effects_{place}"] = (*_AXES, f"term_{place}", f"level_{place}"), effects
+    statistics = {name: (_AXES, values) for name, values in draws.statistics.items()}
     attributes = {
         "sociallearn_format": FORMAT,
         "sociallearn_version": __version__,
@@ -46,24 +51,50 @@ def write_fit(
         "stopping_rule": draws.stopping_rule,
         "about": json.dumps(about),
     }
-    groups = {
-        "/": xr.Dataset(attrs=attributes),
-        "posterior": posterior,
-        "posterior_varying": varying,
-        "sample_stats": xr.Dataset(statistics, coords=axes),
-        "constant_data": to_dataset(choices),
-    }
     with atomic(path) as draft:
-        xr.DataTree.from_dict(groups).to_netcdf(draft, engine="h5netcdf")
+        with h5netcdf.File(draft, "w") as file:
+            file.attrs.update(attributes)
+            write_group(file.create_group("posterior"), posterior)
+            write_group(file.create_group("posterior_varying"), varying)
+            write_group(file.create_group("sample_stats"), axes | statistics)
+            write_group(file.create_group("constant_data"), to_arrays(choices))
+            file["constant_data"].attrs["choices_format"] = CHOICES_FORMAT
         append_checksum(draft)
 
 
-def _checked_format(path: Path) -> int:
-    with h5py.File(path) as file:
-        stored = file.attrs.get("sociallearn_format")
-    if stored is None:
+def _axis(name: str, labels: Any) -> Arrays:
+    return {name: ((name,), np.asarray(labels))}
+
+
+def write_group(group: h5netcdf.Group, arrays: Arrays) -> None:
+    """netCDF has no truth values, so they are marked as xarray marks them."""
+    group.dimensions = {
+        axis: size
+        for axes, values in arrays.values()
+        for axis, size in zip(axes, values.shape, strict=True)
+    }
+    for name, (axes, values) in arrays.items():
+        if values.dtype == bool:
+            group.create_variable(name, axes, data=values.astype(np.int8)).attrs["dtype"] = "bool"
+        elif values.dtype.kind in "OU":
+            group.create_variable(name, axes, h5py.string_dtype(), values.astype(object))
+        else:
+            group.create_variable(name, axes, data=values)
+
+
+def read_group(group: h5py.Group) -> dict[str, Any]:
+    return {
+        name: each.asstr()[:]
+        if each.dtype == object
+        else each[:].astype(each.attrs.get("dtype", each.dtype), copy=False)
+        for name, each in group.items()
+    }
+
+
+def _check_format(file: h5py.File, path: Path) -> None:
+    if "sociallearn_format" not in file.attrs:
         raise InputError(f"{path} was not written by sociallearn.")
-    number = int(np.ravel(stored)[0])
+    number = file.attrs["sociallearn_format"].item()
     if number > FORMAT:
         raise InputError(f"{path} has format {number}. Upgrade sociallearn to read it.")
     if number != 1 and not checksum_matches(path):
@@ -71,7 +102,8 @@ def _checked_format(path: Path) -> int:
             f"{path} is damaged, or another program has changed it: its checksum does not match. "
             "Use another copy, or fit the model again."
         )
-    return number
+    if file["constant_data"].attrs.get("choices_format") != CHOICES_FORMAT:
+        raise InputError("These data were stored by another version of sociallearn. Upgrade it.")
 
 
 class StoredFit:
@@ -79,11 +111,12 @@ class StoredFit:
         if not path.is_file():
             raise InputError(f"There is no fit at {path}.")
         try:
-            self.format = _checked_format(path)
-            with xr.open_datatree(path, engine="h5netcdf") as tree:
-                self._tree = tree.load()
-            self.about: dict[str, Any] = json.loads(self._tree.attrs["about"])
-            self.choices = from_dataset(self._tree["constant_data"].to_dataset())
+            with h5py.File(path) as file:
+                _check_format(file, path)
+                self._attributes = dict(file.attrs)
+                self._groups = {name: read_group(group) for name, group in file.items()}
+            self.about: dict[str, Any] = json.loads(self._attributes["about"])
+            self.choices = from_arrays(self._groups["constant_data"])
         except (InputError, PermissionError):
             raise
         except (OSError, ValueError, KeyError, RuntimeError):
@@ -91,29 +124,31 @@ class StoredFit:
 
     def draws(self, bound: BoundModel) -> Draws:
         """Looked up by name, so the order of a bound model's unknowns is no part of the format."""
-        posterior, varying, statistics = (
-            self._tree[group].to_dataset()
-            for group in ("posterior", "posterior_varying", "sample_stats")
-        )
-        population = np.stack(
+        posterior, varying = self._groups["posterior"], self._groups["posterior_varying"]
+        population = np.concatenate(
             [
-                posterior[each.kind].sel({f"{each.kind}_name": each.name})
+                posterior[each.kind][..., _places(posterior[f"{each.kind}_name"], [each.name])]
                 for each in bound.quantities
             ],
             axis=2,
         )
-        effects = [np.empty((len(population), varying.sizes["draw"], 0), np.float32)]
+        effects = [np.empty((len(population), len(varying["draw"]), 0), np.float32)]
         for place, grouping in enumerate(bound.groupings.values()):
-            terms = [bound.quantities[sd].name for sd in grouping.sds]
-            found = varying[f"effects_{place}"].sel(
-                {f"term_{place}": terms, f"level_{place}": grouping.labels}
-            )
-            effects.append(found.to_numpy().reshape(*effects[0].shape[:2], -1))
+            names = [bound.quantities[sd].name for sd in grouping.sds]
+            terms = _places(varying[f"term_{place}"], names)
+            levels = _places(varying[f"level_{place}"], grouping.labels)
+            found = varying[f"effects_{place}"].take(terms, axis=2).take(levels, axis=3)
+            effects.append(found.reshape(*effects[0].shape[:2], -1))
         return Draws(
             population,
-            {str(name): values.to_numpy() for name, values in statistics.items()},
-            varying["draw"].to_numpy(),
+            {name: each for name, each in self._groups["sample_stats"].items() if each.ndim == 2},
+            varying["draw"],
             np.concatenate(effects, axis=2),
-            self._tree.attrs["ending"],
-            int(self._tree.attrs.get("stopping_rule", 1)),
+            self._attributes["ending"],
+            np.asarray(self._attributes.get("stopping_rule", 1)).item(),
         )
+
+
+def _places(stored: Iterable[str], wanted: Iterable[str]) -> list[int]:
+    places = {name: place for place, name in enumerate(stored)}
+    return [places[name] for name in wanted]

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 
 from sociallearn.inference.diagnostics import mixing, tail_ess
 from sociallearn.regression.bound_model import Quantity
@@ -32,29 +31,31 @@ KINDS = {
 def describe(draws: Floats, interval: float, central: bool = False) -> dict[str, Any]:
     """Of (draws, ...). `low` and `high` bound the highest-density interval, or the central one."""
     mean, known = draws.mean(axis=0), np.nan_to_num(draws)
-    if central:
-        bounds = np.quantile(known, [(1 - interval) / 2, (1 + interval) / 2], axis=0)
-    else:
-        bounds = np.moveaxis(array_stats.hdi(known, interval, axis=0), -1, 0)
+    tails = [(1 - interval) / 2, (1 + interval) / 2]
+    bounds = np.quantile(known, tails, axis=0) if central else _narrowest(known, interval)
     low, high = np.where(np.isnan(mean), np.nan, bounds)
     return {"mean": mean, "sd": draws.std(axis=0, ddof=1), "low": low, "high": high}
 
 
+def _narrowest(draws: Floats, interval: float) -> Floats:
+    """ArviZ's `hdi`, which takes one quantity at a time, and most of a second to import."""
+    ordered, inside = np.sort(draws, axis=0), int(interval * len(draws))
+    first = (ordered[inside:] - ordered[: len(draws) - inside]).argmin(axis=0)
+    return np.take_along_axis(ordered, np.stack([first, first + inside]), axis=0)
+
+
 def summary_table(quantities: Mapping[Quantity, Floats], interval: float) -> pd.DataFrame:
     """A row for each quantity's (chains, draws)."""
-    rows = []
-    for quantity in sorted(quantities, key=lambda each: list(KINDS).index(each.kind)):
-        draws = quantities[quantity][..., None]
-        numbers = describe(draws.reshape(-1, 1), interval, KINDS[quantity.kind].central)
-        numbers |= dict(zip(("ess_bulk", "r_hat"), mixing(draws), strict=True))
-        numbers["ess_tail"] = tail_ess(draws)
-        rows.append(
-            quantity._asdict()
-            | {"term": quantity.full_term}
-            | {name: value.item() for name, value in numbers.items()}
-        )
+    parts = []
+    for name, kind in KINDS.items():
+        if own := [each for each in quantities if each.kind == name]:
+            draws = np.stack([quantities[each] for each in own], axis=2)
+            numbers = describe(draws.reshape(-1, len(own)), interval, kind.central)
+            numbers["ess_bulk"], numbers["r_hat"] = mixing(draws)
+            terms = [each.full_term for each in own]
+            parts.append(pd.DataFrame(own).assign(term=terms, ess_tail=tail_ess(draws), **numbers))
     names = "parameter term kind grouping mean sd low high ess_bulk r_hat parameter2 term2 ess_tail"
-    return pd.DataFrame(rows, columns=names.split())
+    return pd.concat(parts, ignore_index=True)[names.split()]
 
 
 def individuals_table(

@@ -7,7 +7,7 @@ learning rate for cues says nothing of whose cues they are. How well the choices
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from sociallearn.data.choices import Choices
 from sociallearn.inference.draws import Draws
@@ -35,5 +35,5 @@ def individual_scores(likelihood: Likelihood, draws: Draws) -> Floats:
 def lead(data: Choices, own: Floats, strangers: Floats) -> Lead:
     gaps, cluster = own - strangers, clusters(data)[1][data.first_rows]
     error = clustered_error(gaps, cluster)
-    needed = stats.t.isf(_SURE, len(np.unique(cluster)) - 1)
+    needed = stdtrit(len(np.unique(cluster)) - 1, 1 - _SURE)
     return Lead(float(gaps.sum()), error, bool(gaps.sum() > needed * error))
