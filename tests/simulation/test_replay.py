@@ -185,6 +185,33 @@ def test_estimated_payoffs_find_what_the_real_ones_depend_on(chance, words):
     assert words in replay.notes[0]
 
 
+@pytest.mark.parametrize("options", [(0, 1), ("a", "b")])
+def test_a_column_that_marks_correct_choices_does_not_settle_the_payoffs(options):
+    rng = np.random.default_rng(1)
+    person, trial = np.divmod(np.arange(4000), 100)
+    best = rng.integers(2, size=40)[person]
+    choice = rng.integers(2, size=4000)
+    correct = 1 * (choice == best)
+    table = {"id": person, "trial": trial, "choice": np.take(options, choice), "optimal": correct}
+    table = pd.DataFrame(table | {"payoff": correct})
+    data = sl.read(table, individual="id", choice="choice", payoff="payoff", trial="trial")
+    drawn = sl.replay(data).payoffs.draw(np.arange(4000), rng)
+    assert (drawn == (np.arange(2) == best[:, None])).mean() > 0.98
+
+
+def test_copies_of_individuals_without_groups_still_watch_their_partners():
+    person, trial = np.divmod(np.arange(60), 10)
+    choice = np.random.default_rng(1).choice(["a", "b"], 60)
+    saw = np.where(trial > 0, choice[(person ^ 1) * 10 + trial - 1], None)
+    table = {"id": person, "trial": trial, "choice": choice, "saw": saw, "partner": person ^ 1}
+    keys = {"individual": "id", "choice": "choice", "trial": "trial"}
+    data = sl.read(pd.DataFrame(table), **keys, neighbours={"choice": "saw", "who": "partner"})
+    twice, rows = sl.replay(data).resized(12, np.random.default_rng(1))
+    seen = twice.data.demonstrations
+    assert (person[rows[seen.source]] == person[rows[seen.watcher]] ^ 1).all()
+    assert (trial[rows[seen.source]] == trial[rows[seen.watcher]] - 1).all()
+
+
 def test_payoffs_can_be_stated_or_come_from_those_that_were_shown():
     data = bandit(lambda *_: 0.5, rows=20, people=4)
     stated = {0: {"chance": "task == 'easy'"}, 1: {"chance": 0}}

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,11 @@ _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _SPACES = " \u00a0\u202f'’"
 
 
-class BadCell(Exception):
+class BadCell(NamedTuple):
     """A cell that cannot be read. The sheet adds its row and column."""
 
-    def __init__(self, index: int, problem: str) -> None:
-        self.index, self.problem = index, problem
+    row: int
+    problem: str
 
 
 def label_of(value: object) -> str:

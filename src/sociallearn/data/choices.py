@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.sheet import place_of
+from sociallearn.data.spec import texts_in
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 MISSED = -1
@@ -122,8 +123,13 @@ class Choices:
         return np.flatnonzero(np.diff(self.individual, prepend=-1))
 
     @property
+    def data_keys(self) -> Mapping[str, Any]:
+        """The [data] table with which they were read, without the keys left at their defaults."""
+        return dict(self.description.get("data", {}))
+
+    @property
     def payoff_scale(self) -> float:
-        return float(self.description.get("data", {}).get("payoff_scale", 1.0))
+        return float(self.data_keys.get("payoff_scale", 1.0))
 
     def place(self, index: int | np.integer) -> str:
         """Say where a trial is in the user's file, or among several files.
@@ -163,12 +169,22 @@ class Choices:
         return bool((values == values[self.first_rows][self.individual]).all())
 
     @property
+    def made(self) -> Bools:
+        """The rows on which a choice was made."""
+        return np.asarray(self.choice != MISSED)
+
+    @property
     def paid(self) -> Bools:
         """The rows that have a payoff to learn from."""
-        made = self.choice != MISSED
-        return np.asarray(made if self.feedback is None else made & self.feedback)
+        return self.made if self.feedback is None else self.made & self.feedback
 
     @property
     def scored(self) -> Bools:
         """The rows that enter the likelihood."""
-        return np.asarray(self.fitted & (self.choice != MISSED))
+        return self.fitted & self.made
+
+
+def named_by(data: Choices, *keys: str) -> list[str]:
+    """The columns that these keys of [data] name."""
+    names = texts_in([data.data_keys.get(key) for key in keys])
+    return [name for name in names if name in data.table]

@@ -6,7 +6,13 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.expressions import columns_in, evaluate_frozen, freeze
+from sociallearn.data.expressions import (
+    columns_in,
+    evaluate_frozen,
+    freeze,
+    in_expression,
+    sources_of,
+)
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
 from sociallearn.data.trials import order_trials
@@ -18,11 +24,7 @@ def kept_rows(sheet: Sheet, spec: DataSpec) -> Sheet:
     """Only the new columns that keep_rows needs are made first: other rows may hold anything."""
     if spec.keep_rows is None:
         return sheet
-    needed = set(columns_in(spec.keep_rows))
-    for name in reversed(spec.columns):
-        if name in needed:
-            needed.update(columns_in(spec.columns[name]))
-    early, _ = with_columns(sheet, spec, filter(needed.__contains__, spec.columns))
+    early, _ = with_columns(sheet, spec, columns_in(spec.keep_rows))
     keep = condition(early, spec, spec.keep_rows, "keep_rows")
     if not keep.any():
         raise InputError(f"{sheet.name}: keep_rows = {spec.keep_rows!r} keeps no row.")
@@ -32,10 +34,12 @@ def kept_rows(sheet: Sheet, spec: DataSpec) -> Sheet:
 def with_columns(
     sheet: Sheet, spec: DataSpec, names: Iterable[str]
 ) -> tuple[Sheet, dict[str, str]]:
-    """Also each new column's definition, with the means and SDs of these rows written out."""
-    definitions = {}
-    for name in names:
-        text = spec.columns[name]
+    """With the new columns that are among `names`, or that those are made from.
+
+    Also the definition of each, with the means and SDs of these rows written out.
+    """
+    needed, definitions = sources_of(names, spec.columns), {}
+    for name, text in (each for each in spec.columns.items() if each[0] in needed):
         if name in sheet.columns:
             raise InputError(
                 f"{sheet.name} already has a column {name!r}. Give the new one another name."
@@ -55,7 +59,8 @@ def condition(
         raise InputError(f"{key} = {text!r} must be true or false on each row, as age > 3 is.")
     unknown = values.isna().to_numpy() & needed
     for name in columns_in(text):
-        problem = f"it is empty, so {key} is neither true nor false. Test it with missing({name})."
+        advice = f"Test it with missing({in_expression(name)})."
+        problem = f"it is empty, so {key} is neither true nor false. {advice}"
         sheet.refuse(unknown & sheet[name].isna().to_numpy(), name, problem)
     sheet.refuse(unknown, key, f"{text} is neither true nor false here.")
     return np.asarray(values == 1)
@@ -65,11 +70,9 @@ def _evaluate(sheet: Sheet, spec: DataSpec, text: str) -> tuple[pd.Series, str]:
     columns = {}
     for name in columns_in(text):
         columns[name], problem = sheet.typed(name)
-        if problem and any(mark in text for mark in "'\""):  # its words are compared as labels
-            columns[name] = pd.Series(sheet.labels(name, needed=False))
-        elif problem:
+        if problem and not any(mark in text for mark in "'\""):  # else its words are labels
             raise InputError(problem)
-        elif name in (spec.choice, *spec.categorical):  # so that lag() keeps them categories
+        if problem or name in (spec.choice, *spec.categorical):  # so that lag() keeps categories
             columns[name] = pd.Series(sheet.labels(name, needed=False))
     table = pd.DataFrame(columns, index=range(len(sheet)))
     previous = cache(partial(_previous_rows, sheet, spec))
@@ -78,7 +81,6 @@ def _evaluate(sheet: Sheet, spec: DataSpec, text: str) -> tuple[pd.Series, str]:
 
 
 def _previous_rows(sheet: Sheet, spec: DataSpec) -> Ints:
-    trials = order_trials(sheet.adding({"": np.arange(len(sheet))}), spec)
-    order, previous = trials.sheet[""].to_numpy(), np.empty(len(sheet), np.int64)
-    previous[order] = np.where(trials.starts, -1, np.roll(order, 1))
+    trials, previous = order_trials(sheet, spec), np.empty(len(sheet), np.int64)
+    previous[trials.order] = np.where(trials.starts, -1, np.roll(trials.order, 1))
     return previous

@@ -45,8 +45,10 @@ def identities(sheet: Sheet, columns: Sequence[str], spec: DataSpec) -> pd.Categ
     return from_codes(pd.factorize(lower)[0][key.codes], key.categories[~lower.duplicated()])
 
 
-def find(labels: pd.Index, among: Sequence[str], any_case: bool) -> Ints:
+def find(labels: pd.Index | pd.Categorical, among: Sequence[str], any_case: bool = False) -> Ints:
     """Where each label is in `among`, or -1. An exact match comes before one in another case."""
+    if isinstance(labels, pd.Categorical):
+        return np.asarray(np.append(find(labels.categories, among, any_case), -1)[labels.codes])
     known = pd.Index(among, dtype=str)
     found = known.get_indexer(labels)
     if any_case and (found < 0).any():
@@ -63,7 +65,7 @@ def options_of(sheet: Sheet, spec: DataSpec) -> tuple[str, ...]:
         if (distinct := sheet[spec.choice].head(_GLANCE).nunique()) > 10 * limits.OPTIONS:
             _refuse_too_many(distinct, spec)  # before millions of values are made into labels
         chosen = sheet.labels(spec.choice, needed=False)
-        missed = find(chosen.categories, spec.missed, spec.letter_case != "keep") >= 0
+        missed = find(chosen.categories, spec.missed, spec.any_case) >= 0
         _refuse_too_many(int((~missed).sum()), spec)
         made = np.flatnonzero(~np.append(missed, True)[chosen.codes])
         only_choice = sheet.only(spec.choice).take(made)
@@ -81,7 +83,7 @@ def options_of(sheet: Sheet, spec: DataSpec) -> tuple[str, ...]:
 
 def _with_offered(options: tuple[str, ...], offered: pd.Index, spec: DataSpec) -> tuple[str, ...]:
     """An option may be on offer and never chosen."""
-    new = offered[find(offered, [*options, *set(spec.missed)], spec.letter_case != "keep") < 0]
+    new = offered[find(offered, [*options, *set(spec.missed)], spec.any_case) < 0]
     return tuple(to_labels(pd.Series([*options, *new])).categories) if len(new) else options
 
 
@@ -93,11 +95,10 @@ def _refuse_too_many(count: int, spec: DataSpec) -> None:
 def option_codes(sheet: Sheet, column: str, options: Sequence[str], spec: DataSpec) -> Ints:
     """The option in each cell, or MISSED."""
     labels = sheet.labels(column, needed=False)
-    found = find(labels.categories, [*options, *set(spec.missed)], spec.letter_case != "keep")
-    codes = np.append(found, len(options))[labels.codes]
+    codes = find(labels, [*options, *set(spec.missed)], spec.any_case)
     problem = f"{{}} is not an option ({listed(options)}). "
     problem += "Correct it, or list it in options or missed."
-    sheet.refuse(codes < 0, column, problem)
+    sheet.refuse((codes < 0) & ~labels.isna(), column, problem)
     return np.where(codes < len(options), codes, MISSED)
 
 

@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.cells import to_numbers
-from sociallearn.data.choices import MISSED
+from sociallearn.data.cells import to_labels
+from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.derived import condition
+from sociallearn.data.expressions import sources_of
 from sociallearn.data.formats.typed import CODES
-from sociallearn.data.labels import column_of_each_option, option_codes
+from sociallearn.data.labels import column_of_each_option, find, option_codes
 from sociallearn.data.trials import Trials
 from sociallearn.data.wording import quoted, toml
-from sociallearn.support.arrays import Bools, Floats
+from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
 
 _FEWEST_ROWS = 30  # on which a column that mirrors the choice or payoff cannot do so by chance
@@ -18,7 +19,7 @@ _FEWEST_ROWS = 30  # on which a column that mirrors the choice or payoff cannot 
 
 def on_offer(trials: Trials) -> Bools | None:
     """For each row and option. On a missed trial that names no option, all count as offered."""
-    sheet, spec, made = trials.sheet, trials.spec, trials.choice != MISSED
+    sheet, spec, made = trials.sheet, trials.spec, trials.made
     if not spec.offered:
         return None
     offered = np.zeros((len(trials), len(trials.options)), dtype=bool)
@@ -70,13 +71,13 @@ def chosen_payoffs(trials: Trials, rows: Bools, needed: bool = True) -> Floats:
 def _with_feedback(trials: Trials) -> Bools:
     if (rule := trials.spec.no_feedback) is None:
         return np.ones(len(trials), dtype=bool)
-    return ~condition(trials.sheet, trials.spec, rule, "no_feedback", trials.choice != MISSED)
+    return ~condition(trials.sheet, trials.spec, rule, "no_feedback", trials.made)
 
 
 def _column(trials: Trials, rows: Bools, column: str, needed: bool) -> Floats:
     spec = trials.spec
     by_column = isinstance(spec.missing, dict)
-    declared = {*spec.sources([column])} & {*spec.missing} if by_column else spec.missing
+    declared = sources_of([column], spec.columns) & {*spec.missing} if by_column else spec.missing
     try:
         return trials.sheet.numbers_on(rows, column, needed and not declared)
     except InputError as error:
@@ -88,13 +89,13 @@ def _column(trials: Trials, rows: Bools, column: str, needed: bool) -> Floats:
 def _advice(trials: Trials, rows: Bools, column: str) -> str:
     """A payoff that is no number often belongs to a "choice" that is none."""
     sheet = trials.sheet
-    values, bad = to_numbers(sheet[column], sheet.decimal, sheet.semicolons)
+    values, bad = sheet.parsed(column)
     unpaid = rows & np.isnan(values)
     if not unpaid.any() or (bad and "thousands" in bad.problem):
         return ""
     if (codes := CODES.format(column)) in sheet.columns:
         return f"The numbers behind its labels are in the column {codes!r}."
-    made = rows & (trials.choice != MISSED)
+    made = rows & trials.made
     paid = np.bincount(trials.choice[made & ~unpaid], minlength=len(trials.options))
     labels = [trials.options[each] for each in np.unique(trials.choice[unpaid]) if not paid[each]]
     if labels and paid.any():
@@ -112,6 +113,15 @@ def _advice(trials: Trials, rows: Bools, column: str) -> str:
         f"If that payoff is not known, set missing = {toml(more)} in [data]. If none was shown, "
         "say on which rows with no_feedback."
     )
+
+
+def stated_best(data: Choices) -> Ints | None:
+    """From a column `optimal` that names options. One of 0 and 1 may mark correct choices."""
+    column = data.table.get("optimal")
+    if column is None or (column.dtype.kind in "biuf" and {"0", "1"} <= {*data.options}):
+        return None
+    best = find(to_labels(column), data.options)
+    return best if best.min() >= 0 else None
 
 
 def mirrors(values: pd.Series, choice: np.ndarray) -> bool:

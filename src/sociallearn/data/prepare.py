@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.cells import from_codes, to_labels
-from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.choices import Choices
 from sociallearn.data.derived import condition, kept_rows, with_columns
 from sociallearn.data.doubts import doubts_of_rows
 from sociallearn.data.doubts.doubt import NAMES
 from sociallearn.data.doubts.reading import Reading
+from sociallearn.data.grouping import changes
 from sociallearn.data.labels import option_codes
 from sociallearn.data.missing import without_codes
 from sociallearn.data.outcomes import chosen_payoffs, on_offer, shown_payoffs
@@ -22,7 +23,7 @@ from sociallearn.data.seen.observed import Interleaved
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import MISSING_LEVEL, DataSpec
 from sociallearn.data.subset import subset
-from sociallearn.data.trials import Trials, changes, order_trials
+from sociallearn.data.trials import Trials, order_trials
 from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError, unknown
 
@@ -47,7 +48,7 @@ def prepare(
         extended.only(name)  # refuses a misspelt one
     trials = order_trials(extended, spec, mixed.rows.options if mixed else ())
     seen = (mixed.seen_by if mixed else what_was_seen)(trials, folder, needs)
-    made = trials.choice != MISSED
+    made = trials.made
     fitted = _fitted(trials)
     scored = np.bincount(trials.individual, fitted & made)
     stays = (scored >= spec.min_trials)[trials.individual]
@@ -116,9 +117,7 @@ def _anonymous(parts: Sequence[tuple[int, str]]) -> list[list[Any]]:
 def _fitted(trials: Trials) -> Bools:
     if trials.spec.fit_only is None:
         return np.ones(len(trials), dtype=bool)
-    return condition(
-        trials.sheet, trials.spec, trials.spec.fit_only, "fit_only", trials.choice != MISSED
-    )
+    return condition(trials.sheet, trials.spec, trials.spec.fit_only, "fit_only", trials.made)
 
 
 def _communities(trials: Trials, seen: Seen) -> Ints | None:

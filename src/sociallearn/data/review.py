@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.choices import MISSED, REPEATED, WHO, Choices
+from sociallearn.data.choices import REPEATED, WHO, Choices
 from sociallearn.data.doubts import accepted, explained, find_doubts
 from sociallearn.data.doubts.doubt import Analysis, Doubt
 from sociallearn.data.wording import counted, listed, safe, span
@@ -67,7 +67,7 @@ def review(choices: Choices, model: Mapping[str, Any]) -> Review:
 
 
 def _facts(choices: Choices) -> Iterator[tuple[str, str]]:
-    read, made = choices.description, choices.choice != MISSED
+    read, made = choices.description, choices.made
     yield "Rows", f"{read['rows_read']:,} read, {int(choices.scored.sum()):,} to fit"
     if read["rows_dropped"]:
         yield "Dropped", f"{read['rows_dropped']:,} rows, by keep_rows"

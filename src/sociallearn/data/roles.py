@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data import names
-from sociallearn.data.cells import to_numbers
 from sociallearn.data.expressions import in_expression
+from sociallearn.data.grouping import codes_of
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.wording import toml
 from sociallearn.support.arrays import Floats, Ints
@@ -91,16 +91,14 @@ class _Values:
         return np.asarray(pd.factorize(self.sheet[name])[0], dtype=np.int64)
 
     def _numbers(self, name: str) -> Floats:
-        return to_numbers(self.sheet[name], self.sheet.decimal, self.sheet.semicolons)[0]
+        return self.sheet.parsed(name)[0]
 
     def count(self, name: str) -> int:
         return int(self.codes(name).max()) + 1
 
-    def joined(self, columns: Sequence[str], start: Ints | None = None) -> Ints:
-        codes = np.zeros(len(self.sheet), np.int64) if start is None else start
-        for name in columns:
-            codes = pd.factorize(codes * (self.count(name) + 1) + self.codes(name))[0]
-        return codes
+    def joined(self, columns: Sequence[str], *others: Ints) -> Ints:
+        keys = [*others, *map(self.codes, columns)]
+        return codes_of(*keys or [np.zeros(len(self.sheet), np.int64)])
 
     def named(self, pattern: str) -> list[str]:
         return [name for name in self.sheet.columns if re.fullmatch(pattern, names.topic(name))]
@@ -237,12 +235,9 @@ def _group(values: _Values, who: Ints) -> Guess:
 def _trial_rows(sheet: Sheet) -> tuple[str | None, Sheet]:
     """PsychoPy and jsPsych write a row for every screen. The rule that keeps the trials alone."""
     values = _Values(sheet)
-    for name in values.named(".+ this n"):
-        if (
-            0 < (counted := values.codes(name) >= 0).mean() < 1
-            and len(values.named(".+ this n")) == 1
-        ):
-            return f"not missing({in_expression(name)})", sheet.take(np.flatnonzero(counted))
+    loops = values.named(".+ this n")
+    if len(loops) == 1 and 0 < (counted := values.codes(loops[0]) >= 0).mean() < 1:
+        return f"not missing({in_expression(loops[0])})", sheet.take(np.flatnonzero(counted))
     if "trial_type" not in sheet.columns:
         return None, sheet
     for payoff in values.named(_TOPICS["payoff"][0]):

@@ -12,7 +12,15 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data import limits
-from sociallearn.data.cells import TEXT, from_codes, tidy, tidy_names, to_labels, to_numbers
+from sociallearn.data.cells import (
+    TEXT,
+    BadCell,
+    from_codes,
+    tidy,
+    tidy_names,
+    to_labels,
+    to_numbers,
+)
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError, unknown
 
@@ -71,8 +79,8 @@ class Sheet:
         }
         return replace(self, columns=columns, rows=self.rows[index])
 
-    def only(self, column: str) -> Self:
-        return replace(self, columns={column: self[column]})
+    def only(self, *columns: str) -> Self:
+        return replace(self, columns={name: self[name] for name in columns})
 
     def adding(self, columns: Mapping[str, Any]) -> Self:
         added = {name: pd.Series(cells) for name, cells in columns.items()}
@@ -102,11 +110,14 @@ class Sheet:
             cell = self.columns[column].iloc[index] if column in self.columns else ""
             raise self.error(index, column, problem.replace("{}", f"{str(cell)!r:.60}"))
 
+    def parsed(self, column: str) -> tuple[Floats, BadCell | None]:
+        return to_numbers(self[column], self.decimal, self.semicolons)
+
     def numbers(self, column: str, needed: Bools | bool = True) -> Floats:
         """The column as finite numbers, NaN where blank. A `needed` row may not be blank."""
-        values, bad = to_numbers(self[column], self.decimal, self.semicolons)
+        values, bad = self.parsed(column)
         if bad:
-            raise self.error(bad.index, column, bad.problem)
+            raise self.error(bad.row, column, bad.problem)
         self.refuse(np.isinf(values), column, "{} is not a finite number.")
         self.refuse(np.isnan(values) & needed, column, "a number is needed, but it is empty or NA.")
         return values
@@ -149,12 +160,12 @@ class Sheet:
         if cells.dtype.kind in "iuf":
             return cells, None
         if cells.dtype == TEXT or cells.dtype.kind == "b":
-            values, bad = to_numbers(cells, self.decimal, self.semicolons)
+            values, bad = self.parsed(column)
             if not bad:
                 whole = (np.abs(values) < 2**53).all() and (values == np.round(values)).all()
                 return pd.Series(values.astype(np.int64) if whole else values), None
             if "thousands" in bad.problem or 2 * np.isfinite(values).sum() > cells.count():
-                return pd.Series(values), str(self.error(bad.index, column, bad.problem))
+                return pd.Series(values), str(self.error(bad.row, column, bad.problem))
         return pd.Series(to_labels(cells, keep_order=True)), None
 
 

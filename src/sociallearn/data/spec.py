@@ -1,7 +1,6 @@
 """The [data] table of a study file."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from sociallearn.data.cells import label_of
-from sociallearn.data.expressions import columns_in
+from sociallearn.data.expressions import names_in
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.settings import Settings, read_toml
 
@@ -134,13 +133,17 @@ class DataSpec(FileSpec):
         offered = self.offered if isinstance(self.offered, dict) else ()
         return tuple(self.options or self.counts or self.payoffs or offered)
 
-    def sources(self, columns: Iterable[str]) -> list[str]:
-        """These columns, and all that they are derived from."""
-        found = list(columns)
-        for name in reversed(self.columns):
-            if name in found:
-                found += columns_in(self.columns[name])
-        return list(dict.fromkeys(found))
+    @property
+    def measure_columns(self) -> tuple[str, ...]:
+        """Those that hold the payoffs, and the numbers in what was seen."""
+        boxes = [each for kind, each in self.neighbours.items() if kind not in ("choice", "who")]
+        cues = [(cue.column, cue.columns) for cue in self.cues.values()]
+        names = texts_in([self.payoff, self.payoffs, self.counts, self.attributes, boxes, cues])
+        return tuple(name for name in names if name != "who")
+
+    @property
+    def any_case(self) -> bool:
+        return self.letter_case != "keep"
 
     def _ways(self) -> list[Layout]:
         given: dict[Layout, object] = {
@@ -236,7 +239,7 @@ def load_study(path: str | Path | None, overrides: Mapping[str, Any]) -> Study:
     words = {*texts_in([named, model.get("initial_attractions")]), *social}
     if isinstance(keys.get("missing"), Mapping):
         words.update(keys["missing"])
-    words.update(re.findall(r"[\w.]+", formulas))
+    words.update(names_in(formulas))
     if path is None:
         return Study(keys, words=frozenset(words))
     return Study(keys, f"{path} [data]", Path(path).parent, social, frozenset(words))

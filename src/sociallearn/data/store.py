@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sociallearn.data.cells import from_codes
 from sociallearn.data.choices import ROW_ARRAYS, Choices, Demonstrations
 from sociallearn.data.expressions import evaluate_frozen, freeze
+from sociallearn.data.expressions.evaluation import statistic_of
 from sociallearn.support.arrays import Floats
 
 FORMAT = 1
@@ -126,8 +127,8 @@ def _recovered(text: str, table: pd.DataFrame, values: pd.Series) -> str:
     guesses: list[float] = []
 
     def noting(name: str, numbers: Floats) -> float:
-        guesses.append(getattr(pd.Series(numbers), "std" if name == "sd" else name)())
-        return float(guesses[-1])
+        guesses.append(statistic_of(name, numbers))
+        return guesses[-1]
 
     def written(numbers: Floats) -> str:
         left = iter(numbers.tolist())

@@ -37,9 +37,8 @@ def moments(sheet: Sheet, columns: Names, spelling: str | None = None) -> tuple[
     if len(columns) == 1:
         if cells.dtype.kind == "M":
             return _microseconds(cells), True
-        if not spelling and np.isfinite(to_numbers(cells[:99], ".", False)[0]).any():
-            return sheet.numbers(name), False
-        if not spelling and np.isfinite(to_numbers(cells[:99], ",", False)[0]).all():
+        points, commas = (np.isfinite(to_numbers(cells[:99], mark, False)[0]) for mark in ".,")
+        if not spelling and (points.any() or commas.all()):
             return sheet.numbers(name), False
     text = cells.astype(TEXT)
     for column in columns[1:]:  # a spreadsheet's date carries a time of midnight

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data import limits
+from sociallearn.data.choices import MISSED
+from sociallearn.data.grouping import changes
 from sociallearn.data.labels import identities, option_codes, options_of
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
@@ -16,6 +18,7 @@ from sociallearn.support.arrays import Bools, Floats, Ints
 @dataclass(frozen=True, eq=False)
 class Trials:
     sheet: Sheet
+    order: Ints  # where each row was in the sheet that was given
     spec: DataSpec
     options: tuple[str, ...]
     choice: Ints
@@ -33,6 +36,10 @@ class Trials:
     @property
     def individual(self) -> Ints:
         return np.asarray(self.individuals.codes, dtype=np.int64)
+
+    @property
+    def made(self) -> Bools:
+        return np.asarray(self.choice != MISSED)
 
     @property
     def main_clock(self) -> str:
@@ -70,6 +77,7 @@ def order_trials(
     index = np.arange(len(sheet))
     trials = Trials(
         sheet=sheet,
+        order=order,
         spec=spec,
         options=options,
         choice=option_codes(sheet, spec.choice, options, spec),
@@ -94,14 +102,6 @@ def clock_columns(spec: DataSpec) -> dict[str, tuple[str, ...]]:
 def read_clock(sheet: Sheet, spec: DataSpec, key: str) -> tuple[Floats, bool]:
     spelled = key == ("time" if spec.time else "trial")
     return moments(sheet, clock_columns(spec)[key], spec.time_format if spelled else None)
-
-
-def changes(*keys: Ints | Floats) -> Bools:
-    """True on the first row, and wherever a key differs from the row above."""
-    changed: Bools = np.arange(len(keys[0])) == 0
-    for key in keys:
-        changed[1:] |= key[1:] != key[:-1]
-    return changed
 
 
 def _refuse_repeats(trials: Trials) -> None:

@@ -182,9 +182,7 @@ class Design(DesignKeys):
         --------
         >>> schedules = sl.designs.imitation().schedules(24, rng)
         """
-        named = any(
-            map(names_watched, self.variants)
-        )  # in all or none, since the tables are joined
+        named = any(map(names_watched, self.variants))  # in all or none: the tables are joined
         shared = self._shared(sessions)
         return [replace(lay_out(each, count, rng), names_watched=named) for each, count in shared]
 

@@ -4,14 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    Field,
-    ValidationError,
-    ValidationInfo,
-    ValidatorFunctionWrapHandler,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from sociallearn.designs.parts import (
     LISTED,
@@ -29,6 +22,7 @@ from sociallearn.designs.parts import (
     Payoff,
     Phase,
     Points,
+    or_else,
 )
 from sociallearn.designs.rounding import distortion
 from sociallearn.support.errors import InputError, blaming, unknown
@@ -36,6 +30,7 @@ from sociallearn.support.settings import Settings
 
 NETWORKS = ("everyone", "ring", "star")
 GRADED = ("best_mean", "gap", "sd")
+_A_NETWORK = or_else("give a name, a table's file, or for each seat a list of seat numbers.")
 _READ_AS_MISSING = ("", "na", "nan")
 
 
@@ -90,7 +85,7 @@ class DesignKeys(Settings):
     migrate_every: Count | None = None
     first_migration: Count | None = None
     turnover_every: Count | None = None
-    network: str | tuple[tuple[int, ...], ...] = "everyone"
+    network: Annotated[str | tuple[tuple[int, ...], ...], _A_NETWORK] = "everyone"
     ties: tuple[tuple[Points, ...], ...] | None = None
     ties_are: Literal["chances", "attributes"] = "chances"
     visible: Literal["choices", "counts"] = "choices"
@@ -178,14 +173,9 @@ class DesignKeys(Settings):
                 raise InputError(f"{label!r} would not be read back from a table as a label.")
         return options
 
-    @field_validator("network", mode="wrap")
+    @field_validator("network")
     @classmethod
-    def _read_network(cls, network: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    def _check_network(cls, network: Any) -> Any:
         if isinstance(network, str) and network not in NETWORKS:
             raise unknown("network", network, NETWORKS)
-        try:
-            return read(network)
-        except ValidationError:
-            raise InputError(
-                "give a name, a table's file, or for each seat a list of seat numbers."
-            ) from None
+        return network

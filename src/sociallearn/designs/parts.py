@@ -27,11 +27,16 @@ def _label(value: Any) -> Any:
     return str(value) if isinstance(value, int) else value
 
 
-def _offer(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return read(value)
-    except ValidationError:
-        raise InputError('give a number, or a list of sets such as [["a", "b"]].') from None
+def or_else(advice: str) -> WrapValidator:
+    """For a key of several forms, whose error would otherwise speak only of the first."""
+
+    def validate(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return read(value)
+        except ValidationError:
+            raise InputError(advice) from None
+
+    return WrapValidator(validate)
 
 
 LISTED = BeforeValidator(_listed)
@@ -47,7 +52,7 @@ Labels = Annotated[tuple[Label, ...], Field(min_length=1)]
 Feedback = Literal["chosen", "full", "none"]
 Offer = Annotated[
     Annotated[int, Field(ge=1)] | Annotated[tuple[Labels, ...], Field(min_length=1)],
-    WrapValidator(_offer),
+    or_else('give a number, or a list of sets such as [["a", "b"]].'),
 ]
 
 

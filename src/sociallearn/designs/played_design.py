@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sociallearn.data.cells import to_labels
 from sociallearn.data.choices import Choices
+from sociallearn.data.labels import find
 from sociallearn.designs.consistency import already_played
 from sociallearn.designs.design import Design
 from sociallearn.support.arrays import Floats, Ints
@@ -82,7 +84,7 @@ def has_totals(data: Choices, totals: list[float]) -> bool:
         return False
     if not all(pd.api.types.is_numeric_dtype(table[name]) for name in ("payoff", *_SUMMED)):
         return False
-    best = pd.Index(data.options).get_indexer(table["optimal"].astype(str))
+    best = find(to_labels(table["optimal"]), data.options)
     found = _totals(table, data.choice, best, table["payoff"].to_numpy(float))
     return np.allclose(found[: len(totals)], totals, rtol=1e-11, atol=1e-6)
 

@@ -23,14 +23,10 @@ def with_network(keys: Mapping[str, Any]) -> dict[str, Any]:
     names = _members(sheet)
     listed = listed_pairs(sheet, names, any_case=False)
     listed = listed[listed["a"] != listed["b"]]
-    clashes = listed.duplicated(["a", "b"]) & ~listed.duplicated(["a", "b", "value"])
-    for row in listed.loc[clashes, "row"]:
-        raise InputError(f"{sheet.name}, row {row}: this pair has a second weight.")
     for row in listed.loc[listed["value"] < 0, "row"]:
         raise InputError(f"{sheet.name}, row {row}: a weight cannot be negative.")
-    both = pd.concat([listed, listed.rename(columns={"a": "b", "b": "a"})])
-    both = both.drop_duplicates(["a", "b"]).query("value > 0").sort_values("b")
-    seats = [both[both["a"] == seat] for seat in range(len(names))]
+    listed = listed[listed["value"] > 0].sort_values("b")
+    seats = [listed[listed["a"] == seat] for seat in range(len(names))]
     return {"group_size": len(names), **keys} | {
         "network": [(each["b"] + 1).tolist() for each in seats],
         "ties": [each["value"].tolist() for each in seats],

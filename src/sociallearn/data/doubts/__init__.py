@@ -89,7 +89,7 @@ def find_doubts(analysis: Analysis) -> list[Doubt]:
 
 
 def accepted(choices: Choices) -> Sequence[str]:
-    return tuple(choices.description.get("data", {}).get("accept", ()))
+    return tuple(choices.data_keys.get("accept", ()))
 
 
 def raise_doubts(

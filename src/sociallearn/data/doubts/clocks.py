@@ -11,8 +11,9 @@ from sociallearn.data import names
 from sociallearn.data.cells import TEXT
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
+from sociallearn.data.grouping import changes
 from sociallearn.data.times import DAY
-from sociallearn.data.trials import changes, clock_columns
+from sociallearn.data.trials import clock_columns
 from sociallearn.data.wording import counted
 from sociallearn.support.arrays import Floats, Ints
 

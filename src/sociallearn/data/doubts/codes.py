@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sociallearn.data.choices import WHO, Choices
+from sociallearn.data.choices import Choices
 from sociallearn.data.doubts.customary import suspects
 from sociallearn.data.doubts.doubt import Analysis, Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file, row_of
@@ -18,22 +18,12 @@ from sociallearn.support.arrays import Bools, Floats
 
 def in_study(reading: Reading) -> Iterator[Doubt]:
     """In the payoffs, and in whatever says what was seen."""
-    spec = reading.spec
-    names = [spec.payoff, *spec.payoffs.values(), *spec.counts.values(), *spec.attributes]
-    names += [
-        name
-        for kind, each in spec.neighbours.items()
-        if kind not in ("choice", WHO)
-        for name in each
-    ]
-    for cue in spec.cues.values():
-        names += [cue.column, *(cue.columns or {}).values()]
-    yield from _in_columns(reading.choices, (name for name in names if name and name != WHO))
+    return _in_columns(reading.choices, reading.spec.measure_columns)
 
 
 def in_model(analysis: Analysis) -> Iterator[Doubt]:
     """In covariates. A column that the model does not use cannot change its estimates."""
-    keys = analysis.keys
+    keys = analysis.choices.data_keys
     spared = {keys.get("payoff"), keys.get("trial"), keys.get("order"), *keys.get("time", ())}
     spared.update(keys.get("payoffs", {}).values())
     used = list(_in_columns(analysis.choices, (n for n in analysis.used if n not in spared)))
@@ -45,7 +35,7 @@ def in_model(analysis: Analysis) -> Iterator[Doubt]:
 
 
 def _in_columns(choices: Choices, names: Iterable[str]) -> Iterator[Doubt]:
-    keys = choices.description.get("data", {})
+    keys = choices.data_keys
     definitions = keys.get("columns", {})
     payoff = _origins([keys.get("payoff", "")], definitions)
     of_options = [name for name in keys.get("payoffs", {}).values() if name in choices.table]
@@ -123,7 +113,7 @@ def _doubt(choices: Choices, name: str, values: Floats, codes: list[float], paid
         f"{row_of(choices, first_in_file(choices, rows))}. Its other values run from "
         f"{span(values[~coded & ~np.isnan(values)])}."
     )
-    keys = choices.description.get("data", {})
+    keys = choices.data_keys
     lines, remedy = [line("missing", _declared(keys.get("missing"), name, written))], ""
     if not paid and choices.is_trait(coded):
         rule, earlier = f"not missing({in_expression(name)})", keys.get("fit_only")

@@ -59,9 +59,3 @@ class Analysis:
             words.update(map(str, initial.values() if isinstance(initial, Mapping) else initial))
         used = tuple(name for name in choices.table if name in words)
         return cls(choices, rules, used, tuple(choices.table) if all_columns else used)
-
-    @property
-    def keys(self) -> Mapping[str, Any]:
-        """The [data] table."""
-        keys: Mapping[str, Any] = self.choices.description.get("data", {})
-        return keys

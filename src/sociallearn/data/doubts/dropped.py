@@ -1,7 +1,6 @@
 """Rows that are not there: removed by keep_rows although others saw them, or never written."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,11 @@ from sociallearn.data import names
 from sociallearn.data.derived import with_columns
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading
+from sociallearn.data.grouping import changes
 from sociallearn.data.labels import find
-from sociallearn.data.seen.audience import names_in
+from sociallearn.data.seen.audience import watchers_in
 from sociallearn.data.sheet import Sheet, place_of
-from sociallearn.data.trials import changes, clock_columns, read_clock
+from sociallearn.data.trials import clock_columns, read_clock
 from sociallearn.data.wording import counted, listed, quoted
 from sociallearn.support.arrays import Bools, Ints
 from sociallearn.support.errors import InputError
@@ -33,7 +33,7 @@ def dropped_demonstrators(reading: Reading) -> Iterator[Doubt]:
     if not len(gone):
         return
     who = gone.key(spec.individual)
-    left = find(who.categories, trials.individuals.categories, spec.letter_case != "keep") < 0
+    left = find(who.categories, trials.individuals.categories, spec.any_case) < 0
     row = int(np.argmax(left[who.codes]))
     place = place_of(int(gone.rows[row]), reading.choices.description["parts"])
     whole = f", among them every row of {counted(left.sum(), 'individual')}" * bool(left.any())
@@ -75,21 +75,15 @@ def _clock(reading: Reading) -> str:
 def _dropped_choices(reading: Reading) -> Sheet:
     """The dropped rows that say who chose which option, where and when."""
     spec, whole = reading.spec, reading.whole
-    needed = [
-        *spec.individual,
-        spec.choice,
-        *_places(reading),
-        *clock_columns(spec)[_clock(reading)],
-    ]
+    clock = clock_columns(spec)[_clock(reading)]
+    needed = [*spec.individual, spec.choice, *_places(reading), *clock]
     if any(name in spec.columns for name in (*needed, *spec.audience)):
         whole, _ = with_columns(whole, spec, spec.columns)
     kept = np.zeros(whole.rows.max() + 1, dtype=bool)
     kept[reading.trials.sheet.rows] = True
-    gone = replace(whole, columns={name: whole[name] for name in (*needed, *spec.audience)})
-    gone = gone.take(np.flatnonzero(~kept[whole.rows]))
-    chosen = gone.labels(spec.choice, needed=False)
-    real = np.append(find(chosen.categories, reading.trials.options, True) >= 0, False)
-    complete = np.all([real[chosen.codes], *(gone[name].notna() for name in needed)], axis=0)
+    gone = whole.only(*needed, *spec.audience).take(np.flatnonzero(~kept[whole.rows]))
+    real = find(gone.labels(spec.choice, needed=False), reading.trials.options, True) >= 0
+    complete = np.all([real, *(gone[name].notna() for name in needed)], axis=0)
     return gone.take(np.flatnonzero(complete))
 
 
@@ -119,18 +113,15 @@ def _matched(
 ) -> tuple[Ints, Ints]:
     """The columns' joint label as a code on the rows that stay, where it changes only on `new`
     rows, and as the same code or -1 on those that went."""
-    sheet = reading.trials.sheet
-    narrow = replace(sheet, columns={name: sheet[name] for name in columns})
-    stay, went = narrow.take(np.flatnonzero(new)).key(columns), gone.key(columns)
-    found = find(went.categories, stay.categories, reading.spec.letter_case != "keep")
-    return stay.codes.astype(np.int64)[np.cumsum(new) - 1], found[went.codes]
+    stay = reading.trials.sheet.only(*columns).take(np.flatnonzero(new)).key(columns)
+    went = find(gone.key(columns), stay.categories, reading.spec.any_case)
+    return stay.codes.astype(np.int64)[np.cumsum(new) - 1], went
 
 
 def _watched(reading: Reading, gone: Sheet) -> Bools:
     actors, watched = reading.trials.individuals.categories, np.zeros(len(gone), dtype=bool)
     for column in reading.spec.audience:
         cells = gone.labels(column, needed=False)
-        cell, watchers = names_in(cells, actors)
-        stays = np.append(find(watchers.categories, actors, True) >= 0, False)[watchers.codes]
-        watched |= np.isin(cells.codes, cell[stays])
+        cell, watchers = watchers_in(cells, actors)
+        watched |= np.isin(cells.codes, cell[find(watchers, actors, True) >= 0])
     return watched

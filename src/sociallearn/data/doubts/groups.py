@@ -8,6 +8,7 @@ import pandas as pd
 from sociallearn.data import names
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading
+from sociallearn.data.grouping import codes_of
 from sociallearn.support.arrays import Ints
 
 _OF_PEOPLE = {*names.SEXES, "age", "role", "type", "rank", "seat", "position", "species", "bot"}
@@ -18,8 +19,7 @@ def repeated_groups(reading: Reading) -> Iterator[Doubt]:
     if spec.layout not in ("group", "log") or spec.audience:
         return
     rows = np.flatnonzero(trials.starts)
-    members = pd.DataFrame({"block": trials.block[rows], "group": trials.group[rows]})
-    arena = members.groupby(["block", "group"]).ngroup().to_numpy()
+    arena = codes_of(trials.block[rows], trials.group[rows])
     seat, shared = _shared_seat(reading, rows, arena)
     found = []
     for name in trials.sheet.columns:
@@ -28,7 +28,7 @@ def repeated_groups(reading: Reading) -> Iterator[Doubt]:
         cells = reading.choices.table[name].iloc[rows]
         if cells.isna().any():
             continue
-        part = pd.factorize(arena * len(rows) + pd.factorize(cells)[0])[0]
+        part = codes_of(arena, cells)
         if part.max() > arena.max() and (weight := _weight(reading, name, rows, part, seat)):
             values = reading.codes(name)
             if (values == values[rows][np.cumsum(trials.starts) - 1]).all():
@@ -59,11 +59,10 @@ def _shared_seat(reading: Reading, rows: Ints, arena: Ints) -> tuple[str, tuple[
     """A column of seats that most members of a group share with another, and two who do."""
     for name in reading.columns_about({"seat"}):
         cells = reading.choices.table[name].iloc[rows]
-        held = arena * len(rows) + pd.factorize(cells)[0]
+        held = codes_of(arena, cells)
         # Someone who takes over a seat that was left does not start on the same trial.
         if reading.spec.layout == "group":
-            start = pd.factorize(reading.trials.clocks["trial"][rows])[0]
-            held = pd.factorize(held)[0] * len(rows) + start
+            held = codes_of(held, reading.trials.clocks["trial"][rows])
         if cells.notna().all() and pd.Series(held).duplicated(keep=False).mean() > 0.5:
             return name, _differing(held, np.arange(len(rows)))
     return "", ()
@@ -78,8 +77,7 @@ def _weight(reading: Reading, name: str, rows: Ints, part: Ints, seat: str) -> i
         return 0
     weight = 0
     if seat:
-        seats = pd.factorize(reading.choices.table[seat].iloc[rows])[0]
-        weight += 2 * pd.Index(part * len(rows) + seats).is_unique
+        weight += 2 * pd.Index(codes_of(part, reading.codes(seat)[rows])).is_unique
     usual = np.bincount(sizes).argmax()
     even = (sizes == usual).mean() >= 0.8 and usual > 1
     places = {*names.SITES, *names.DATES - {"year"}, *names.GROUPS}

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
 from sociallearn.data import names
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading
-from sociallearn.data.trials import changes
+from sociallearn.data.grouping import changes, codes_of
 from sociallearn.data.wording import listed
 from sociallearn.support.arrays import Bools, Ints
 
@@ -27,7 +26,7 @@ def repeated_names(reading: Reading) -> Iterator[Doubt]:
     if len(places) > 1:
         candidates.append(tuple(places))
     for columns in candidates:
-        place = trials.group if columns == spec.group else _joined(reading, columns)
+        place = trials.group if columns == spec.group else reading.codes(*columns)
         moves = changes(place) & follows
         if not moves.any() or (place < 0).any() or (conflict & ~moves).any():
             continue
@@ -56,13 +55,6 @@ def repeated_names(reading: Reading) -> Iterator[Doubt]:
 
 def _pair(reading: Reading, row: int) -> str:
     return f"{reading.choices.place(row - 1).capitalize()} and {reading.at(row)}"
-
-
-def _joined(reading: Reading, columns: Sequence[str]) -> Ints:
-    place = reading.codes(columns[0])
-    for name in columns[1:]:
-        place = pd.factorize(place * (len(place) + 1) + reading.codes(name))[0]
-    return place
 
 
 def _changing_trait(reading: Reading, follows: Bools) -> tuple[str, Bools]:
@@ -98,7 +90,7 @@ def _reason(reading: Reading, columns: Sequence[str], place: Ints, moves: Bools,
     if (tied & moves).sum() >= max(2, 0.9 * tied.sum()):
         return f"In {(tied & moves).sum():,} rows, a name is in two places at the same time."
     visits = moves | changes(individual)
-    held = len(np.unique(place[visits] * len(labels) + individual[visits]))
+    held = codes_of(place[visits], individual[visits]).max() + 1
     count = len(np.unique(place[visits]))
     seats = any(map(names.is_seat, spec.individual))
     rooms = columns == spec.group or all(names.topic(name) in names.GROUPS for name in columns)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data import choice_table
-from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.choices import Choices
 from sociallearn.data.doubts.doubt import Analysis, Doubt
 from sociallearn.data.labels import case_twins
 from sociallearn.data.wording import counted, listed
@@ -21,8 +21,8 @@ _CODE_NAME = re.compile(
 
 
 def of_choices(analysis: Analysis) -> Iterator[Doubt]:
-    choices = analysis.choices
-    made, options = choices.choice != MISSED, np.array(choices.options, dtype=object)
+    choices, keys = analysis.choices, analysis.choices.data_keys.keys()
+    made, options = choices.made, np.array(choices.options, dtype=object)
     chosen = np.bincount(choices.choice[made], minlength=len(options))
     if (chosen == 0).any():
         yield Doubt("never-chosen", f"Never chosen: {listed(options[chosen == 0])}.")
@@ -33,16 +33,13 @@ def of_choices(analysis: Analysis) -> Iterator[Doubt]:
             "If one is a slip of the pen, correct it; if it marks a missed trial, list it in "
             "missed.",
         )
-    if not {"payoff", "payoffs"} & analysis.keys.keys():
+    payoff = choices.payoff[choices.paid]
+    if not {"payoff", "payoffs"} & keys:
         yield Doubt("constant-payoff", "No payoff column is named, so every choice pays 1.")
-    elif (
-        choices.payoffs is None
-        and len(payoff := choices.payoff[choices.paid])
-        and np.ptp(payoff) == 0
-    ):
+    elif choices.payoffs is None and len(payoff) and not np.ptp(payoff):
         evidence = "Every choice paid the same, so payoffs cannot tell the options apart."
         yield Doubt("constant-payoff", evidence)
-    explained = {"no_feedback", "payoffs"} & analysis.keys.keys()
+    explained = {"no_feedback", "payoffs"} & keys
     if not explained and (unknown := int((made & ~choices.paid).sum())):
         yield Doubt(
             "unknown-payoff",
@@ -52,7 +49,7 @@ def of_choices(analysis: Analysis) -> Iterator[Doubt]:
 
 
 def of_order(analysis: Analysis) -> Iterator[Doubt]:
-    if not {"trial", "time", "order"} & analysis.keys.keys():
+    if not {"trial", "time", "order"} & analysis.choices.data_keys.keys():
         yield Doubt(
             "row-order",
             "No trial column is named, so the order of the rows is taken as the order in time.",
@@ -75,7 +72,7 @@ def of_watchers(analysis: Analysis) -> Iterator[Doubt]:
         pairs = listed([f"{name} as {actor}" for name, actor in respelled.items()])
         evidence = f"Watchers read as an actor who differs only in letter case: {pairs}."
         yield Doubt("label-case", evidence)
-    if read.get("watched_self") and "sees_self" not in analysis.keys:
+    if read.get("watched_self") and "sees_self" not in analysis.choices.data_keys:
         yield Doubt(
             "own-audience",
             f"In {read['watched_self']:,} rows the actor is in its own audience, so it counts as "

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from sociallearn.data.cells import to_labels
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
-from sociallearn.data.trials import changes
+from sociallearn.data.grouping import changes
+from sociallearn.data.labels import find
 from sociallearn.data.wording import counted, listed, quoted
 
 _WORDS = re.compile(
@@ -87,7 +87,7 @@ def misspelt_option(reading: Reading) -> Iterator[Doubt]:
     choices = reading.choices
     if reading.spec.listed_options:
         return
-    chosen = np.bincount(choices.choice[choices.choice != MISSED], minlength=len(choices.options))
+    chosen = np.bincount(choices.choice[choices.made], minlength=len(choices.options))
     for index in np.flatnonzero((chosen > 0) & (chosen < 0.01 * chosen.sum())):
         rare = choices.options[index]
         for common, times in zip(choices.options, chosen, strict=True):
@@ -128,7 +128,7 @@ def not_all_offered(reading: Reading) -> Iterator[Doubt]:
     named = {}
     for name, cells in choices.table.iloc[rows].items():
         if name not in spec.label_columns and cells.notna().all() and cells.nunique() <= size:
-            codes = pd.Index(choices.options).get_indexer(to_labels(cells).astype(str))
+            codes = find(to_labels(cells), choices.options)
             if codes.min() >= 0 and (codes != choices.choice[rows]).any():
                 named[str(name)] = codes
     follows = ~changes(choices.individual[rows])  # offers change from trial to trial

@@ -55,12 +55,12 @@ def unsuited_rule(analysis: Analysis) -> Iterator[Doubt]:
         )
     else:
         return
-    column, lowest = analysis.keys.get("payoff"), payoff.min() / choices.payoff_scale
+    column, lowest = choices.data_keys.get("payoff"), payoff.min() / choices.payoff_scale
     if column is None or choices.payoff_scale < 0:
         yield Doubt("payoff-rule", evidence, _ANY_ZERO, serious=True)
         return
     shifted = f"{in_expression(column)} {'-' if lowest > 0 else '+'} {abs(lowest):.6g}"
-    columns = {**analysis.keys.get("columns", {}), "above_worst": shifted}
+    columns = {**choices.data_keys.get("columns", {}), "above_worst": shifted}
     lines = line("payoff", "above_worst"), line("columns", columns)
     remedy = f"{_ANY_ZERO} Or keep the rule, and measure payoffs from the worst one:"
     yield Doubt("payoff-rule", evidence, remedy, lines, True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import Choices
+from sociallearn.data.grouping import codes_of
 from sociallearn.data.names import topic
 from sociallearn.data.seen.build import Seen
 from sociallearn.data.sheet import Sheet
@@ -36,8 +37,10 @@ class Reading:
     def columns_about(self, topics: set[str]) -> list[str]:
         return [name for name in self.trials.sheet.columns if topic(name) in topics]
 
-    def codes(self, column: str) -> Ints:
-        """A number for each label or value of a column, and -1 where it is blank."""
+    def codes(self, column: str, *others: str) -> Ints:
+        """A number for each value of a column, and -1 for a blank; or for each combination."""
+        if others:
+            return codes_of(*map(self.codes, (column, *others)))
         cells = self.choices.table[column]
         labelled = isinstance(cells.dtype, pd.CategoricalDtype)
         return np.asarray(cells.cat.codes if labelled else pd.factorize(cells)[0], dtype=np.int64)

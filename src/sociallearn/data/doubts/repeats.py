@@ -8,8 +8,8 @@ import pandas as pd
 from sociallearn.data.choices import Choices
 from sociallearn.data.doubts.doubt import Doubt
 from sociallearn.data.doubts.reading import Reading
-from sociallearn.data.trials import changes
-from sociallearn.support.arrays import Ints
+from sociallearn.data.grouping import changes, codes_of
+from sociallearn.support.arrays import Bools, Ints
 
 _RUN = 5  # different rows, one after another
 _REMEDY = "If they were entered twice, remove the copies from the data."
@@ -41,11 +41,8 @@ def _at_same_time(reading: Reading) -> tuple[Ints, Ints]:
     tied = np.flatnonzero(~opens | ~np.append(opens[1:], True))
     if not len(tied):
         return nothing, nothing
-    moment = np.cumsum(opens)[tied].astype(np.uint64)
-    content = _content(choices, tied) + pd.util.hash_array(
-        moment * np.uint64(len(trials)) + trials.group[tied].astype(np.uint64)
-    )
-    kind = pd.factorize(content)[0]
+    content = np.cumsum(opens), trials.group, choices.choice, choices.payoff
+    kind = codes_of(*(each[tied] for each in content))
     times = np.bincount(kind)
     again = np.diff(np.maximum.accumulate(kind), prepend=-1) == 0
     copies, originals = tied[again], tied[~again][kind[again]]
@@ -57,11 +54,7 @@ def _at_same_time(reading: Reading) -> tuple[Ints, Ints]:
     copy, original = (choices.source_row[rows[order]] for rows in (copies, originals))
     run = np.cumsum((np.diff(copy, prepend=-1) != 1) | (np.diff(original, prepend=-1) != 1))
     # Within one moment, a few choices in a row can come round again by chance.
-    moments = (
-        np.bincount(run, changes(trials.clocks["time"][copies[order]]) | changes(run))
-        if len(run)
-        else run
-    )
+    moments = np.bincount(run, changes(trials.clocks["time"][copies[order]], run))
     long = order[(moments >= _RUN)[run]]
     return copies[long], originals[long]
 
@@ -73,17 +66,9 @@ def _in_sequence(choices: Choices) -> tuple[Ints, Ints]:
     half = np.repeat(np.where(length % 2, 0, length // 2), length)
     copies = np.flatnonzero((choices.position > half) & (half > 0))
     originals, run = copies - half[copies], np.cumsum(choices.starts)[copies] - 1
-    differs = (choices.choice[copies] != choices.choice[originals]) | (
-        choices.payoff[copies] != choices.payoff[originals]
-    )
-    same = np.bincount(run, differs, len(first)) == 0
+    same = np.bincount(run, _differ(choices, copies, originals), len(first)) == 0
     # Someone who keeps to one option, or takes turns, repeats itself too.
-    irregular = (choices.choice[copies] != choices.choice[copies - 1]) | (
-        choices.payoff[copies] != choices.payoff[copies - 1]
-    )
-    irregular &= (choices.choice[copies] != choices.choice[copies - 2]) | (
-        choices.payoff[copies] != choices.payoff[copies - 2]
-    )
+    irregular = _differ(choices, copies, copies - 1) & _differ(choices, copies, copies - 2)
     surprises = np.bincount(run, irregular, len(first)) * same
     everyone = same.all() and not (length % 2).any() and len(first) > 1 and surprises.sum() >= 8
     varied = len(np.unique(choices.payoff[copies[same[run]]])) > 2 * len(choices.options)
@@ -99,13 +84,12 @@ def repeated_individuals(reading: Reading) -> Iterator[Doubt]:
     weights = np.sqrt(choices.position + 0.5)
     switches = np.add.reduceat(changes(choices.choice), first, dtype=np.int64)
     totals = [np.add.reduceat(each * weights, first) for each in (choices.payoff, choices.choice)]
-    records = pd.DataFrame(np.column_stack([length, switches, *totals]))[switches >= 10]
-    kind = records.groupby(list(records.columns)).ngroup()
+    kind = pd.Series(codes_of(length, switches, *totals))[switches >= 10]
     for copy in kind.index[kind.duplicated()][:20]:
         original = kind.index[kind == kind[copy]][0]
         a, b = (np.arange(first[each], first[each] + length[each]) for each in (original, copy))
         varied = len(np.unique(choices.payoff[a])) > 2 * len(choices.options)
-        if varied and np.array_equal(_content(choices, a), _content(choices, b)):
+        if varied and not _differ(choices, a, b).any():
             evidence = (
                 f"The individuals of {reading.at(a[0])} and {reading.at(b[0])} have the same "
                 f"choices and payoffs on all {len(a):,} trials."
@@ -114,6 +98,6 @@ def repeated_individuals(reading: Reading) -> Iterator[Doubt]:
             return
 
 
-def _content(choices: Choices, rows: Ints) -> np.ndarray:
-    frame = pd.DataFrame({"choice": choices.choice[rows], "payoff": choices.payoff[rows]})
-    return np.asarray(pd.util.hash_pandas_object(frame, index=False))
+def _differ(choices: Choices, a: Ints, b: Ints) -> Bools:
+    choice, payoff = choices.choice, choices.payoff
+    return np.asarray((choice[a] != choice[b]) | (payoff[a] != payoff[b]))

@@ -4,23 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sociallearn.data.choices import MISSED
 from sociallearn.data.doubts.doubt import Analysis, Doubt
-from sociallearn.data.expressions import columns_in
+from sociallearn.data.expressions import columns_in, sources_of
 from sociallearn.data.wording import counted
 
 _HARMLESS = ("lag", "missing")  # these tell nothing of a trial's own outcome
 
 
 def by_outcome(analysis: Analysis) -> Iterator[Doubt]:
-    choices, keys = analysis.choices, analysis.keys
-    read = {*columns_in(keys.get("fit_only") or "1", _HARMLESS)}
-    for name, text in reversed(keys.get("columns", {}).items()):
-        read.update(columns_in(text, _HARMLESS) if name in read else ())
+    choices, keys = analysis.choices, analysis.choices.data_keys
+    rule = keys.get("fit_only") or "1"
+    read = sources_of(columns_in(rule, _HARMLESS), keys.get("columns", {}), _HARMLESS)
     role = next((role for role in ("choice", "payoff") if keys.get(role) in read), None)
     if role is None:
         return
-    left_out = ~choices.fitted & (choices.choice != MISSED)
+    left_out = ~choices.fitted & choices.made
     left_out &= np.isin(choices.individual, choices.individual[choices.scored])
     if left_out.any():
         yield Doubt(

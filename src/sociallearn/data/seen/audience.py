@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.cells import tidy, to_labels
+from sociallearn.data.grouping import changes
 from sociallearn.data.labels import find
-from sociallearn.data.trials import Trials, changes
+from sociallearn.data.trials import Trials
 from sociallearn.support.arrays import Ints
 from sociallearn.support.errors import InputError
 
@@ -31,8 +32,8 @@ def read_audience(trials: Trials) -> Audience:
     respelled: dict[str, str] = {}
     for column in spec.audience:
         cells = sheet.labels(column, needed=False)
-        cell, names = names_in(cells, actors)
-        found = find(names.categories, actors, any_case=spec.letter_case != "keep")
+        cell, names = watchers_in(cells, actors)
+        found = find(names.categories, actors, any_case=spec.any_case)
         loose = (found >= 0) & (actors.get_indexer(names.categories) < 0)
         respelled.update(zip(names.categories[loose], actors[found[loose]], strict=True))
         strangers.update(names.categories[found < 0])
@@ -60,7 +61,7 @@ def read_audience(trials: Trials) -> Audience:
     return Audience(event, watcher, sorted(strangers), respelled)
 
 
-def names_in(cells: pd.Categorical, actors: pd.Index) -> tuple[Ints, pd.Categorical]:
+def watchers_in(cells: pd.Categorical, actors: pd.Index) -> tuple[Ints, pd.Categorical]:
     """Each name that the cells list, and the code of the cell that lists it."""
     parts = _split(cells.categories.to_series(index=range(len(cells.categories))), actors)
     return parts.index.to_numpy(np.int64), to_labels(tidy(parts.reset_index(drop=True)))

@@ -80,7 +80,7 @@ def _within_trial(trials: Trials, folder: Path, needs: tuple[str, ...]) -> Seen:
     if everyone.size <= limits.COMPANIONS:
         needs = (*needs, WHO)
         seen = demonstrations(everyone, folder, needs)
-        companions = seen and live.with_ticks(seen, tick)
+        companions = seen and live.with_ticks(seen, tick[seen.source])
     found = from_sightings(before, folder, needs)
     return replace(found, sightings=before, tick=tick, companions=companions)
 

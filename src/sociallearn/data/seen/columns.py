@@ -70,5 +70,5 @@ def _attribute(trials: Trials, name: str, seen: Bools) -> Floats:
 def totals(seen: Demonstrations, n_options: int, values: Floats | None = None) -> Floats:
     """For each row and option, the number of choices seen or the sum of their `values`."""
     rows = len(seen.start) - 1
-    cell = np.repeat(np.arange(rows) * n_options, np.diff(seen.start)) + seen.choice
+    cell = seen.watcher * n_options + seen.choice
     return np.bincount(cell, values, rows * n_options).astype(np.float64).reshape(rows, n_options)

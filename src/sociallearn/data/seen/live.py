@@ -15,7 +15,7 @@ from sociallearn.support.arrays import Bools, Floats, Ints
 
 def read_ticks(trials: Trials) -> Floats:
     """When each choice was made within its trial. It is NaN for a missed trial."""
-    column, made = str(trials.spec.within_trial), np.flatnonzero(trials.choice != MISSED)
+    column, made = str(trials.spec.within_trial), np.flatnonzero(trials.made)
     tick = np.full(len(trials), np.nan)
     tick[made] = moments(trials.sheet.only(column).take(made), (column,), None)[0]
     return tick
@@ -32,7 +32,7 @@ def same_trial(trials: Trials, tick: Floats) -> tuple[Sightings, Sightings]:
     if trials.spec.neighbours:
         view, (seen_in, events) = np.arange(len(trials)), _neighbours(trials, moment)
     else:  # a whole group shares one view
-        events = np.flatnonzero(trials.choice != MISSED)
+        events = np.flatnonzero(trials.made)
         view, seen_in = moment, moment[events]
     rank = np.unique(np.nan_to_num(tick, nan=np.inf), return_inverse=True)[1]
     width = rank.max() + 1
@@ -43,8 +43,8 @@ def same_trial(trials: Trials, tick: Floats) -> tuple[Sightings, Sightings]:
     return Sightings(trials, events, first, own), Sightings(trials, events, first, last)
 
 
-def with_ticks(seen: Demonstrations, tick: Floats) -> Demonstrations:
-    return replace(seen, attributes={**seen.attributes, TICK: tick[seen.source]})
+def with_ticks(seen: Demonstrations, ticks: Floats) -> Demonstrations:
+    return replace(seen, attributes={**seen.attributes, TICK: ticks})
 
 
 def came_first(companions: Demonstrations, tick: Floats) -> Bools:
@@ -67,8 +67,7 @@ def _neighbours(trials: Trials, moment: Ints) -> tuple[Ints, Ints]:
     rows, pairs = pd.Index(moment * len(people) + trials.individual), []
     for column in trials.spec.neighbours[WHO]:
         names = sheet.labels(column, needed=False)
-        who = np.append(find(names.categories, people, trials.spec.letter_case != "keep"), -1)
-        who = who[names.codes]
+        who = find(names, people, trials.spec.any_case)
         sheet.refuse((who < 0) & (names.codes >= 0), column, "{} is not one of the individuals.")
         row = np.where(who < 0, -1, rows.get_indexer(moment * len(people) + who))
         watcher = np.flatnonzero((row >= 0) & (trials.choice[row] != MISSED))

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from sociallearn.data.choices import MISSED
+from sociallearn.data.grouping import changes
 from sociallearn.data.seen.audience import Audience
 from sociallearn.data.seen.presence import Presence
 from sociallearn.data.seen.sightings import Sightings, arenas
-from sociallearn.data.trials import Trials, changes
+from sociallearn.data.trials import Trials
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
 
@@ -26,7 +26,7 @@ def within_window(
 ) -> Sightings:
     """Each row sees the earlier events in its block that it watched, or else its group's."""
     moment = _moments(trials)
-    made = trials.choice != MISSED
+    made = trials.made
     if audience is None:
         events = np.flatnonzero(made)
         arena = arenas(trials, trials.group)

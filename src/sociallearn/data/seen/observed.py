@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sociallearn.data.choices import MISSED
+from sociallearn.data.choices import WHO
 from sociallearn.data.derived import condition, with_columns
 from sociallearn.data.expressions import columns_in
 from sociallearn.data.seen.build import Seen, from_sightings
@@ -23,38 +23,27 @@ class Interleaved:
     def __init__(self, sheet: Sheet, spec: DataSpec) -> None:
         rule = str(spec.observed)
         # Other new columns are made for the trials alone, so that lag() and mean() pass over these.
-        needed = [
-            *spec.label_columns,
-            *spec.attributes,
-            *columns_in(rule),
-            spec.payoff or "",
-            "who",
-        ]
-        needed += [
-            name
-            for cue in spec.cues.values()
-            for name in (cue.column or "", *(cue.columns or {}).values())
-        ]
-        needed += [*spec.payoffs.values(), *columns_in(spec.no_feedback or "0")]
-        extended, _ = with_columns(
-            sheet, spec, filter(spec.sources(needed).__contains__, spec.columns)
-        )
+        needed = [*spec.label_columns, *spec.measure_columns, WHO]
+        needed += [*columns_in(rule), *columns_in(spec.no_feedback or "0")]
+        extended, _ = with_columns(sheet, spec, needed)
         self.rows = order_trials(extended, spec, repeats=True)
         self.watched: Bools = condition(self.rows.sheet, spec, rule, "observed")
         if self.watched.all() or not self.watched.any():
             found = "every" if self.watched.all() else "no"
             raise InputError(f"{sheet.name}: observed = {rule!r} is true on {found} row.")
-        self.own = sheet.take(np.flatnonzero(~self.watched[self._index(sheet)]))
+        place = np.argsort(self.rows.order)
+        self._own = place[~self.watched[place]]  # where each row of `own` is among all
+        self.own = sheet.take(self.rows.order[self._own])
 
     def seen_by(self, trials: Trials, folder: Path, needs: tuple[str, ...]) -> Seen:
         """Each of the `own` rows saw the demonstrations since the one before it, in its block."""
-        events = self.watched & (self.rows.choice != MISSED)
-        before = np.cumsum(events) - events
+        events = self.watched & self.rows.made
+        before: Ints = np.cumsum(events) - events
         opens = self.rows.starts | np.roll(~self.watched, 1)
         first = np.maximum.accumulate(np.where(opens, before, 0))
         last = np.where(self.watched, first, before)
         sightings = Sightings(self.rows, np.flatnonzero(events), first, last, skip_own=False)
-        seen, index = from_sightings(sightings, folder, needs), self._index(trials.sheet)
+        seen, index = from_sightings(sightings, folder, needs), self._own[trials.order]
         assert seen.counts is not None
         return replace(
             seen,
@@ -62,9 +51,3 @@ class Interleaved:
             cues={name: values[index] for name, values in seen.cues.items()},
             demonstrations=seen.demonstrations and seen.demonstrations.of_rows(index),
         )
-
-    def _index(self, sheet: Sheet) -> Ints:
-        """Where each of a sheet's rows is among all."""
-        index = np.empty(self.rows.sheet.rows.max() + 1, np.int64)
-        index[self.rows.sheet.rows] = np.arange(len(self.rows))
-        return index[sheet.rows]

@@ -17,20 +17,13 @@ from sociallearn.support.errors import InputError
 
 
 def pair_values(trials: Trials, path: Path, unlisted: float | None) -> PairValue:
-    """A pair that is listed in one direction only holds for both."""
     spec, names, individual = trials.spec, trials.individuals.categories, trials.individual
     sheet = load_sheet(path, FileSpec(encoding=spec.encoding, decimal=spec.decimal))
-    listed = listed_pairs(sheet, names, spec.letter_case != "keep")
+    listed = listed_pairs(sheet, names, spec.any_case)
     if listed.empty:
         raise InputError(f"{path} has no pair of the individuals, such as {names[0]!r}.")
-    clash = listed.duplicated(["a", "b"]) & ~listed.duplicated(["a", "b", "value"])
-    if clash.any():
-        a, b, row = listed.loc[clash, ["a", "b", "row"]].iloc[0]
-        raise InputError(f"{path}, row {row}: {names[a]!r} and {names[b]!r} have a second value.")
-    both = pd.concat([listed, listed.rename(columns={"a": "b", "b": "a"})])
-    both = both.drop_duplicates(["a", "b"])
-    pairs = pd.Index(both["a"] * len(names) + both["b"])
-    values = np.append(both["value"], np.nan if unlisted is None else unlisted)
+    pairs = pd.Index(listed["a"] * len(names) + listed["b"])
+    values = np.append(listed["value"], np.nan if unlisted is None else unlisted)
 
     def value_of(watcher: Ints, seen: Ints) -> Floats:
         a, b = individual[watcher], individual[seen]
@@ -47,12 +40,13 @@ def pair_values(trials: Trials, path: Path, unlisted: float | None) -> PairValue
 
 
 def listed_pairs(sheet: Sheet, names: pd.Index, any_case: bool) -> pd.DataFrame:
-    """Watcher, demonstrator and value, from three columns or from a square table."""
+    """Watcher, demonstrator and value, from three columns or from a square table.
+
+    A pair that is listed in one direction only holds for both.
+    """
 
     def who(column: str) -> Ints:
-        labels = sheet.labels(column)
-        found: Ints = find(labels.categories, names, any_case)[labels.codes]
-        return found
+        return find(sheet.labels(column), names, any_case)
 
     first, *rest = sheet.columns
     heads = find(pd.Index([label_of(name) for name in sheet.columns], dtype=str), names, any_case)
@@ -70,4 +64,10 @@ def listed_pairs(sheet: Sheet, names: pd.Index, any_case: bool) -> pd.DataFrame:
         pd.DataFrame({"a": a, "b": b, "value": sheet.numbers(column, False), "row": sheet.rows})
         for b, column in parts
     ).reset_index(drop=True)
-    return listed[(listed["a"] >= 0) & (listed["b"] >= 0)].dropna()
+    listed = listed[(listed["a"] >= 0) & (listed["b"] >= 0)].dropna()
+    clash = listed.duplicated(["a", "b"]) & ~listed.duplicated(["a", "b", "value"])
+    for one, other, row in listed.loc[clash, ["a", "b", "row"]].to_numpy():
+        pair = f"{names[one]!r} and {names[other]!r}"
+        raise InputError(f"{sheet.name}, row {row}: {pair} have a second value.")
+    both = pd.concat([listed, listed.rename(columns={"a": "b", "b": "a"})])
+    return both.drop_duplicates(["a", "b"])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.choices import MISSED, REPEATED, Demonstrations
+from sociallearn.data.choices import REPEATED, Demonstrations
 from sociallearn.data.seen.columns import totals
 from sociallearn.data.trials import Trials
 from sociallearn.support.arrays import Bools, Floats, Ints
@@ -105,7 +105,7 @@ def previous_trial(trials: Trials) -> Sightings:
     levels, level = np.unique(steps, return_inverse=True)
     step = np.cumsum(np.minimum(np.diff(levels, prepend=levels[0] - 1), 2))[level]
     key = arenas(trials, trials.group) * (step.max() + 1) + step
-    events = np.flatnonzero(trials.choice != MISSED)
+    events = np.flatnonzero(trials.made)
     events = events[np.argsort(key[events], kind="stable")]
     keys = key[events]
     return Sightings(trials, events, np.searchsorted(keys, key - 1), np.searchsorted(keys, key))

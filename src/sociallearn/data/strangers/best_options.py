@@ -1,28 +1,13 @@
-"""Which option was best on each row, by which the options of two sessions are aligned."""
+"""Which option seems to have been best on each row, by which sessions are aligned."""
 
 import numpy as np
-import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from sociallearn.data.choices import Choices
 from sociallearn.data.strangers.series import Series
 from sociallearn.support.arrays import Ints
 
 _SMOOTHING = 3.0  # trials
 _DOUBT = 0.5  # payoff SDs by which an option that nobody tries is taken to fall short
-
-
-def stated_best(data: Choices) -> Ints | None:
-    """From a column `optimal` that names options. One of 0 and 1 may mark correct choices."""
-    if "optimal" not in data.table:
-        return None
-    column = data.table["optimal"]
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        if set(data.options) >= {"0", "1"}:
-            return None
-        column = column.map("{:g}".format) if column.dtype.kind in "iuf" else column
-    codes: Ints = pd.Index(data.options).get_indexer(column.astype(str))
-    return codes if (codes >= 0).all() else None
 
 
 def inferred_best(series: Series) -> Ints:

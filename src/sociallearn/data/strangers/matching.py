@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from sociallearn.data.choices import named_by
 from sociallearn.data.strangers.liking import balanced
 from sociallearn.data.strangers.series import Series
 from sociallearn.support.arrays import Floats, Ints
@@ -39,7 +40,7 @@ class Matcher:
         data = series.data
         self._series, self._best, self._options = series, best, len(data.options)
         traits = [name for name in covariates if self._is_condition(name)]
-        traits += series.named("block")
+        traits += named_by(data, "block")
         timed = [name for name in _SCHEDULE if name in data.table]
         self._conditions = [series.block, *(series.codes([name]) for name in traits + timed)]
         self._kind = series.codes(traits, series.block)[series.first]

@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.choices import Choices
-from sociallearn.data.spec import texts_in
+from sociallearn.data.choices import Choices, named_by
 from sociallearn.support.arrays import Ints
 
 
@@ -24,11 +23,6 @@ class Series:
     def __len__(self) -> int:
         return len(self.first)
 
-    def named(self, key: str) -> list[str]:
-        """The columns that a key of [data] names."""
-        names = texts_in([self.data.description.get("data", {}).get(key)])
-        return [name for name in names if name in self.data.table]
-
     def codes(self, columns: list[str], *others: Ints) -> Ints:
         """A number for each combination of these columns and other values of the rows."""
         table = self.data.table[list(dict.fromkeys(columns))]
@@ -38,7 +32,7 @@ class Series:
     @cached_property
     def group(self) -> Ints:
         """A number for each set of rows that shared a task: a group's, in one block."""
-        columns = [*self.named("group"), *self.named("block"), *{"group"} & {*self.data.table}]
+        columns = [*named_by(self.data, "group", "block"), *{"group"} & {*self.data.table}]
         return self.codes(columns, self.community[self.of_row])
 
     @cached_property
@@ -50,7 +44,7 @@ class Series:
         trials are not numbered one by one, it is one's own count of them.
         """
         data, table = self.data, self.data.table
-        together = self.codes(self.named("block"), self.community[self.of_row])
+        together = self.codes(named_by(data, "block"), self.community[self.of_row])
         for names in (["phase", "phase_trial"], ["trial"]) if self._is_numbered() else ():
             clock = table.reindex(columns=names).select_dtypes("number").dropna(axis=1)
             if list(clock) == names:

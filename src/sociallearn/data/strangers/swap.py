@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import OUTSIDE, WHO, Choices, Demonstrations
-from sociallearn.data.strangers.best_options import inferred_best, stated_best
+from sociallearn.data.outcomes import stated_best
+from sociallearn.data.strangers.best_options import inferred_best
 from sociallearn.data.strangers.likeness import likeness
 from sociallearn.data.strangers.matching import Match, Matcher
 from sociallearn.data.strangers.series import Series
@@ -114,10 +115,8 @@ def _same_best(best: Ints, match: Match) -> float:
 
 def _refuse_unmatched(data: Choices, match: Match) -> None:
     found, amount = match.row >= 0, np.asarray(data.counts).sum(axis=1)
-    if (
-        min(found[amount > 0].mean(), amount[match.row[found]].sum() / amount.sum())
-        < _FEWEST_MATCHED
-    ):
+    shares = found[amount > 0].mean(), amount[match.row[found]].sum() / amount.sum()
+    if min(shares) < _FEWEST_MATCHED:
         raise InputError(
             "Most of what was seen has no counterpart in other groups, which saw far less."
         )

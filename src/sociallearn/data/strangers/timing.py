@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from sociallearn.data.choices import TICK, Choices
+from sociallearn.data.choices import Choices
 from sociallearn.data.seen.columns import totals
-from sociallearn.data.seen.live import earlier
+from sociallearn.data.seen.live import earlier, with_ticks
 
 _MOSTLY = 0.75  # of the ticks count the earlier choices, if they are ranks
 
@@ -20,8 +20,7 @@ def at_own_ticks(data: Choices, swapped: Choices) -> Choices:
         # Ranks leave a gap for the stranger, which must move to one's own place.
         row = companions.watcher
         place = np.arange(len(row)) - companions.start[row] + 1.0
-        moved = place + (place >= tick[row])
-        companions = replace(companions, attributes={**companions.attributes, TICK: moved})
+        companions = with_ticks(companions, place + (place >= tick[row]))
     seen = earlier(companions, tick)
     counts = totals(seen, len(data.options))
     return replace(swapped, tick=tick, companions=companions, demonstrations=seen, counts=counts)

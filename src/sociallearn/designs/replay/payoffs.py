@@ -9,11 +9,11 @@ import numpy as np
 
 from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import evaluate
-from sociallearn.data.outcomes import unscaled
+from sociallearn.data.outcomes import stated_best, unscaled
 from sociallearn.designs.catalogue import farming
 from sociallearn.designs.payoffs import Payoffs, draw_each
 from sociallearn.designs.played_design import played_design
-from sociallearn.designs.replay.urns import Urns, best_options
+from sociallearn.designs.replay.urns import Urns
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError, blaming, unknown
 from sociallearn.support.settings import Settings
@@ -139,16 +139,14 @@ def _stated(data: Choices, stated: Mapping[str, StatedPayoff]) -> _Scheduled:
 
 def _own_schedule(data: Choices) -> _Scheduled | None:
     """From the columns of our own choice table, and the design that it carries."""
-    table, best, design = data.table, best_options(data), None
+    table, best, design = data.table, stated_best(data), None
     with suppress(InputError):
         design = played_design(data)
     if best is None:
         return None
     is_best = np.arange(len(data.options)) == best[:, None]
-    note, means = (
-        "Payoffs are drawn from the study's own schedule.",
-        [f"mean_{x}" for x in data.options],
-    )
+    note = "Payoffs are drawn from the study's own schedule."
+    means = [f"mean_{x}" for x in data.options]
     if design is None and {"best_mean", "hard"} <= set(table):  # the files of Deffner et al.
         design = farming()
         mean = table[["best_mean"]].to_numpy(float) - (design.gap or 0) * ~is_best

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,12 @@ import pandas as pd
 
 from sociallearn.data.cells import from_codes
 from sociallearn.data.choice_table import is_box
-from sociallearn.data.choices import MISSED, PAYOFF, TICK, Choices, Demonstrations
+from sociallearn.data.choices import PAYOFF, TICK, Choices, Demonstrations
 from sociallearn.data.expressions import columns_in, evaluate_frozen, previous_rows
 from sociallearn.data.outcomes import mirrors, rescales
 from sociallearn.data.seen.columns import totals
 from sociallearn.data.seen.demonstrations import or_mean, summarised
-from sociallearn.data.seen.live import earlier
+from sociallearn.data.seen.live import earlier, with_ticks
 from sociallearn.support.arrays import Bools, Floats, Ints
 
 _OF_THE_REAL_PLAY = re.compile(r"dwell_.*|played_design|trials_to_criterion|total_payoff")
@@ -35,7 +35,7 @@ class Outcomes:
 
 def with_cue_values(data: Choices) -> Choices:
     """A cue of columns of neighbours is made from one of their attributes."""
-    seen, cues = data.demonstrations, data.description["data"].get("cues", {})
+    seen, cues = data.demonstrations, data.data_keys.get("cues", {})
     if seen is None or data.description["layout"] != "neighbours":
         return data
     sources = {name: seen.attributes[cue["from"]] for name, cue in cues.items() if "from" in cue}
@@ -45,7 +45,7 @@ def with_cue_values(data: Choices) -> Choices:
 
 class Rebuilder:
     def __init__(self, data: Choices) -> None:
-        self._data, self._keys = data, data.description["data"]
+        self._data, self._keys = data, data.data_keys
         self._roles = {
             self._keys[role]: role for role in ("choice", "payoff") if role in self._keys
         }
@@ -71,10 +71,8 @@ class Rebuilder:
     def holds_payoff(self, seen: Demonstrations, name: str, is_cue: bool) -> Bools:
         """The demonstrations of which this is the payoff of a row that is replayed."""
         data, values = self._data, (seen.cues if is_cue else seen.attributes)[name]
-        if seen.source is None or self.column_of(name, is_cue) not in (
-            PAYOFF,
-            self._keys.get("payoff"),
-        ):
+        column = self.column_of(name, is_cue)
+        if seen.source is None or column not in (PAYOFF, self._keys.get("payoff")):
             return np.zeros(len(values), bool)
         same = np.isclose(values, data.payoff[seen.source] / data.payoff_scale)
         return np.asarray((seen.source >= 0) & data.paid[seen.source] & same)
@@ -144,33 +142,29 @@ class Rebuilder:
     def _copies(self) -> dict[str, Callable[[Outcomes], Any]]:
         """Columns that hold the choice or the payoff in another coding, such as `cents`."""
         data, paid, found = self._data, self._data.paid, dict[str, Callable[[Outcomes], Any]]()
-        payoff, made = data.payoff[paid] / data.payoff_scale, data.choice != MISSED
+        payoff, made = data.payoff[paid] / data.payoff_scale, data.made
         own = {*self._roles, *self._definitions, *self._keys.get("payoffs", {}).values(), "optimal"}
         for name, column in data.table.items():
             if name in own or data.is_trait(column.factorize()[0]):
                 continue
             if mirrors(column[made], data.choice[made]):
-                found[name] = _Recoding(column[made].groupby(data.choice[made]).first())
+                found[name] = partial(_recoded, column[made].groupby(data.choice[made]).first())
             elif column.dtype.kind in "iuf" and rescales(column[paid].astype(float), payoff):
-                found[name] = _Rescaling(np.polyfit(payoff, column[paid], 1), paid)
+                found[name] = partial(_rescaled, np.polyfit(payoff, column[paid], 1), paid)
         return found
 
     def _seen(self, seen: Demonstrations | None, outcomes: Outcomes, table: pd.DataFrame) -> Any:
         if seen is None or seen.source is None:
             return seen
         source, inside = seen.source, seen.source >= 0
+        in_boxes = self._data.description["layout"] == "neighbours"
 
         def follow(name: str, values: Floats, is_cue: bool) -> Floats:
             column, holds = self.column_of(name, is_cue), self.holds_payoff(seen, name, is_cue)
-            if (
-                holds.any()
-                or column not in self.changing
-                or self._data.description["layout"] == "neighbours"
-            ):
+            if holds.any() or column not in self.changing or in_boxes:
                 return np.where(holds, outcomes.payoff[source], values)
-            new = pd.to_numeric(table[column].astype(object), errors="coerce").to_numpy(float)[
-                source
-            ]
+            numbers = pd.to_numeric(table[column].astype(object), errors="coerce")
+            new = numbers.to_numpy(float)[source]
             return np.where(inside & ~np.isnan(new), new, values)
 
         return replace(
@@ -181,26 +175,17 @@ class Rebuilder:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class _Recoding:
-    by_option: pd.Series
-
-    def __call__(self, outcomes: Outcomes) -> Any:
-        return self.by_option.reindex(outcomes.choice).array
+def _recoded(by_option: pd.Series, outcomes: Outcomes) -> Any:
+    return by_option.reindex(outcomes.choice).array
 
 
-@dataclass(frozen=True, eq=False)
-class _Rescaling:
-    line: Floats
-    paid: Bools
-
-    def __call__(self, outcomes: Outcomes) -> Any:
-        return np.where(self.paid, np.polyval(self.line, outcomes.payoff).round(9), np.nan)
+def _rescaled(line: Floats, paid: Bools, outcomes: Outcomes) -> Any:
+    return np.where(paid, np.polyval(line, outcomes.payoff).round(9), np.nan)
 
 
 def _by_tick(companions: Demonstrations, tick: Floats) -> Demonstrations:
     if companions.source is None:
         return companions
     ticks = np.where(companions.source >= 0, tick[companions.source], companions.attributes[TICK])
-    timed = replace(companions, attributes={**companions.attributes, TICK: ticks})
-    return timed.at(np.lexsort((ticks, companions.watcher)), companions.start)
+    order = np.lexsort((ticks, companions.watcher))
+    return with_ticks(companions, ticks).at(order, companions.start)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.cells import from_codes
-from sociallearn.data.choices import OUTSIDE, Choices
+from sociallearn.data.choices import Choices, named_by
+from sociallearn.data.grouping import codes_of
 from sociallearn.data.subset import take
 from sociallearn.designs.dealing import deal
-from sociallearn.designs.replay.sources import codes_of
 from sociallearn.support.arrays import Ints
 
 
@@ -21,34 +21,19 @@ def session_of(data: Choices) -> Ints:
 def resampled(data: Choices, count: int, rng: np.random.Generator) -> tuple[Choices, Ints]:
     """Whole sessions, each used once before any comes again, and the rows that they come from."""
     session = session_of(data)
-    sizes, by_session = np.bincount(session), np.argsort(session, kind="stable")
-    picked, first = deal(len(sizes), 1, count, rng)[0], sizes.cumsum() - sizes
-    number = np.repeat(np.arange(count), sizes[picked])
-    start = (sizes[picked].cumsum() - sizes[picked])[number]
-    rows = by_session[first[picked][number] + np.arange(len(number)) - start]
-    place = by_session.argsort() - first[session]  # of each row within its session
-    found, changes = take(data, rows), {}
-    for name in ("demonstrations", "companions"):
-        seen = getattr(data, name)
-        if seen and seen.source is not None:
-            seen = seen.of_rows(rows)
-            source = np.where(seen.source >= 0, start[seen.watcher] + place[seen.source], OUTSIDE)
-            changes[name] = replace(seen, source=source)
-    table, keys = found.table, data.description["data"]
-    for name in {"individual", "session", *_names_within_sessions(data, session, keys)} & set(
-        table
-    ):
-        table[name] = _relabelled(table[name], number // len(sizes))
-    community = None if data.community is None else number
-    return replace(found, community=community, **changes), rows
+    members = pd.Series(session).groupby(session).indices
+    picked = [members[each] for each in deal(len(members), 1, count, rng)[0]]
+    rows, number = np.concatenate(picked), np.repeat(np.arange(count), list(map(len, picked)))
+    found = take(data, rows, copy := number // len(members))
+    # Labels that several sessions share, such as the numbers of seats, stay as they are.
+    own = (x for x in named_by(data, "individual", "group") if _within_sessions(data, x, session))
+    for name in {"individual", "session", *own} & set(data.table):
+        found.table[name] = _relabelled(found.table[name], copy)
+    return replace(found, community=None if data.community is None else number), rows
 
 
-def _names_within_sessions(data: Choices, session: Ints, keys: dict[str, object]) -> list[str]:
-    """Those that name an individual or a group, unless several sessions share their labels."""
-    names = [str(name) for key in ("individual", "group") for name in np.ravel(keys.get(key, []))]  # type: ignore[call-overload]
-    return [
-        x for x in names if pd.Series(session).groupby(codes_of(data.table[x])).nunique().max() == 1
-    ]
+def _within_sessions(data: Choices, column: str, session: Ints) -> bool:
+    return bool(codes_of(data.table[column], session).max() == codes_of(data.table[column]).max())
 
 
 def _relabelled(column: pd.Series, copy: Ints) -> pd.Categorical:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.cells import to_labels
-from sociallearn.data.choices import MISSED, OUTSIDE, PAYOFF, WHO, Choices, Demonstrations
+from sociallearn.data.choices import MISSED, OUTSIDE, PAYOFF, WHO, Choices, Demonstrations, named_by
+from sociallearn.data.grouping import codes_of
 from sociallearn.data.seen.build import what_was_seen
 from sociallearn.data.sheet import Sheet
 from sociallearn.data.spec import DataSpec
@@ -19,18 +20,9 @@ from sociallearn.support.errors import InputError
 from sociallearn.support.jit import compiled
 
 
-def codes_of(*columns: Any) -> Ints:
-    """A small number for each distinct combination."""
-    code = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        level, levels = pd.factorize(column, use_na_sentinel=False)
-        code = pd.factorize(code * len(levels) + level)[0]
-    return code
-
-
 def key_columns(data: Choices, key: str) -> list[pd.Series]:
     """Those that a key of [data] names."""
-    return [data.table[name] for name in np.ravel(data.description["data"].get(key, []))]
+    return [data.table[name] for name in named_by(data, key)]
 
 
 def with_sources(data: Choices) -> Choices:
@@ -40,7 +32,7 @@ def with_sources(data: Choices) -> Choices:
         return data
     if seen is None or layout != "neighbours":
         return replace(data, demonstrations=read_again(data) or seen)
-    boxes = data.description["data"]["neighbours"]
+    boxes = data.data_keys["neighbours"]
     filled = np.column_stack([_labels(data.table[x]).isin(data.options) for x in boxes["choice"]])
     if (filled.sum(axis=1) != np.diff(seen.start)).any():
         return data
@@ -52,7 +44,7 @@ def with_sources(data: Choices) -> Choices:
 
 def dated_columns(data: Choices) -> dict[str, pd.Series]:
     """The time of a log, if it was a date. It is kept in seconds."""
-    names = data.description["data"].get("time", []) if data.description.get("dates") else []
+    names = data.data_keys.get("time", []) if data.description.get("dates") else []
     if len(names) != 1:
         return {}
     return {names[0]: pd.to_datetime((data.table[names[0]] * 1e6).round(), unit="us")}
@@ -64,13 +56,12 @@ def read_again(data: Choices) -> Demonstrations | None:
     Old fits and very large studies keep only the counts.
     """
     table = data.table.assign(**(dates := dated_columns(data)))
-    keys = {**data.description["data"], **({"time_format": None} if dates else {})}
+    keys = {**data.data_keys, **({"time_format": None} if dates else {})}
     with suppress(InputError):
-        sheet = Sheet.of(table).adding({"": np.arange(len(data))})
-        trials = order_trials(sheet, DataSpec.parse(keys), data.options)
+        trials = order_trials(Sheet.of(table), DataSpec.parse(keys), data.options)
         seen = what_was_seen(trials, Path(), (WHO,))
         own = (np.arange(len(data)), data.counts, *data.cues.values())
-        again = (trials.sheet[""], seen.counts, *seen.cues.values())
+        again = (trials.order, seen.counts, *seen.cues.values())
         if all(np.allclose(np.asarray(a), np.asarray(b)) for a, b in zip(own, again, strict=True)):
             return seen.demonstrations
     return None

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import StrictBool
 
-from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.choices import Choices
 from sociallearn.data.expressions import evaluate
 from sociallearn.data.spec import Names
 from sociallearn.designs.parts import Label
@@ -49,7 +49,7 @@ class Replay:
         self.data = with_cue_values(with_sources(data))
         self.depth, self.rebuilder = depths(self.data), Rebuilder(self.data)
         self.sessions = int(session_of(data).max()) + 1
-        self.forced = ~data.fitted | (data.choice == MISSED) | self._asked()
+        self.forced = ~data.fitted | ~data.made | self._asked()
         self.payoffs: PayoffSource = payoff_source(
             self.data, self.depth, self.keys.payoffs, self.keys.payoffs_by
         )
@@ -135,6 +135,6 @@ class Replay:
         )
 
     def _forced_notes(self) -> Iterator[str]:
-        if count := int((self.forced & (self.data.choice != MISSED)).sum()):
+        if count := int((self.forced & self.data.made).sum()):
             why = "are forced" if self.keys.forced else "were not fitted"
             yield f"{count:,} choices that {why} stay as they were, with their payoffs."

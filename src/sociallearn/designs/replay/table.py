@@ -31,7 +31,7 @@ _SAY_WHAT_WAS_SEEN = (
 
 def table_of(data: Choices, notes: list[str]) -> pd.DataFrame:
     """It has the study's own columns, and what was seen is spelled out if they do not imply it."""
-    study, columns = data.description["data"], dict(data.table.items())
+    study, columns = data.data_keys, dict(data.table.items())
     keys = {
         key: study[key]
         for key in ("choice", "payoff", "payoffs", "block", "payoff_scale")
@@ -61,7 +61,7 @@ def _trials(data: Choices) -> tuple[dict[str, Any], dict[str, Any]]:
     columns, keys = dict[str, Any](), dict[str, Any]()
     clock = data.table["trial"]
     if clock.dtype.kind in "iuf" and (data.starts | (clock.diff() > 0)).all():
-        own = data.description["data"].get("trial", "trial")
+        own = data.data_keys.get("trial", "trial")
         keys["trial"] = own if own in data.table and data.table[own].equals(clock) else "trial"
     else:
         columns["replay_trial"], keys["trial"] = data.position, "replay_trial"
@@ -79,7 +79,7 @@ def _sightings(data: Choices) -> tuple[dict[str, Any], dict[str, Any]]:
     if data.counts is None:
         return {}, {}
     if data.description["layout"] in ("group", "log") and read_again(data):
-        study, dates = data.description["data"], dated_columns(data)
+        study, dates = data.data_keys, dated_columns(data)
         own = {key: study[key] for key in _SAY_WHAT_WAS_SEEN if key in study}
         clock = {
             "trial": study.get("trial"),
@@ -95,10 +95,8 @@ def _sightings(data: Choices) -> tuple[dict[str, Any], dict[str, Any]]:
     seen, companions = data.demonstrations, data.companions
     if companions and companions.source is not None and (companions.source >= 0).all():
         who = _boxes(data, companions, {WHO: _who(data, companions)}, "watched")[WHO]
-        attributes = [
-            name for name in data.description["data"].get("attributes", ()) if name in data.table
-        ]
-        keys |= {"within_trial": data.description["data"]["within_trial"], "attributes": attributes}
+        attributes = [name for name in data.data_keys.get("attributes", ()) if name in data.table]
+        keys |= {"within_trial": data.data_keys["within_trial"], "attributes": attributes}
         return columns | who, keys | {"neighbours": {WHO: list(who)}}
     width = max(np.diff(seen.start).max(), 1) * (len(seen.attributes) + 1) if seen else np.inf
     if seen is None or width > _MOST_COLUMNS or width * len(data) > _MOST_CELLS:

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
-from sociallearn.data.cells import to_labels
 from sociallearn.data.choices import Choices
-from sociallearn.data.outcomes import unscaled
-from sociallearn.designs.replay.sources import codes_of, key_columns
+from sociallearn.data.grouping import codes_of
+from sociallearn.data.outcomes import stated_best, unscaled
+from sociallearn.designs.replay.sources import key_columns
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import unknown
 from sociallearn.support.jit import compiled
@@ -56,7 +55,7 @@ class Urns:
             stated = codes_of(whole.stratum, *(data.table[name] for name in by))
             found = {False: (0.0, [whole, _Level(tuple(by), stated, 0.0)])}
         else:
-            if (best := best_options(data)) is not None:
+            if (best := stated_best(data)) is not None:
                 kinds[True] = (options == best[:, None]).astype(np.int64)
             judged = donors
             if data.community is not None:  # whole sessions, if not all
@@ -104,15 +103,6 @@ class Urns:
         return drawn
 
 
-def best_options(data: Choices) -> Ints | None:
-    """From a column `optimal`, if it names an option on every row."""
-    if "optimal" not in data.table:
-        return None
-    labels = to_labels(data.table["optimal"])
-    best: Ints = np.append(pd.Index(data.options).get_indexer(labels.categories), -1)[labels.codes]
-    return best if best.min() >= 0 else None
-
-
 def _splits(data: Choices) -> Iterator[tuple[tuple[str, ...], Ints]]:
     """Only by what was settled before any choice, since anything else may give a payoff away."""
     table, series = data.table, np.cumsum(data.starts, dtype=np.int64)
@@ -132,8 +122,8 @@ def _splits(data: Choices) -> Iterator[tuple[tuple[str, ...], Ints]]:
         clock.rank(method="min", pct=True).to_numpy() if clock.dtype.kind in "iuf" else series * 0
     )
     times: list[tuple[tuple[str, ...], Ints]] = [((), series * 0)]
-    named = {"phase": "phase", "optimal": "best option"}
-    times += [((words,), codes_of(table[name])) for name, words in named.items() if name in table]
+    stages = {"phase": table.get("phase"), "best option": stated_best(data)}
+    times += [((words,), codes_of(each)) for words, each in stages.items() if each is not None]
     times += [((words,), np.minimum(rank * n, n - 1).astype(int)) for words, n in _SPANS.items()]
     for where, place in places.items():
         for when, time in times:

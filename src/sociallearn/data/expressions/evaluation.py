@@ -1,17 +1,17 @@
-"""Arithmetic on columns. The text is parsed and its tree is walked; it is never run as code."""
+"""The value of an expression on each row of a table."""
 
 import ast
-import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import copy, deepcopy
-from functools import lru_cache, reduce
+from copy import deepcopy
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.data.cells import label_of, to_labels
+from sociallearn.data.expressions.syntax import lag_length, parse, unparse
 from sociallearn.data.wording import counted
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError, blaming, unknown
@@ -20,7 +20,6 @@ from sociallearn.support.errors import InputError, blaming, unknown
 Previous = Callable[[], Ints] | None
 Statistic = Callable[[str, Floats], float]  # "mean" or "sd", of some values
 
-_LONGEST, _LONGEST_LAG = 4_000, 1_000
 _WHOLE_COLUMN = ("center", "mean", "scale", "sd")  # `freeze` writes these out
 _OUR_SPELLINGS = {
     "ifelse": "where(test, a, b)",
@@ -74,14 +73,6 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Gt: np.greater,
     ast.GtE: np.greater_equal,
 }
-_TOKEN = re.compile(
-    r"""'[^']*'|"[^"]*"|`[^`]*`|(?<![\w.])[^\W\d][\w.]*|%(?:in|/)?%|&&?|\|\|?|!(?!=)|\^|\n"""
-)
-_SPELLINGS = {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "^": "**", "\n": ""}
-_SPELLINGS |= {"%%": "%", "%/%": "//", "%in%": "in"}
-_SPELLINGS |= {word: word for word in ("and", "or", "not", "in")}
-_SPELLINGS |= dict.fromkeys(("true", "True", "TRUE"), "1")
-_SPELLINGS |= dict.fromkeys(("false", "False", "FALSE"), "0")
 
 
 def previous_rows(starts: Bools) -> Previous:
@@ -111,51 +102,19 @@ def freeze(
     """
     walk = _Walk(table, previous, check_labels)
     with _blaming(text):
-        tree = _Freezer(walk, statistic or _statistic).visit(_parse(text))
+        tree = _Freezer(walk, statistic or statistic_of).visit(deepcopy(parse(text)))
         _Walk(table.iloc[:1], lambda: np.array([-1])[: len(table)]).value(tree)  # for its errors
         for node in ast.walk(tree):
             if isinstance(node, ast.Compare) and any(map(_is_label, ast.walk(node))):
                 walk.value(node)
-        return _unparse(tree)
+        return unparse(tree)
 
 
 def evaluate_frozen(text: str, table: pd.DataFrame, previous: Previous = None) -> pd.Series:
     """Of a text from `freeze`. A column named as a call of lag() stands for that call."""
     with _blaming(text):
-        value = _Walk(table, previous).value(_parse(text))
+        value = _Walk(table, previous).value(parse(text))
     return pd.Series(value, index=table.index, dtype="category" if isinstance(value, str) else None)
-
-
-def names_in(text: str) -> set[str]:
-    """The names of columns and functions in an expression or a formula, which need not be valid."""
-    tokens = (token for token in _TOKEN.findall(text) if token not in _SPELLINGS)
-    return {token.strip("`") for token in tokens if token[0] not in "'\""}
-
-
-def columns_in(text: str, outside: Collection[str] = ()) -> list[str]:
-    """Leaving out those that are read only within calls of the functions named in `outside`."""
-    found = _reads(_parse(text), outside)
-    return list(dict.fromkeys(node.id for node in found if isinstance(node, ast.Name)))
-
-
-def variables_in(text: str) -> list[str]:
-    """The columns that `text` reads on its own row, and its calls of lag()."""
-    found = _reads(_parse(text), ["lag"])
-    return list(dict.fromkeys(getattr(node, "id", None) or _unparse(node) for node in found))
-
-
-def lag_of(text: str) -> tuple[str, int] | None:
-    """The expression and the number of trials, if `text` is one call of lag()."""
-    match _parse(text):
-        case ast.Call(ast.Name("lag"), [x, *_] as arguments):
-            return _unparse(x), _lag_length(arguments)
-    return None
-
-
-def in_expression(column: str) -> str:
-    """A column's name as an expression."""
-    plain = re.fullmatch(r"[^\W\d][\w.]*", column) and column not in _SPELLINGS
-    return column if plain else f"`{column}`"
 
 
 @contextmanager
@@ -167,84 +126,16 @@ def _blaming(text: str) -> Iterator[None]:
         raise InputError(f"{text!r:.80} is nested too deeply.") from None
 
 
-def _reads(tree: ast.AST, functions: Collection[str]) -> Iterator[ast.AST]:
-    """From left to right, the columns, and the calls of `functions`, which are not entered."""
-    pending = [tree]
-    while pending:
-        match node := pending.pop():
-            case ast.Call(function, arguments) if getattr(function, "id", "") not in functions:
-                pending += arguments[::-1]
-            case ast.Call() | ast.Name():
-                yield node
-            case _:
-                pending += [*ast.iter_child_nodes(node)][::-1]
-
-
 def _is_label(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, str)
-
-
-def _lag_length(arguments: list[ast.expr]) -> int:
-    match arguments:
-        case [_]:
-            return 1
-        case [_, ast.Constant(int() as length)] if 1 <= length <= _LONGEST_LAG:
-            return length
-    raise InputError(f"write lag(x), or lag(x, n) with a whole n from 1 to {_LONGEST_LAG:,}.")
-
-
-def _unparse(tree: ast.AST) -> str:
-    class Speller(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> ast.Name:
-            return ast.Name(in_expression(node.id))
-
-        def visit_Constant(self, node: ast.Constant) -> ast.expr:
-            if isinstance(label := node.value, str):  # with no escapes, which we do not read
-                return ast.Name(f'"{label}"' if "'" in label else f"'{label}'")
-            return node
-
-    return ast.unparse(Speller().visit(deepcopy(tree)))
-
-
-@lru_cache(maxsize=1000)
-def _parse(text: str) -> ast.expr:
-    """Names are swapped for plain ones meanwhile, so that `age.c` and `class` can be columns."""
-    names: dict[str, str] = {}
-
-    def respell(match: re.Match[str]) -> str:
-        token = match[0]
-        if token[0] in "'\"":
-            return repr(token[1:-1])
-        if token in _SPELLINGS:
-            return f" {_SPELLINGS[token]} "
-        names[plain := f"name{len(names)}"] = token.strip("`")
-        return f" {plain} "
-
-    if len(text) > _LONGEST:
-        raise InputError(f"An expression may have at most {_LONGEST:,} characters.")
-    try:
-        tree = ast.parse(_TOKEN.sub(respell, text).strip(), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise InputError(
-            f"Cannot read the expression {text!r:.80}. Compare with ==, put text in 'quotes' "
-            "and put a column name with spaces in `backticks`."
-        ) from None
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name):
-            node.id = names.get(node.id, node.id)
-    return tree
 
 
 class _Freezer(ast.NodeTransformer):
     def __init__(self, walk: "_Walk", statistic: Statistic) -> None:
         self.walk, self.statistic = walk, statistic
 
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        node = copy(node)  # parsed trees are shared
-        for name, value in ast.iter_fields(node):
-            setattr(node, name, list(value) if isinstance(value, list) else value)
-        super().generic_visit(node)
-        match node:
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        match self.generic_visit(node):
             case ast.Call(ast.Name("mean" | "sd" as name), [x], []):
                 return self._number(name, x)
             case ast.Call(ast.Name("center" | "scale" as name), [x], []):
@@ -256,7 +147,7 @@ class _Freezer(ast.NodeTransformer):
 
     def _number(self, name: str, x: ast.expr) -> ast.expr:
         number = self.statistic(name, self.walk.number(x))
-        return _parse(repr(number) if np.isfinite(number) else "0 / 0")
+        return parse(repr(number) if np.isfinite(number) else "0 / 0")
 
 
 class _Walk:
@@ -283,9 +174,9 @@ class _Walk:
             case ast.Compare(first, operators, rest):
                 return reduce(_both, map(self.compare, [first, *rest], operators, rest))
             case ast.Call(ast.Name("lag"), [x, *_] as arguments, []):
-                name = _unparse(node)
+                name = unparse(node)
                 return (
-                    self.column(name) if name in self.table else self.lag(x, _lag_length(arguments))
+                    self.column(name) if name in self.table else self.lag(x, lag_length(arguments))
                 )
             case ast.Call(ast.Name(name), arguments, []):
                 return self.call(name, arguments)
@@ -307,7 +198,7 @@ class _Walk:
             numbers = np.asarray(pd.to_numeric(value.categories, errors="coerce"), float)
             if not np.isnan(numbers).any():
                 return np.asarray(np.append(numbers, np.nan)[value.codes])
-        name = value if isinstance(value, str) else _unparse(node)
+        name = value if isinstance(value, str) else unparse(node)
         raise InputError(f"{name!r} holds labels, where numbers are needed.")
 
     def lag(self, node: ast.expr, length: int) -> Any:
@@ -358,13 +249,10 @@ class _Walk:
             if self.check_labels and label_of(right) not in left.categories:
                 raise unknown("label", right, left.categories)
             right = np.full(len(self.table), label_of(right))
-        right = to_labels(pd.Series(right)).set_categories(
-            left.categories.union(to_labels(pd.Series(right)).categories)
-        )
-        left = left.set_categories(right.categories)
-        return np.where(left.isna(), np.nan, left.codes), np.where(
-            right.isna(), np.nan, right.codes
-        )
+        right = to_labels(pd.Series(right))
+        labels = left.categories.union(right.categories)
+        a, b = (np.where(x.isna(), np.nan, x.set_categories(labels).codes) for x in (left, right))
+        return a, b
 
 
 def _apply(operator: ast.AST, *values: Floats) -> Floats:
@@ -381,6 +269,6 @@ def _either(a: Floats, b: Floats) -> Floats:
     return 1 - _both(_apply(ast.Not(), a), _apply(ast.Not(), b))
 
 
-def _statistic(name: str, values: Floats) -> float:
+def statistic_of(name: str, values: Floats) -> float:
     known = pd.Series(values)
     return float(known.mean() if name == "mean" else known.std())
