@@ -40,12 +40,12 @@ def experiment(rows, ragged):
     }
 
 
-def log(rows):
+def log(rows, troops=50):
     """Troops of 20, each with an event every 6 s on average and three watchers an event."""
     rng = np.random.default_rng(1)
-    troop = rng.integers(50, size=rows)
+    troop = rng.integers(troops, size=rows)
     seats = (rng.integers(20, size=rows) + np.array([[0], [1], [7], [12]])) % 20
-    seconds = rng.integers(rows * 6 // 50, size=rows).astype("timedelta64[s]")
+    seconds = rng.integers(rows * 6 // troops, size=rows).astype("timedelta64[s]")
     who = dict(zip(["person", "w1", "w2", "w3"], troop * 20 + seats, strict=True))
     return who | {
         "troop": troop,
