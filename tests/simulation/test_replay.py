@@ -206,8 +206,10 @@ def test_copies_of_individuals_without_groups_still_watch_their_partners():
     table = {"id": person, "trial": trial, "choice": choice, "saw": saw, "partner": person ^ 1}
     keys = {"individual": "id", "choice": "choice", "trial": "trial"}
     data = sl.read(pd.DataFrame(table), **keys, neighbours={"choice": "saw", "who": "partner"})
-    twice, rows = sl.replay(data).resized(12, np.random.default_rng(1))
-    seen = twice.data.demonstrations
+    study = sl.replay(data)
+    more, rows = study.resized(7, np.random.default_rng(1))
+    seen = more.data.demonstrations
+    assert study.sessions == 3 and len(more.data.individuals) == 14 and seen.source.min() >= 0
     assert (person[rows[seen.source]] == person[rows[seen.watcher]] ^ 1).all()
     assert (trial[rows[seen.source]] == trial[rows[seen.watcher]] - 1).all()
 

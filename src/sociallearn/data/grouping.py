@@ -23,3 +23,13 @@ def changes(*keys: Ints | Floats) -> Bools:
     for key in keys:
         changed[1:] |= key[1:] != key[:-1]
     return changed
+
+
+def connected(a: Ints, b: Ints, size: int) -> Ints:
+    """For each of `size` things, a number that it shares with all that links from a to b reach."""
+    # Imported here because it is slow to load and most studies never come this far.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(a), dtype=bool), (a, b)), shape=(size, size))
+    return np.asarray(connected_components(links, directed=False)[1], dtype=np.int64)

@@ -14,7 +14,7 @@ from sociallearn.data.derived import condition, kept_rows, with_columns
 from sociallearn.data.doubts import doubts_of_rows
 from sociallearn.data.doubts.doubt import NAMES
 from sociallearn.data.doubts.reading import Reading
-from sociallearn.data.grouping import changes
+from sociallearn.data.grouping import changes, connected
 from sociallearn.data.labels import option_codes
 from sociallearn.data.missing import without_codes
 from sociallearn.data.outcomes import chosen_payoffs, on_offer, shown_payoffs
@@ -131,13 +131,7 @@ def _communities(trials: Trials, seen: Seen) -> Ints | None:
         a, b = individual, n + trials.group
     else:
         return None
-    # Imported here because it is slow to load and most studies never come this far.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    size = n + trials.group.max() + 1
-    links = coo_array((np.ones(len(a), dtype=bool), (a, b)), shape=(size, size))
-    return np.asarray(connected_components(links, directed=False)[1][individual], dtype=np.int64)
+    return connected(a, b, n + trials.group.max() + 1)[individual]
 
 
 def _table(
@@ -194,13 +188,12 @@ def _findings(trials: Trials, seen: Seen) -> dict[str, Any]:
         *spec.counts.values(),
         *spec.payoffs.values(),
     )
+    own = crowd.watcher == trials.individual[crowd.event] if crowd else False
     moves = changes(trials.group) & ~trials.starts
     return {
         "watchers_who_never_act": crowd.strangers if crowd else [],
         "watchers_respelled": crowd.respelled if crowd else {},
-        "watched_self": int((crowd.watcher == trials.individual[crowd.event]).sum())
-        if crowd
-        else 0,
+        "watched_self": int(np.sum(own)),
         "tied_rows": int(tied.sum()),
         "group_changes": int(moves.sum()),
         "dates": [str(pd.Timestamp(int(end), unit="us")) for end in ends],

@@ -99,7 +99,7 @@ def _fit(rows: list[list[str]], expected: set[str]) -> tuple[int, bool, int, int
 
 def _names(header: list[str], below: list[list[str]]) -> list[str]:
     """Rows that all have one cell more than the header begin with R's row names, or end blank."""
-    below = [row for row in below if any(cell.strip() for cell in row)]
+    below = [row for row in below if "".join(row).strip()]
     if not below or any(len(row) != len(header) + 1 for row in below):
         return header
     beyond = max(index for index, name in enumerate(header) if name.strip()) + 1

@@ -57,7 +57,11 @@ class Series:
     def rows_at(self, series: Ints, steps: Ints) -> Ints:
         """(series, steps): the row, or -1 if that series has no such trial."""
         wanted = series[:, None] * len(self.data) + steps
-        found = np.minimum(np.searchsorted(self._keys, wanted), len(self.data) - 1)
+        # Most series skip no trial, so a row's place can be guessed, and few need a search.
+        first = self.first[series, None]
+        found = (first + steps - self.step[first]).clip(0, len(self.data) - 1)
+        wrong = self._keys[found] != wanted
+        found[wrong] = np.searchsorted(self._keys[:-1], wanted[wrong])
         return np.where(self._keys[found] == wanted, found, -1)
 
     def prolonged(self, series: Ints, rows: Ints) -> Ints:

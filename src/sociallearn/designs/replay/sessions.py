@@ -7,7 +7,7 @@ import pandas as pd
 
 from sociallearn.data.cells import from_codes
 from sociallearn.data.choices import Choices, named_by
-from sociallearn.data.grouping import codes_of
+from sociallearn.data.grouping import codes_of, connected
 from sociallearn.data.subset import take
 from sociallearn.designs.dealing import deal
 from sociallearn.support.arrays import Ints
@@ -15,7 +15,14 @@ from sociallearn.support.arrays import Ints
 
 def session_of(data: Choices) -> Ints:
     """Those who never saw each other are in different sessions."""
-    return codes_of(data.individual if data.community is None else data.community)
+    seen, individual = data.demonstrations, data.individual
+    if data.community is not None:
+        return codes_of(data.community)
+    if seen is None or seen.source is None:
+        return codes_of(individual)
+    inside = seen.source >= 0
+    watcher, watched = individual[seen.watcher[inside]], individual[seen.source[inside]]
+    return codes_of(connected(watcher, watched, len(data.individuals))[individual])
 
 
 def resampled(data: Choices, count: int, rng: np.random.Generator) -> tuple[Choices, Ints]:

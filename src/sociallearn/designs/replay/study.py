@@ -48,7 +48,7 @@ class Replay:
             raise InputError("replay: give payoffs or payoffs_by, not both.")
         self.data = with_cue_values(with_sources(data))
         self.depth, self.rebuilder = depths(self.data), Rebuilder(self.data)
-        self.sessions = int(session_of(data).max()) + 1
+        self.sessions = int(session_of(self.data).max()) + 1
         self.forced = ~data.fitted | ~data.made | self._asked()
         self.payoffs: PayoffSource = payoff_source(
             self.data, self.depth, self.keys.payoffs, self.keys.payoffs_by
