@@ -52,6 +52,12 @@ def with_offers(individuals):
     return table.assign(left=table["choice"], right=other, **paid)
 
 
+def with_survey(individuals):
+    table = experiment(individuals)
+    answers = np.random.default_rng(1).integers(1, 6, (60, individuals))[:, table["person"]]
+    return table.assign(**{f"question{n}": each for n, each in enumerate(answers)})
+
+
 def events(individuals):
     return pd.DataFrame(log(individuals * TRIALS, troops=max(individuals // 20, 2)))
 
@@ -64,6 +70,7 @@ LAYOUTS = {
     "groups": (experiment, GROUP),
     "derived columns and missing codes": (experiment, GROUP | {"columns": DERIVED, "missing": -9}),
     "offers and every payoff": (with_offers, GROUP | OFFERS | {"payoff": None}),
+    "60 survey answers": (with_survey, GROUP),
     "ticks": (experiment, {"trial": "round", "group": "room", "within_trial": "tick"}),
     "counts": (with_counts, {"trial": "round", "counts": {x: x for x in OPTIONS}}),
     "neighbours": (with_neighbours, {"trial": "round", "group": "room", "neighbours": NEIGHBOURS}),
@@ -192,7 +199,7 @@ FEATURES = {
     "check our own table": check_own_table,
     "init": init,
     **{f"strangers for {x}": partial(strangers, x) for x in LINKED},
-    **{f"prepare a replay of {x}": partial(replay, x) for x in LINKED},
+    **{f"prepare a replay of {x}": partial(replay, x) for x in (*LINKED, "60 survey answers")},
     "a replay with twice the sessions, as a table": resized_replay,
     **{f"schedule {name}": partial(schedule, name) for name in DESIGNS},
     "schedule a network from a file": network,

@@ -25,6 +25,14 @@ _SPANS = {f"one of {n} spans of time": n for n in (2, 4, 8, 16, 32)}
 _THRESHOLDS, _MOST_JUDGED = 7, 50_000
 
 
+class _Split(NamedTuple):
+    """Its strata are worked out on demand, since a survey's columns make hundreds of splits."""
+
+    names: tuple[str, ...]
+    place: Ints
+    time: Ints
+
+
 class _Level(NamedTuple):
     names: tuple[str, ...]  # of what it adds to the level before
     stratum: Ints  # (rows,)
@@ -103,7 +111,7 @@ class Urns:
         return drawn
 
 
-def _splits(data: Choices) -> Iterator[tuple[tuple[str, ...], Ints]]:
+def _splits(data: Choices) -> Iterator[_Split]:
     """Only by what was settled before any choice, since anything else may give a payoff away."""
     table, series = data.table, np.cumsum(data.starts, dtype=np.int64)
     places: dict[tuple[str, ...], Ints] = {(): series * 0, ("individual",): data.individual}
@@ -128,15 +136,11 @@ def _splits(data: Choices) -> Iterator[tuple[tuple[str, ...], Ints]]:
     for where, place in places.items():
         for when, time in times:
             if where or when:
-                yield where + when, place * (time.max() + 1) + time
+                yield _Split(where + when, place, time)
 
 
 def _grown(
-    whole: _Level,
-    kind: Ints,
-    judged: Ints,
-    payoff: Floats,
-    splits: Sequence[tuple[tuple[str, ...], Ints]],
+    whole: _Level, kind: Ints, judged: Ints, payoff: Floats, splits: Sequence[_Split]
 ) -> tuple[float, list[_Level]]:
     """The ranked probability score of the predictions, and the levels that reach it."""
     thresholds = np.unique(
@@ -148,18 +152,19 @@ def _grown(
     predicted, loss = _predicted(key, above, np.tile(above.mean(axis=0), (len(above), 1)), 1.0)
     while True:
         best = None
-        for names, split in splits:
-            finer = codes_of(key * (split.max() + 1) + split[judged])
+        for split in splits:
+            finer = codes_of(key, split.place[judged], split.time[judged])
             for weight in _WEIGHTS if finer.max() > key.max() else ():
                 trial, own = _predicted(finer, above, predicted, weight)
                 gain = loss - own
                 is_clear = gain.sum() > _CLEARLY * np.linalg.norm(gain)
                 if is_clear and (best is None or own.sum() < best[0].sum()):
-                    best = own, trial, finer, _Level(names, split, weight)
+                    best = own, trial, finer, split, weight
         if best is None:
             return float(loss.sum()), levels
-        loss, predicted, key, level = best
-        levels.append(level._replace(stratum=codes_of(levels[-1].stratum, level.stratum)))
+        loss, predicted, key, split, weight = best
+        stratum = codes_of(levels[-1].stratum, split.place, split.time)
+        levels.append(_Level(split.names, stratum, weight))
 
 
 @compiled
