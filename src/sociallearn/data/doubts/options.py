@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from sociallearn.data.cells import to_labels
+from sociallearn.data.cells import label_of, to_labels
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.doubts.doubt import Doubt, line
 from sociallearn.data.doubts.reading import Reading, first_in_file
@@ -127,7 +127,8 @@ def not_all_offered(reading: Reading) -> Iterator[Doubt]:
         return
     named = {}
     for name, cells in choices.table.iloc[rows].items():
-        if name not in spec.label_columns and cells.notna().all() and cells.nunique() <= size:
+        # The first cell rules out most columns, far sooner than labelling them would.
+        if name not in spec.label_columns and label_of(cells.iloc[0]) in choices.options:
             codes = find(to_labels(cells), choices.options)
             if codes.min() >= 0 and (codes != choices.choice[rows]).any():
                 named[str(name)] = codes
