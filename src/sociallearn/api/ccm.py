@@ -157,9 +157,8 @@ class CCM(Model, table="ccm"):
         contrasts: Mapping[str, Sequence[Setting]] = UNSET,
     ) -> None:
         given = stated(locals(), Parameters) | stated(locals(), CueRules)
-        given |= stated(locals(), Specification) | (
-            {} if default is UNSET else {"default": default}
-        )
+        given |= stated(locals(), Specification)
+        given |= {} if default is UNSET else {"default": default}
         self._keywords = given
         _ = self.parameters if are_numbers(given) else self.specification  # checks them at once
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sociallearn.api.fit import Fit
-from sociallearn.api.results import named_fits
+from sociallearn.api.results import Fits, named_fits
 from sociallearn.results.comparison import Compared, score_fits
 
 if TYPE_CHECKING:
@@ -47,7 +45,7 @@ class Comparison(Compared):
 
 
 def compare_individuals(
-    fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path],
+    fits: Fits,
     folds: int = 0,
     *,
     by: str | None = None,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sociallearn.report.fit_folder import save
 from sociallearn.results.export import arviz_tree
 from sociallearn.results.fit import FittedModel
+from sociallearn.results.printing import fit_html, fit_text
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -35,6 +36,9 @@ class Fit(FittedModel):
     >>> fit = sl.EWA(default="1").fit(data, draws=100)
     >>> table = fit.summary()
     """
+
+    __repr__ = fit_text
+    _repr_html_ = fit_html
 
     def plot(self, x: str | None = None) -> Figure:
         """Draw each parameter's typical value beside its individuals, or its curve over a

@@ -17,6 +17,8 @@ from sociallearn.studies.performance import tails
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, wrong_kind
 
+Fits = Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path]
+
 
 def load(folder: str | Path) -> Fit:
     """Open a saved fit.
@@ -44,13 +46,7 @@ def as_fit(fit: Fit | str | Path) -> Fit:
     return fit if isinstance(fit, Fit) else load(fit)
 
 
-def compare(
-    fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path],
-    folds: int = 0,
-    *,
-    seed: int = 1,
-    progress: bool = True,
-) -> pd.DataFrame:
+def compare(fits: Fits, folds: int = 0, *, seed: int = 1, progress: bool = True) -> pd.DataFrame:
     """Rank fits of the same choices by how well they predict.
 
     Parameters
@@ -79,7 +75,9 @@ def compare(
     return compare_fits(named_fits(fits), folds, seed, progress)
 
 
-def named_fits(fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path]) -> dict[str, Fit]:
+def named_fits(fits: Fits) -> dict[str, Fit]:
+    if isinstance(fits, Fit | str | Path):
+        raise wrong_kind("fits", "a list or a dict of two or more fits", fits)
     if not isinstance(fits, Mapping):
         fits = {
             f"fit {n}" if isinstance(each, Fit) else str(each): each
@@ -87,16 +85,16 @@ def named_fits(fits: Mapping[str, Fit | str | Path] | Sequence[Fit | str | Path]
         }
     if len(fits) < 2:
         raise InputError("Give at least two different fits to compare.")
-    return {name: each if isinstance(each, Fit) else load(each) for name, each in fits.items()}
+    return {name: as_fit(each) for name, each in fits.items()}
 
 
-def export(fit: Fit, what: str) -> pd.DataFrame:
+def export(fit: Fit | str | Path, what: str) -> pd.DataFrame:
     """Give part of a fit as a plain table. Draws are laid out for R's posterior package.
 
     Parameters
     ----------
-    fit : Fit
-        From `EWA.fit` or `sl.load`.
+    fit : Fit, str or Path
+        A fit, or its folder.
     what : str
         "draws" of the population, the thinned draws of varying "effects", a row for each of the
         "trials", or each choice's "loglik" in each thinned draw. For a manuscript there are also
@@ -110,9 +108,7 @@ def export(fit: Fit, what: str) -> pd.DataFrame:
     --------
     >>> sl.export(fit, "draws").to_csv("draws.csv", index=False)
     """
-    if not isinstance(fit, Fit):
-        raise wrong_kind("fit", "a Fit, as from model.fit() or sl.load()", fit)
-    return export_table(fit, what)
+    return export_table(as_fit(fit), what)
 
 
 def describe_draws(draws: Floats, interval: float = 0.89) -> dict[str, Any]:

@@ -27,6 +27,5 @@ def plot_schedule(design: str | Path | designs.Design, seed: int | None = None) 
     --------
     >>> figure = sl.plot_schedule("farming", seed=1)
     """
-    return schedule_figure(
-        designs.load(design).variants[0].schedule(1, np.random.default_rng(seed))
-    )
+    first = designs.load(design).variants[0]
+    return schedule_figure(first.schedule(1, np.random.default_rng(seed)))

@@ -12,7 +12,7 @@ from sociallearn.designs.played_design import with_design
 from sociallearn.designs.replay.study import Replay
 from sociallearn.designs.replay.table import table_of
 from sociallearn.simulation.play import play_design, play_replay
-from sociallearn.simulation.sources import Source, load_design, study_of
+from sociallearn.simulation.sources import load_design, study_of
 from sociallearn.support.errors import InputError, on_command_line, wrong_kind
 from sociallearn.support.progress import announcing_compilation, say_once
 
@@ -68,7 +68,15 @@ def simulate(
         raise wrong_kind("covariates", "a dict of expressions", covariates)
     design, source = load_design(design), as_agents(agents)
     if isinstance(design, Replay):
-        return _replayed(design, source, sessions, seed, same_individuals, covariates)
+        if covariates:
+            raise InputError("covariates: a replay keeps the study's own.")
+        with announcing_compilation(on_command_line()):
+            data = play_replay(design, source, sessions, seed, same_individuals)
+        table = table_of(data, design.notes)
+        table.attrs["notes"] = design.notes
+        for note in design.notes:
+            say_once(note)
+        return table
     sessions = len(design.variants) if sessions is None else sessions
     try:
         with announcing_compilation(on_command_line()):
@@ -80,25 +88,6 @@ def simulate(
             raise
         raise InputError(f"{error} To work it out from others, pass it in `covariates`.") from None
     return with_design(table, design)
-
-
-def _replayed(
-    study: Replay,
-    agents: Source,
-    sessions: int | None,
-    seed: int | None,
-    same_individuals: bool,
-    covariates: Mapping[str, str] | None,
-) -> pd.DataFrame:
-    if covariates:
-        raise InputError("covariates: a replay keeps the study's own.")
-    with announcing_compilation(on_command_line()):
-        data = play_replay(study, agents, sessions, seed, same_individuals)
-    table = table_of(data, study.notes)
-    table.attrs["notes"] = study.notes
-    for note in study.notes:
-        say_once(note)
-    return table
 
 
 def replay(
@@ -136,5 +125,4 @@ def replay(
     --------
     >>> table = sl.simulate(sl.replay(fit, forced="trial <= 10"), seed=1)
     """
-    keys = {"payoffs": payoffs, "payoffs_by": payoffs_by, "forced": forced}
-    return study_of(study, keys)
+    return study_of(study, {"payoffs": payoffs, "payoffs_by": payoffs_by, "forced": forced})

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sociallearn.api.fit import Fit
-from sociallearn.api.results import load
+from sociallearn.api.results import as_fit
 from sociallearn.studies.checkpoint import VALIDATION
 from sociallearn.studies.runner import Running, checkpointing
 from sociallearn.studies.validation.run import Validated, refuse_unless_validatable, validate_fit
-from sociallearn.support.errors import InputError, wrong_kind
+from sociallearn.support.errors import InputError
 from sociallearn.support.progress import announcing_compilation
 from sociallearn.support.signatures import spell_checked, stated
 
@@ -97,9 +97,7 @@ def validate(
     running.check_size(2)
     if running.replicates < _FEWEST_REPLICATES:
         raise InputError(f"replicates: a verdict needs at least {_FEWEST_REPLICATES}.")
-    if not isinstance(fit, Fit | str | Path):
-        raise wrong_kind("fit", "a Fit or its folder", fit)
-    fit = fit if isinstance(fit, Fit) else load(fit)
+    fit = as_fit(fit)
     refuse_unless_validatable(fit)
     with checkpointing(running, VALIDATION) as checkpoint:
         with announcing_compilation(progress):

@@ -3,7 +3,9 @@ from typing import Any
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
+from sociallearn.cli.results import finish
 
 
 @click.command("compare", epilog="Example: sociallearn compare run1 run2 --folds 5")
@@ -28,16 +30,12 @@ def command(
     **settings: Any,
 ) -> None:
     """Rank fits of the same choices by predictive accuracy, in all and by individual."""
-    from sociallearn import compare_individuals
-    from sociallearn.output import claim_table, say, write_table
-
     if out:
-        claim_table(out, settings["overwrite"])
-    comparison = compare_individuals(fits, folds or 0, out=report, **settings)
+        sl.output.claim_table(out, settings["overwrite"])
+    comparison = sl.compare_individuals(fits, folds or 0, out=report, **settings)
     click.echo(f"{comparison}\n")
     if not folds:
-        say("To learn which model best predicts new individuals, add --folds 5.")
+        sl.output.say("To learn which model best predicts new individuals, add --folds 5.")
     if out:
-        write_table(comparison.ranking, out)
-    if report:
-        say(f"Saved. The report is {report / 'report.html'}")
+        sl.output.write_table(comparison.ranking, out)
+    finish(report)

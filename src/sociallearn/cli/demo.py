@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
+from sociallearn.cli.results import finish
 
 
 @click.command("demo", epilog="Example: sociallearn demo --out demo")
@@ -11,13 +13,9 @@ from sociallearn.cli import options
 @options.overwrite
 def command(out: Path | None, seed: int, overwrite: bool) -> None:
     """Simulate a small study, fit it, and show true against recovered values."""
-    from sociallearn import demo, rounded
-    from sociallearn.output import say
-
-    fit, recovery = demo(out, seed=seed, overwrite=overwrite)
-    click.echo(f"{fit.verdict}\n\n{rounded(recovery).to_string(index=False)}")
-    say("\nlow and high bound 89% intervals, so about one in nine should miss the true value.")
-    if out:
-        say(f"The report is {out / 'report.html'}")
-    if fit.verdict.failed:
-        raise SystemExit(options.UNTRUSTED)
+    fit, recovery = sl.demo(out, seed=seed, overwrite=overwrite)
+    click.echo(f"{fit.verdict}\n\n{sl.rounded(recovery).to_string(index=False)}")
+    sl.output.say(
+        "\nlow and high bound 89% intervals, so about one in nine should miss the true value."
+    )
+    finish(out, failed=fit.verdict.failed)

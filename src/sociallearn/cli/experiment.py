@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
 
 _folder = click.argument("folder", metavar="DIR", type=options.PATH)
@@ -17,26 +18,17 @@ def command() -> None:
 @command.command(epilog="Example: sociallearn experiment new lab --design farming-solo")
 @_folder
 @click.option("--design", default="farming", show_default=True, help="A name or a TOML file.")
-@click.option(
-    "--schedules",
-    type=options.COUNT,
-    default=200,
-    show_default=True,
-    help="How many sessions to draw payoffs for.",
-)
+@options.count("--schedules", "How many sessions to draw payoffs for.", 200)
 @click.option("--seed", type=click.IntRange(min=0), help="Random seed.  [default: a fresh one]")
 @options.overwrite
 def new(folder: Path, **settings: Any) -> None:
     """Write an oTree project that plays a design."""
-    from sociallearn import experiment
-    from sociallearn.output import say
-
-    experiment.new(folder, **settings)
-    say(
+    sl.experiment.new(folder, **settings)
+    sl.output.say(
         f"Wrote {folder}. Put your approved consent text in {folder / 'texts'}, then start it with:"
     )
-    say(f"  sociallearn experiment run {folder}")
-    say("oTree's licence asks publications to cite Chen, Schonger & Wickens (2016).")
+    sl.output.say(f"  sociallearn experiment run {folder}")
+    sl.output.say("oTree's licence asks publications to cite Chen, Schonger & Wickens (2016).")
 
 
 @command.command(epilog="Example: sociallearn experiment run lab --bots 7")
@@ -45,10 +37,8 @@ def new(folder: Path, **settings: Any) -> None:
     "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other computers join."
 )
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@click.option(
-    "--sessions",
-    type=options.COUNT,
-    help="Games side by side; in a solo design, people.  [default: 1; online, no limit]",
+@options.count(
+    "--sessions", "Games side by side; in a solo design, people.  [default: 1; online, no limit]"
 )
 @click.option(
     "--online", metavar="URL", help="Recruit by one link. URL is the server's public address."
@@ -81,10 +71,8 @@ def new(folder: Path, **settings: Any) -> None:
 @options.seed
 def run(folder: Path, **settings: Any) -> None:
     """Serve the project, and print the participants' links."""
-    from sociallearn import experiment
-
     with suppress(KeyboardInterrupt):
-        experiment.run(folder, **settings)
+        sl.experiment.run(folder, **settings)
 
 
 @command.command(epilog="Example: sociallearn experiment bots lab --url https://study.example.org")
@@ -94,10 +82,8 @@ def run(folder: Path, **settings: Any) -> None:
 @options.seed
 def bots(folder: Path, **settings: Any) -> None:
     """Play the bots of a server that `run` did not start."""
-    from sociallearn import experiment
-
     with suppress(KeyboardInterrupt):
-        experiment.play_bots(folder, **settings)
+        sl.experiment.play_bots(folder, **settings)
 
 
 @command.command(epilog="Example: sociallearn experiment export lab --out choices.csv")
@@ -107,6 +93,4 @@ def bots(folder: Path, **settings: Any) -> None:
 @options.overwrite
 def export(folder: Path, **settings: Any) -> None:
     """Write the choice table, and beside it the box events and the answers and pay."""
-    from sociallearn import experiment
-
-    experiment.export(folder, **settings)
+    sl.experiment.export(folder, **settings)

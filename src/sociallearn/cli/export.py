@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
+from sociallearn.cli.results import opened
 
 _PLAIN, _TYPESET = (".csv", ".csv.gz", ".parquet"), (".tex", ".docx")
 _OF_DRAWS = ("draws", "effects", "loglik", "trials")
@@ -15,7 +17,7 @@ _CAPTIONS = {
 
 
 @click.command("export", epilog="Example: sociallearn export run --what estimates --out table.tex")
-@click.argument("fit", type=options.PATH)
+@options.fit
 @click.option(
     "--what",
     type=click.Choice([*_CAPTIONS, "methods", *_OF_DRAWS]),
@@ -34,22 +36,17 @@ _CAPTIONS = {
 @options.overwrite
 def command(fit: Path, what: str, by: tuple[str, ...], out: Path, overwrite: bool) -> None:
     """Write part of a fit as CSV, Parquet, LaTeX or Word."""
-    import sociallearn as sl
-    from sociallearn.output import claim_file, say, write_table
-
     if by and what != "conditions":
         raise click.UsageError("--by goes only with --what conditions.")
     endings = (*_TYPESET, ".txt") if what == "methods" else _PLAIN + _TYPESET * (what in _CAPTIONS)
-    claim_file(out, endings, overwrite)
-    loaded = sl.load(fit)
-    if not loaded.converged:
-        say(str(loaded.verdict))
+    sl.output.claim_file(out, endings, overwrite)
+    loaded = opened(fit)
     if what == "methods":
         sl.typeset(sl.methods(loaded), out, overwrite=overwrite)
         return
     table = sl.conditions(loaded, by) if what == "conditions" else sl.export(loaded, what)
     if out.suffix.lower() not in _TYPESET:
-        write_table(table, out)
+        sl.output.write_table(table, out)
         return
     caption = (
         f"{_CAPTIONS[what]}: posterior means with {loaded.interval * 100:g}% highest-density "

@@ -3,17 +3,19 @@ from typing import Any
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
+from sociallearn.cli.results import finish
 
 
 @click.command("fit", epilog="Example: sociallearn fit data.csv --model baseline --out run")
-@click.argument("data", type=options.PATH, nargs=-1, required=True)
+@options.data
 @options.study
 @click.option("--model", help="baseline, contrasts, monotonic, gp, asocial or best-option.")
 @options.out_folder
 @click.option("--shown", is_flag=True, help="Use every box that was shown, not just those seen.")
 @options.sampling
-@click.option("--interval", default=0.89, show_default=True, help="Probability in each interval.")
+@options.interval
 @click.option(
     "--strangers/--no-strangers",
     default=True,
@@ -34,13 +36,8 @@ def command(
     If it was interrupted or reached the cap, the same command goes on from there.
     The exit status is 3 if the fit was saved but cannot be trusted.
     """
-    import sociallearn as sl
-    from sociallearn.output import claim_fit, say
-
-    claim_fit(out, settings["overwrite"])  # before the data, which may take long to read
+    sl.output.claim_fit(out, settings["overwrite"])  # before the data, which may take long to read
     chosen, choices = sl.Model.from_study(study, model), sl.read(data, study, shown=shown)
     fit = chosen.fit(choices, out=out, **settings)
     click.echo(fit)
-    say(f"Saved. The report is {out / 'report.html'}")
-    if fit.verdict.failed:
-        raise SystemExit(options.UNTRUSTED)
+    finish(out, failed=fit.verdict.failed)

@@ -1,4 +1,4 @@
-"""The `sociallearn` command. Commands import the API inside their bodies, to keep --help quick."""
+"""The `sociallearn` command. The API loads only when a command uses it, to keep --help quick."""
 
 import atexit
 import gc

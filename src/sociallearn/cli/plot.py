@@ -2,12 +2,10 @@ from pathlib import Path
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
+from sociallearn.cli.results import opened
 
-FIGURE_ENDINGS = (".pdf", ".png", ".svg")
-out_figure = click.option(
-    "--out", type=options.PATH, required=True, help="A .pdf, .png or .svg file."
-)
 # The options that each figure takes.
 _TAKES = {
     "estimates": {"--by"},
@@ -18,7 +16,7 @@ _TAKES = {
 
 
 @click.command("plot", epilog="Example: sociallearn plot run --what checks --by sex --out sex.pdf")
-@click.argument("fit", type=options.PATH)
+@options.fit
 @click.option(
     "--what",
     type=click.Choice(list(_TAKES)),
@@ -35,7 +33,7 @@ _TAKES = {
     help="The fit's data, with --study, if --by names a column that the fit does not hold.",
 )
 @options.study
-@out_figure
+@options.out_figure
 @options.seed
 @options.overwrite
 def command(
@@ -50,16 +48,13 @@ def command(
     overwrite: bool,
 ) -> None:
     """Draw a figure of a fit, for a manuscript."""
-    import sociallearn as sl
-    from sociallearn.output import claim_file, say
-
     given = {"--by": by, "--individuals": individuals, "--data": data, "--study": study}
     for name in (name for name, value in given.items() if value and name not in _TAKES[what]):
         raise click.UsageError(f"{name} does not go with --what {what}.")
-    claim_file(out, FIGURE_ENDINGS, overwrite)
-    loaded = sl.load(fit)
-    if not loaded.converged:
-        say(str(loaded.verdict))
+    if study and not data:
+        raise click.UsageError("--study says how to read --data, so it goes only with that.")
+    sl.output.claim_file(out, options.FIGURE_ENDINGS, overwrite)
+    loaded = opened(fit)
     if what == "checks":
         again = sl.read(data, study) if data else None
         checks = sl.predictive_checks(loaded, by=by, data=again, seed=seed)

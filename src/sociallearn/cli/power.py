@@ -4,7 +4,9 @@ from typing import Any
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
+from sociallearn.cli.results import finish
 
 
 def _grid(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[Any]]:
@@ -54,25 +56,17 @@ def _values(text: str) -> list[Any]:
     help="Values of sessions, of any key of the design, or of a typical value, effect or SD of the "
     "agents, such as conformity or sd.conformity. Repeatable.",
 )
-@click.option(
-    "--sessions",
-    type=options.COUNT,
-    help="Unless they are varied.  [default: 5, or a replay's own]",
-)
+@options.count("--sessions", "Unless they are varied.  [default: 5, or a replay's own]")
 @options.study
 @click.option("--model", help="A named model to fit.  [default: the study's, or the agents' own]")
-@click.option(
-    "--replicates", type=options.COUNT, default=100, show_default=True, help="For each design."
-)
+@options.count("--replicates", "For each design.", 100)
 @click.option("--target", default=0.8, show_default=True, help="The power asked for.")
-@click.option("--interval", default=0.89, show_default=True, help="Probability in each interval.")
-@click.option("--workers", type=options.COUNT, help="Fits at a time.  [default: one for each core]")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@click.option("--chains", type=options.COUNT, default=1, show_default=True, help="For each fit.")
-@click.option("--draws", type=options.COUNT, help="Fixed, quick fits of so many draws a chain.")
-@click.option(
-    "--max-draws", type=options.COUNT, default=10_000, show_default=True, help="The cap on draws."
-)
+@options.interval
+@options.workers
+@options.scheduler
+@options.count("--chains", "For each fit.", 1)
+@options.draws
+@options.max_draws
 @options.out_folder
 @options.seed
 @options.overwrite
@@ -83,11 +77,6 @@ def command(design: str, out: Path, **settings: Any) -> None:
     be replayed. Each replicate is saved as it finishes, and the same command resumes a run. The
     exit status is 3 if over a tenth of some design's fits went wrong.
     """
-    from sociallearn import power
-    from sociallearn.output import say
-
-    result = power(design, out=out, **settings)
+    result = sl.power(design, out=out, **settings)
     click.echo(result)
-    say(f"Saved. The report is {out / 'report.html'}")
-    if not result.trusted:
-        raise SystemExit(options.UNTRUSTED)
+    finish(out, failed=not result.trusted)

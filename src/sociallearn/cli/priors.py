@@ -2,16 +2,16 @@ from pathlib import Path
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
-from sociallearn.cli.plot import FIGURE_ENDINGS, out_figure
 
 
 @click.command("priors", epilog="Example: sociallearn priors data.csv --study s.toml --out p.pdf")
-@click.argument("data", type=options.PATH, nargs=-1, required=True)
+@options.data
 @options.study
 @click.option("--model", help="A named model, in place of the study file's.")
 @click.option("--by", help="A column to split the checks by.")
-@out_figure
+@options.out_figure
 @options.seed
 @options.overwrite
 def command(
@@ -24,10 +24,7 @@ def command(
     overwrite: bool,
 ) -> None:
     """Before fitting, list a model's priors, and draw DATA beside what those priors expect."""
-    import sociallearn as sl
-    from sociallearn.output import claim_file
-
-    claim_file(out, FIGURE_ENDINGS, overwrite)
+    sl.output.claim_file(out, options.FIGURE_ENDINGS, overwrite)
     chosen, choices = sl.Model.from_study(study, model), sl.read(data, study)
     checks = sl.prior_checks(chosen, choices, by=by, seed=seed)
     click.echo(f"{chosen.on(choices)}\n\n{checks}")

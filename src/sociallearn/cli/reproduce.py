@@ -3,7 +3,9 @@ from typing import Any
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
+from sociallearn.cli.results import finish
 
 
 @click.group("reproduce", epilog="Example: sociallearn reproduce gildea2025 --out gildea")
@@ -13,23 +15,20 @@ def command() -> None:
 
 @command.command(epilog="Example: sociallearn reproduce gildea2025 --runs 100 --out gildea")
 @options.out_folder
-@click.option(
+@options.count(
     "--runs",
-    type=options.COUNT,
-    default=1000,
-    show_default=True,
-    help="Runs of ten agents for each curve. Lone agents get ten times as many, the map a tenth.",
+    "Runs of ten agents for each curve. Lone agents get ten times as many, the map a tenth.",
+    1000,
 )
 @options.seed
 @options.overwrite
 def gildea2025(out: Path, runs: int, seed: int, overwrite: bool) -> None:
     """Collective learning under the Conspecific Cue Model, as we reconstruct it."""
-    from sociallearn.output import say
     from sociallearn.papers.gildea2025 import reproduce, tally
 
     for line in tally(reproduce(out, runs, seed, overwrite)):
-        say(line)
-    say(f"Wrote {out / 'report.html'}")
+        sl.output.say(line)
+    finish(out)
 
 
 @command.command(epilog="Example: sociallearn reproduce deffner2020 --draws 100 --out deffner")
@@ -48,11 +47,8 @@ def deffner2020(data: Path | None, out: Path, overwrite: bool, **sampling: Any) 
     The same command again resumes from the fits that it has finished. The exit status is 3 if a
     fit cannot be trusted.
     """
-    from sociallearn.output import say
     from sociallearn.papers.deffner2020 import reproduce
 
     result = reproduce(out, data, overwrite, **sampling)
-    say(str(result))
-    say(f"Wrote {out / 'report.html'}")
-    if result.failed:
-        raise SystemExit(options.UNTRUSTED)
+    sl.output.say(str(result))
+    finish(out, failed=result.failed)

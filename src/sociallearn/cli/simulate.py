@@ -1,7 +1,9 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
+import sociallearn as sl
 from sociallearn.cli import options
 
 
@@ -15,9 +17,7 @@ from sociallearn.cli import options
     metavar="MODEL",
     help="Draw the agents from the priors of a named model or a study file.",
 )
-@click.option(
-    "--sessions", type=options.COUNT, help="Sessions to play.  [default: 25, or a fit's own]"
-)
+@options.count("--sessions", "Sessions to play.  [default: 25, or a fit's own]")
 @click.option("--same-individuals", is_flag=True, help="The fitted individuals, not new ones.")
 @click.option(
     "--one-population", is_flag=True, help="One posterior or prior draw for all sessions."
@@ -30,34 +30,22 @@ def command(
     agents: Path | None,
     priors: str | None,
     sessions: int | None,
-    same_individuals: bool,
-    one_population: bool,
     out: Path,
-    seed: int,
     overwrite: bool,
+    **settings: Any,
 ) -> None:
     """Let agents play a design, and write the choice table.
 
     DESIGN is farming, farming-solo, reversal, four-arms, imitation, restless or a TOML file. With
     a fit's folder, that study is replayed, by its own agents unless others are given.
     """
-    import sociallearn as sl
-    from sociallearn.output import claim_table, say, write_table
-
     if agents and priors:
         raise click.UsageError("Give --agents or --priors, not both.")
-    claim_table(out, overwrite)
+    sl.output.claim_table(out, overwrite)
     source: Path | sl.Model | None = agents
     if priors:
         source = sl.Model.from_study(priors) if Path(priors).suffix else sl.EWA.named(priors)
     is_fit = design not in sl.designs.NAMES and (Path(design).is_dir() or design.endswith(".nc"))
-    table = sl.simulate(
-        design,
-        source,
-        sessions or (None if is_fit else 25),
-        seed=seed,
-        same_individuals=same_individuals,
-        one_population=one_population,
-    )
-    write_table(table, out)
-    say(f"Wrote {len(table):,} choices to {out}")
+    table = sl.simulate(design, source, sessions or (None if is_fit else 25), **settings)
+    sl.output.write_table(table, out)
+    sl.output.say(f"Wrote {len(table):,} choices to {out}")

@@ -8,6 +8,7 @@ from websockets.exceptions import WebSocketException
 
 from sociallearn import InputError
 from sociallearn.designs import Schedule
+from sociallearn.experiment.bots import Bot, check_agents
 from sociallearn.experiment.format1 import served
 from sociallearn.experiment.pool import design_of
 from sociallearn.experiment.project import Project
@@ -38,8 +39,6 @@ def play_bots(
     --------
     >>> sl.experiment.play_bots("lab", "https://study.example.org")  # doctest: +SKIP
     """
-    from sociallearn.experiment.bots import check_agents
-
     site = Site(Project.open(folder), checked_url(url, "url"))
     check_agents(agents, design_of(site.project.layout))
     try:
@@ -77,8 +76,6 @@ async def attend(
 
 
 async def _play(project: Served, seat: BotSeat, agents: str | Path | None, seed: int) -> None:
-    from sociallearn.experiment.bots import Bot  # the models are slow to import
-
     stored = await asyncio.to_thread(project.schedule, seat.game)
     if seat.seed is not None:  # the session says how its bots play
         agents, seed = seat.agents, seat.seed

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sociallearn.designs import Schedule
 
-_NONE, _FULL = 0, 2  # feedback
+NO_FEEDBACK, FULL_FEEDBACK = 0, 2
 
 
 def features(schedule: Schedule, payoffs: NDArray[Any]) -> list[str]:
@@ -49,7 +49,7 @@ def _of_payoffs(schedule: Schedule) -> dict[str, Any]:
 def _of_phases(schedule: Schedule) -> dict[str, Any]:
     has_criterion = ~np.isnan(schedule.criterion)
     apart = np.ptp(schedule.group[has_criterion[schedule.phase]], axis=1).any()
-    told, full = schedule.feedback != _NONE, schedule.feedback == _FULL
+    told, full = schedule.feedback != NO_FEEDBACK, schedule.feedback == FULL_FEEDBACK
     return {
         "phases": len(schedule.fresh) > 1,
         "fresh": schedule.fresh[1:].any(),
@@ -67,7 +67,7 @@ def _of_phases(schedule: Schedule) -> dict[str, Any]:
 def _of_others(schedule: Schedule) -> dict[str, Any]:
     is_scripted = schedule.scripted_choice is not None
     paid = ("payoff" in schedule.shows) & ~schedule.hide_payoffs
-    always = paid & (schedule.feedback != _NONE)
+    always = paid & (schedule.feedback != NO_FEEDBACK)
     ever = paid if is_scripted else always
     moves = np.diff(schedule.region, axis=0).any()
     ties = schedule.ties if schedule.ties_are_chances else None

@@ -10,13 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sociallearn.designs import Schedule
+from sociallearn.experiment.features import FULL_FEEDBACK, NO_FEEDBACK
 from sociallearn.experiment.pool import design_of
 from sociallearn.live import NO_CHOICE, Played, choice_table, join_tables, with_design
 
 Game = Mapping[str, Any]
 _OWN_BOXES = ("own_choice", "own_payoff", "own_experience")
 _NAMES_SOMEONE = re.compile(r"individual|(seen_who|shown_who|watched)\d+")
-_NONE, _FULL = 0, 2  # feedback
 
 
 def choices(games: list[Game]) -> pd.DataFrame:
@@ -145,9 +145,8 @@ class _Rounds:
         feedback = planned.feedback[planned.phase, None, None]
         offered = True if planned.offered is None else planned.offered[0, :, None]
         chosen = self._choice[..., None] == np.arange(len(planned.options))
-        shown = (chosen & (feedback != _NONE)) | (
-            self._made[..., None] & offered & (feedback == _FULL)
-        )
+        every = self._made[..., None] & offered & (feedback == FULL_FEEDBACK)
+        shown = every | (chosen & (feedback != NO_FEEDBACK))
         return np.where(shown, self._game["schedule"]["payoffs"][: len(shown)], np.nan)
 
     def _who_was_there(self) -> dict[str, Any]:

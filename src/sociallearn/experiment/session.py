@@ -9,6 +9,7 @@ from typing import Any
 from sociallearn import InputError
 from sociallearn.designs import Design
 from sociallearn.experiment.attendance import attend
+from sociallearn.experiment.bots import check_agents
 from sociallearn.experiment.format1 import served
 from sociallearn.experiment.pool import design_of
 from sociallearn.experiment.project import Project
@@ -93,12 +94,12 @@ def run(
     }
     given = {name: value for name, value in given.items() if value is not None}
     if bots or agents is not None:
-        _check_agents(agents, design)
+        check_agents(agents, design)
     with serve(project, host, port) as server:
         app = served(server)
         settings = app.defaults() | given
         if settings.get("when_too_few") == "bots":
-            _check_agents(agents, design)
+            check_agents(agents, design)
         elif agents is not None and not bots:
             raise InputError(
                 f"{spelt('agents')} says how bots play. Say how many with {spelt('bots')}."
@@ -132,12 +133,6 @@ def _checked_design(project: Project, bots: int, **needing_a_lobby: object) -> D
             f"{spelt('bots')} is {bots}, but a session of this design has {members} seats."
         )
     return design
-
-
-def _check_agents(agents: str | Path | None, design: Design) -> None:
-    from sociallearn.experiment.bots import check_agents  # the models are slow to import
-
-    check_agents(agents, design)
 
 
 def _resumable(

@@ -132,11 +132,6 @@ def legend_above(figure: Figure) -> None:
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(
-        list(entries.values()),
-        list(entries),
-        loc="outside upper center",
-        ncols=min(
-            4, max(1, int(figure.get_figwidth() * 12) // (8 + max(map(len, entries), default=0)))
-        ),
-    )
+    fitting = int(figure.get_figwidth() * 12) // (8 + max(map(len, entries), default=0))
+    across = min(4, max(1, fitting))
+    figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=across)

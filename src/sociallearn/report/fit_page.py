@@ -14,7 +14,7 @@ from sociallearn.report.farming_figure import add_behaviour
 from sociallearn.report.fit_figure import fit_figure
 from sociallearn.report.meanings import title_of
 from sociallearn.report.page import Page
-from sociallearn.report.strangers import add_strangers, warn_of_strangers
+from sociallearn.report.strangers import add_strangers
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.methods import methods_of
 from sociallearn.results.overview import (
@@ -24,7 +24,7 @@ from sociallearn.results.overview import (
     overview_caption,
 )
 from sociallearn.results.rounding import rounded
-from sociallearn.results.summary import KINDS, contrast_table
+from sociallearn.results.summary import KINDS
 from sociallearn.studies.checks import check_fit
 
 _MOST_TRACES, _MOST_PRIORS, _INDIVIDUALS = 4, 8, 3
@@ -39,7 +39,8 @@ def fit_page(fit: FittedModel) -> Page:
     methods = methods_of(fit)
     page = Page("A social-learning fit", cite=methods.references)
     page.explain(fit.model.specification.model.parameters)
-    warn_of_strangers(page, fit)
+    if fit.strangers_warning:
+        page.verdict(fit.strangers_warning, good=False)
     page.verdict(fit.verdict.lines, fit.converged)
     page.text(
         f"{data.scored.sum():,} choices by {len(data.individuals):,} individuals among "
@@ -78,14 +79,9 @@ def _estimates(page: Page, fit: FittedModel) -> None:
     if any(covariates[name].two_valued for name in condition_columns(fit)):
         caption = "Typical values in each condition, on the natural scale."
         page.table(rounded(condition_table(fit, ())), caption)
-    for name in fit.model.specification.contrasts:
-        found = {
-            each: draws.ravel()
-            for each, draws in fit.quantities.items()
-            if (each.kind, each.term) == ("contrast", name)
-        }
-        if found:
-            table = rounded(contrast_table(found, fit.interval))
+    for name, settings in fit.model.specification.contrasts.items():
+        if any((each.kind, each.term) == ("contrast", name) for each in fit.quantities):
+            table = rounded(fit.contrast(*settings))
             shown = table if table.cell.any() else table.drop(columns="cell")
             page.table(shown, f"The contrast {name}, on the natural scale.")
 
@@ -152,16 +148,12 @@ def _details(page: Page, fit: FittedModel) -> None:
             page.table(rows[shown + numbers], KINDS[kind].caption)
     if fit.complete:
         page.heading("The chains")
-        slowest = summary[summary.kind.isin(["effect", "sd", "gp"])].sort_values("ess_bulk")[
-            :_MOST_TRACES
-        ]
-        wanted = set(
-            zip(slowest.kind, slowest.parameter, slowest.term, slowest.grouping, strict=True)
-        )
+        mixing = summary[summary.kind.isin(["effect", "sd", "gp"])].sort_values("ess_bulk")
+        keys = mixing[["kind", "parameter", "term", "grouping"]][:_MOST_TRACES]
+        wanted = set(keys.itertuples(index=False))
+        slowest = {title_of(key): each for key, each in fit.quantities.items() if key[:4] in wanted}
         page.figure(
-            chains_figure(
-                {title_of(key): draws for key, draws in fit.quantities.items() if key[:4] in wanted}
-            ),
+            chains_figure(slowest),
             f"Traces and ranks of the {len(wanted)} slowest-mixing effects and SDs. Each chain "
             "has a colour. Chains that agree overlap, and their ranks stay near the dotted line.",
         )

@@ -18,11 +18,6 @@ _MORE = (
 )
 
 
-def warn_of_strangers(page: Page, fit: FittedModel) -> None:
-    if fit.strangers and fit.strangers.warns:
-        page.verdict(fit.strangers.lines, good=False)
-
-
 def add_strangers(page: Page, fit: FittedModel) -> None:
     if not fit.social.estimands:
         return

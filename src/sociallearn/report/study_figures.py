@@ -40,15 +40,8 @@ def power_figure(
         row = part.subplots(1, len(measures), squeeze=False)[0]
         for (measure, title), axes in zip(measures.items(), row, strict=True):
             for name, line in own.groupby(_names(own, others), sort=False):
-                bars = _bars(line, measure)
-                axes.errorbar(
-                    _places(line[x], own[x]),
-                    line[measure],
-                    bars,
-                    fmt="o-",
-                    markersize=4,
-                    label=name,
-                )
+                places, bars = _places(line[x], own[x]), _bars(line, measure)
+                axes.errorbar(places, line[measure], bars, fmt="o-", markersize=4, label=name)
             if measure in marks:
                 axes.axhline(marks[measure], color=GREY, linestyle=":")
             if measure in ("power", "coverage"):
@@ -116,10 +109,7 @@ def _recovery_panel(axes: Axes, rows: pd.DataFrame) -> None:
     else:
         x = np.linspace(0, 100, len(rows))
         if rows.true.notna().any():
-            axes.axhline(
-                rows.true.mean(),
-                color=COLOURS[1],
-            )
+            axes.axhline(rows.true.mean(), color=COLOURS[1])
         axes.set_xlabel("Replicates in order (%)")
     axes.vlines(x, rows.low, rows.high, color="#c8c8c8", linewidth=0.7, zorder=1)
     filling = np.where(rows.converged, COLOURS[0], "white")

@@ -1,6 +1,7 @@
 """Tables of predictions: at a user's own rows, or over the values of one covariate."""
 
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.parameter_layout import distinct
 from sociallearn.results.predictions import Predictions
-from sociallearn.results.summary import describe
+from sociallearn.results.summary import describe, individuals_table
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError, blaming, unknown
 
@@ -83,7 +84,7 @@ def individual_curves(
 ) -> pd.DataFrame:
     """Each individual keeps its own covariates and groups, where these do not change."""
     choices, covariates = likelihood.choices, predictions.covariates
-    grid, tables, first = _grid(predictions, x), [], choices.first_rows
+    grid, first = _grid(predictions, x), choices.first_rows
     traits = [
         name
         for name in covariates.same_trial(predictions.bound.factors)
@@ -94,17 +95,14 @@ def individual_curves(
     levels = {
         name: level[first] for name, level in likelihood.levels.items() if choices.is_trait(level)
     }
-    for value in grid[x]:
-        for name in _depending_on(predictions, x):
-            draws = predictions.draws(name, people.assign(**{x: value}), whole, levels)
-            labels = {
-                "individual": choices.individuals,
-                "parameter": name,
-                "x": value,
-                "median": np.median(draws, axis=0),
-            }
-            tables.append(pd.DataFrame(labels | describe(draws, interval)))
-    return pd.concat(tables).dropna(subset="mean").sort_index(kind="stable").reset_index(drop=True)
+    found = (
+        (
+            {"parameter": name, "x": value},
+            predictions.draws(name, people.assign(**{x: value}), whole, levels),
+        )
+        for value, name in product(grid[x], _depending_on(predictions, x))
+    )
+    return individuals_table(choices.individuals, found, interval)
 
 
 def _described(

@@ -1,7 +1,5 @@
 """A fitted model, and what can be asked of it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,9 +27,8 @@ from sociallearn.results.individuals import individual_values, payoff_correlatio
 from sociallearn.results.kept_data import fingerprint, kept_data
 from sociallearn.results.predictions import Predictions
 from sociallearn.results.quantities import informed_contrast, reported
-from sociallearn.results.rounding import rounded
 from sociallearn.results.trials import trials_table
-from sociallearn.results.validation.finding import Finding, side_by_side
+from sociallearn.results.validation.finding import Finding
 from sociallearn.results.validation.social_estimates import SocialEstimates
 from sociallearn.results.validation.strangers import check_strangers
 from sociallearn.support.arrays import Floats
@@ -84,9 +81,14 @@ class FittedModel:
         return SocialEstimates(self.model, self.data, self.predictions)
 
     @property
+    def strangers_warning(self) -> list[str]:
+        """The check's sentences, if they must come before anything else."""
+        return self.strangers.lines if self.strangers and self.strangers.warns else []
+
+    @property
     def doubts(self) -> list[str]:
         """What a script is told even if it never prints the fit."""
-        return [*self._strangers(first=True), *self.verdict.lines * (not self.converged)]
+        return [*self.strangers_warning, *self.verdict.lines * (not self.converged)]
 
     @property
     def typical(self) -> list[Quantity]:
@@ -323,52 +325,6 @@ class FittedModel:
         """Compiled code cannot be pickled, and is found again when it is needed."""
         return {name: value for name, value in vars(self).items() if name != "likelihood"}
 
-    def __repr__(self) -> str:
-        parts = [
-            "\n".join(self._strangers(first=True)),
-            str(self.verdict),
-            *(table.to_string(index=False) for table in self._tables),
-            "\n".join(self._strangers(first=False)),
-        ]
-        return "\n\n".join(filter(None, [*parts, *self.notes]))
-
-    def _repr_html_(self) -> str:
-        first, last = self._strangers(first=True), self._strangers(first=False)
-        verdict = pd.DataFrame({"verdict": [*first, *self.verdict.lines, *last, *self.notes]})
-        return "".join(each.to_html(index=False) for each in (verdict, *self._tables))
-
-    def _strangers(self, first: bool) -> list[str]:
-        """The check's sentences, which come first if they warn and otherwise last."""
-        found = self.strangers
-        return found.lines if found and found.warns == first else []
-
-    @property
-    def _tables(self) -> list[pd.DataFrame]:
-        if not (self.strangers and self.strangers.made):
-            return [self._headline]
-        own = self.social.rows(self.draws.pooled, self.interval)
-        return [self._headline, side_by_side(own, self.strangers)]
-
-    @property
-    def _headline(self) -> pd.DataFrame:
-        table = self._summary
-        main = {(each.parameter, each.full_term) for each in self.typical}
-        listed = [each in main for each in zip(table.parameter, table.term, strict=True)]
-        by_level = (table.kind == "typical") & ~np.array(listed, bool)
-        shown = table[table.kind.isin(["typical", "contrast", "effect", "sd"]) & ~by_level]
-        names = [
-            "kind",
-            "parameter",
-            "term",
-            "grouping",
-            "mean",
-            "low",
-            "high",
-            "ess_bulk",
-            "r_hat",
-        ]
-        return rounded(shown)[names]
-
     @cached_property
     def _individual_values(self) -> dict[str, Floats]:
         return {
@@ -378,9 +334,9 @@ class FittedModel:
 
     @cached_property
     def _individuals(self) -> pd.DataFrame:
-        return summary.individuals_table(
-            self.data.individuals, self._individual_values, self.interval
-        )
+        found = (({"parameter": name}, draws) for name, draws in self._individual_values.items())
+        table = summary.individuals_table(self.data.individuals, found, self.interval)
+        return table[["individual", "parameter", "mean", "median", "low", "high"]]
 
     @cached_property
     def _summary(self) -> pd.DataFrame:

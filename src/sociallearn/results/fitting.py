@@ -1,7 +1,6 @@
 """Fitting a model: what is checked before sampling, and after it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -66,10 +65,8 @@ def fit_model(
         fit = FittedModel(model, data, sampler(likelihood, sampling, progress), sampling, interval)
     likelihood.refuse_negative_probabilities(fit.draws.spaced(8))
     vars(fit)["likelihood"] = likelihood  # so that the data are not packed again
-    if not strangers:
-        return fit
-    with announcing_compilation(progress):
-        found = check_strangers(fit.social, fit.draws, sampling, interval, progress)
-    checked = replace(fit, strangers=found)
-    vars(checked).update(vars(fit), strangers=found)  # with all that has been worked out
-    return checked
+    if strangers:
+        with announcing_compilation(progress):
+            found = check_strangers(fit.social, fit.draws, sampling, interval, progress)
+        vars(fit)["strangers"] = found  # a copy would forget all that has been worked out
+    return fit

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sociallearn.data.choices import MISSED
+from sociallearn.data.wording import counted
 from sociallearn.inference.diagnostics import RULES, shortfall
 from sociallearn.models.description import prior_lines
 from sociallearn.results.fit import FittedModel
@@ -50,14 +51,14 @@ def _data(fit: FittedModel) -> Iterator[str]:
     people = len(np.unique(data.individual[data.scored]))
     yield (
         f"We modelled {data.scored.sum():,} choices among {len(data.options)} options by "
-        f"{_count(people, 'individual')}."
+        f"{counted(people, 'individual')}."
     )
     if missed := int((data.choice == MISSED).sum()):
-        yield f"The data also had {_count(missed, 'missed trial')}, with no likelihood."
+        yield f"The data also had {counted(missed, 'missed trial')}, with no likelihood."
     if unscored := int((~data.fitted & (data.choice != MISSED)).sum()):
-        yield f"Individuals also learnt from {_count(unscored, 'choice')} that we did not fit."
+        yield f"Individuals also learnt from {counted(unscored, 'choice')} that we did not fit."
     if left_out := len(data.description.get("left_out", ())):
-        yield f"We left out {_count(left_out, 'individual')} with too few choices to fit."
+        yield f"We left out {counted(left_out, 'individual')} with too few choices to fit."
     if kept := data.description.get("data", {}).get("keep_rows"):
         yield f"Only rows with {kept} were used."
     if data.starts.sum() > len(data.individuals):
@@ -116,7 +117,7 @@ def _sampling(fit: FittedModel) -> Iterator[str]:
             how = f"Metropolis–Hastings moves of individuals' effects, alternating with {how}"
     yield cited(
         f"With sociallearn {version} and seed {fit.sampling.seed}, we ran "
-        f"{_count(chains, 'chain')} of {length:,} draws after warm-up, using {how}",
+        f"{counted(chains, 'chain')} of {length:,} draws after warm-up, using {how}",
         [_sampler(fit)],
     )
     rule = RULES[fit.draws.stopping_rule]
@@ -129,7 +130,7 @@ def _sampling(fit: FittedModel) -> Iterator[str]:
             f"{int(np.nanmin(ess)):,}{' in the bulk and in the tails' * rule.tails}",
             [citations.R_HAT],
         )
-    yield f"{_count(diverged, 'draw') if diverged else 'No draw'} diverged."
+    yield f"{counted(diverged, 'draw') if diverged else 'No draw'} diverged."
     if not fit.converged:
         yield "The chains had not converged, so these estimates are not reliable."
     yield f"We report posterior means with {fit.interval * 100:g}% highest-density intervals."
@@ -137,7 +138,3 @@ def _sampling(fit: FittedModel) -> Iterator[str]:
 
 def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,8 +1,8 @@
 """A fit's draws in its folder: writing them, and opening them again."""
 
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from sociallearn.results.folder import FILES
 from sociallearn.results.kept_data import kept_data
 from sociallearn.results.store import StoredFit, write_fit
 from sociallearn.results.unfinished import store_checkpoint, with_checkpoint
-from sociallearn.results.validation import finding
+from sociallearn.results.validation.finding import Finding
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import as_path
 from sociallearn.support.progress import say
@@ -46,7 +46,7 @@ def load_fit(folder: str | Path) -> FittedModel:
         if not _has_own_rule(model):
             raise
         raise _edited(model, path) from None
-    strangers = finding.restored(stored.about.get("strangers"))
+    strangers = Finding.restored(found) if (found := stored.about.get("strangers")) else None
     fit = FittedModel(model, stored.choices, draws, sampling, stored.about["interval"], strangers)
     if _has_own_rule(model):
         _check_rule(fit, stored.about.get("log_likelihoods"), path)
@@ -54,17 +54,14 @@ def load_fit(folder: str | Path) -> FittedModel:
 
 
 def _write(fit: FittedModel, path: Path) -> None:
-    write_fit(path, fit.bound, fit.draws, kept_data(fit.data, fit.model.columns), _about(fit))
-
-
-def _about(fit: FittedModel) -> dict[str, Any]:
-    return {
+    about = {
         **fit.model.stored(),
         "sampling": fit.sampling.model_dump(),
         "interval": fit.interval,
-        "strangers": finding.stored(fit.strangers),
+        "strangers": fit.strangers and asdict(fit.strangers),
         "log_likelihoods": _log_likelihoods(fit) if _has_own_rule(fit.model) else None,
     }
+    write_fit(path, fit.bound, fit.draws, kept_data(fit.data, fit.model.columns), about)
 
 
 def rescue(fit: FittedModel) -> str:

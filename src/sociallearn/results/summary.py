@@ -1,10 +1,11 @@
 """Tables of estimates."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from arviz_stats.base import array_stats
 
 from sociallearn.inference.diagnostics import mixing, tail_ess
 from sociallearn.regression.bound_model import Quantity
@@ -31,17 +32,12 @@ KINDS = {
 def describe(draws: Floats, interval: float, central: bool = False) -> dict[str, Any]:
     """Of (draws, ...). `low` and `high` bound the highest-density interval, or the central one."""
     mean, known = draws.mean(axis=0), np.nan_to_num(draws)
-    tails = [(1 - interval) / 2, (1 + interval) / 2]
-    bounds = np.quantile(known, tails, axis=0) if central else _narrowest(known, interval)
+    if central:
+        bounds = np.quantile(known, [(1 - interval) / 2, (1 + interval) / 2], axis=0)
+    else:
+        bounds = np.moveaxis(array_stats.hdi(known, interval, axis=0), -1, 0)
     low, high = np.where(np.isnan(mean), np.nan, bounds)
     return {"mean": mean, "sd": draws.std(axis=0, ddof=1), "low": low, "high": high}
-
-
-def _narrowest(draws: Floats, interval: float) -> Floats:
-    """ArviZ's `hdi`, which takes one quantity at a time, and most of a second to import."""
-    ordered, inside = np.sort(draws, axis=0), int(interval * len(draws))
-    first = (ordered[inside:] - ordered[: len(draws) - inside]).argmin(axis=0)
-    return np.take_along_axis(ordered, np.stack([first, first + inside]), axis=0)
 
 
 def summary_table(quantities: Mapping[Quantity, Floats], interval: float) -> pd.DataFrame:
@@ -59,17 +55,17 @@ def summary_table(quantities: Mapping[Quantity, Floats], interval: float) -> pd.
 
 
 def individuals_table(
-    individuals: tuple[str, ...], values: Mapping[str, Floats], interval: float
+    individuals: tuple[str, ...], found: Iterable[tuple[dict[str, Any], Floats]], interval: float
 ) -> pd.DataFrame:
+    """Each individual's rows together, from (draws, individuals) with the columns that label it."""
     tables = [
         pd.DataFrame(
-            {"individual": individuals, "parameter": name, "median": np.median(draws, axis=0)}
+            {"individual": individuals, **labels, "median": np.median(draws, axis=0)}
             | describe(draws, interval)
         )
-        for name, draws in values.items()
+        for labels, draws in found
     ]
-    table = pd.concat(tables).dropna(subset="mean").sort_index(kind="stable").reset_index(drop=True)
-    return table[["individual", "parameter", "mean", "median", "low", "high"]]
+    return pd.concat(tables).dropna(subset="mean").sort_index(kind="stable").reset_index(drop=True)
 
 
 def contrast_table(differences: Mapping[Quantity, Floats], interval: float) -> pd.DataFrame:

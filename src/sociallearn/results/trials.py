@@ -18,16 +18,12 @@ _DRAWS_FOR_FIGURES = 200
 _OWN_KEYS = ("individual", "group", "block", "trial", "time", "order", "payoff")
 
 
-def row_labels(choices: Choices) -> pd.DataFrame:
-    return choices.table[["individual", "trial"]].assign(row=choices.source_row)
-
-
 def trials_table(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
     """Posterior means. `copied` is the share of the choice's probability that is social."""
     parts = [_means(part, whole) for part in likelihood.in_parts(_ROWS_AT_ONCE)]
     choices = likelihood.choices
-    labels = row_labels(choices).assign(
-        choice=pd.Categorical.from_codes(choices.choice, choices.options)
+    labels = choices.table[["individual", "trial"]].assign(
+        row=choices.source_row, choice=pd.Categorical.from_codes(choices.choice, choices.options)
     )
     numbers = pd.concat(parts, ignore_index=True)
     own = _own_columns(choices, {*labels, *numbers})
@@ -36,10 +32,8 @@ def trials_table(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
 
 def choice_probabilities(likelihood: Likelihood, draws: Draws) -> Floats:
     """(rows, options), averaged over enough of the posterior for a figure."""
-    options, some = (
-        len(likelihood.choices.options),
-        draws.spaced(min(len(draws.whole), _DRAWS_FOR_FIGURES)),
-    )
+    options = len(likelihood.choices.options)
+    some = draws.spaced(min(len(draws.whole), _DRAWS_FOR_FIGURES))
     total = sum(each[:, 3 * options : 4 * options] for each in likelihood.details(some))
     return np.asarray(total / len(some))
 

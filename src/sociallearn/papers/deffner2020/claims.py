@@ -163,8 +163,9 @@ def of_levels(fit: Fit) -> Iterator[Claim]:
 
 
 def of_trends(fit: Fit) -> Iterator[Claim]:
+    changing = set(fit.curves("experience").parameter)
     for name, symbol in SYMBOLS.items():
-        if fit.bound.parameters[name].time_covariates:
+        if name in changing:
             first, last = (typical(fit, name, {"experience": n}) for n in (1, 20))
             verb, wanted = ("rises", _POSITIVE) if name in _RISING else ("falls", _NEGATIVE)
             measure = f"{symbol}, round 20 − round 1"

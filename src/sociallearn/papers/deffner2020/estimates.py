@@ -29,9 +29,9 @@ def typical(fit: Fit, parameter: str, setting: Mapping[str, float]) -> Floats:
 
     Holding other covariates at their mean would hide whatever experience explains of migration.
     """
-    table, bound = fit.data.table, fit.bound
+    table = fit.data.table
     matching = table[(table[list(setting)] == pd.Series(setting)).all(axis=1)]
-    covariates = [name for name in bound.columns if name in table]
+    covariates = [name for name in fit.predict({}) if name in table]
     if not (covariates or setting):
         return fit.predict_draws(parameter, {})[:, 0]
     shares = matching.value_counts(sorted({*covariates, *setting}), normalize=True).sort_index()
@@ -66,7 +66,7 @@ def time_numbers(fit: Fit) -> pd.DataFrame:
     """The typical curves over experience, then each participant's."""
     curves = fit.curves("experience").rename(columns={"x": "experience"})
     parts = [curves.filter(regex="parameter|experience|mean|low|high").assign(curve=TYPICAL)]
-    if "individual" in fit.bound.groupings:
+    if (fit.summary().grouping == "individual").any():
         own = fit.curves("experience", individuals=True).rename(columns={"x": "experience"})
         parts.append(
             own[["individual", "parameter", "experience", "median"]].assign(curve="individual")

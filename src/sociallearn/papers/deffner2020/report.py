@@ -13,6 +13,7 @@ from sociallearn.papers.deffner2020.fits import Fits, claim_or_resume
 from sociallearn.papers.deffner2020.runs import BY_CODE, Runs, fit_everything
 from sociallearn.papers.deffner2020.sections import Section, paper_sections
 from sociallearn.papers.deffner2020.source import read_data
+from sociallearn.papers.tables import labelled
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
 from sociallearn.report import FITTING, Page, save_figure
 
@@ -120,16 +121,13 @@ def _write(out: Path, runs: Runs, settings: Sampling) -> Reproduction:
     beyond, comparison = rules.rules_section(runs)
     control, against, survivors = strangers.strangers_section(runs)
     sections = [*paper_sections(runs), beyond, control]
-    verdicts = pd.concat(
-        {each.name: claims_table(each.claims) for each in sections}, names=["where"]
-    )
     result = Reproduction(
         runs.fits,
-        verdicts.reset_index("where").reset_index(drop=True),
+        labelled({each.name: claims_table(each.claims) for each in sections}, "where"),
         table1.table1(
             {label: table1.as_defined(runs.fits[name]) for label, name in _PAIRINGS.items()}
         ),
-        comparison.reset_index(drop=True),
+        comparison,
         against,
         rules.survival(runs) + survivors,
     )

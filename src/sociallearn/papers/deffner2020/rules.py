@@ -9,6 +9,7 @@ from sociallearn.papers.deffner2020 import claims, figures
 from sociallearn.papers.deffner2020.learning_curves import curve_errors, optimal_curves, stacked
 from sociallearn.papers.deffner2020.runs import BEST, BEST_CONTRASTS, SESSIONS, Runs
 from sociallearn.papers.deffner2020.sections import Plot, Section
+from sociallearn.papers.tables import labelled
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
 
 NAME = "Learning rules"
@@ -70,7 +71,7 @@ def rules_section(runs: Runs) -> tuple[Section, pd.DataFrame]:
             for caption, table in zip(captions, tables.values(), strict=True)
         },
     )
-    return section, pd.concat(tables, names=["parameters"]).reset_index("parameters")
+    return section, labelled(tables, "parameters")
 
 
 def survival(runs: Runs) -> list[str]:

@@ -120,11 +120,10 @@ def _agents(runs: Runs, number: str, name: str) -> Section:
     caption = f"{SESSIONS} sessions of new participants, who see every box. "
     if clock:
         caption += "Their clock is the smaller of experience and rounds since the phase began. "
-    caption += "The root mean square errors, since migration and since a phase change, are "
+    errors = (error for curves in agents.values() for error in curve_errors(curves, human))
     caption += (
-        "{:.2f} and {:.2f} at the real payoffs, and {:.2f} and {:.2f} at the wider gap.".format(
-            *(error for curves in agents.values() for error in curve_errors(curves, human))
-        )
+        "The root mean square errors, since migration and since a phase change, are {:.2f} and "
+        "{:.2f} at the real payoffs, and {:.2f} and {:.2f} at the wider gap.".format(*errors)
     )
     return _figure(
         number,

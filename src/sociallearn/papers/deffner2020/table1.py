@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn import Fit, describe_draws
+from sociallearn.papers.tables import labelled
 
 AGREES, DIFFERS = "agrees", "differs"
 ROUNDING, TOLERANCE = 0.005, 0.5  # the second in posterior SDs
@@ -53,7 +54,7 @@ def table1(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         for place, kind in enumerate(KINDS)
         for parameter, values in _PAPER.items()
     )
-    ours = pd.concat(summaries, names=["pairing"]).reset_index("pairing")
+    ours = labelled(summaries, "pairing")
     table = paper.merge(ours[["kind", "parameter", "pairing", "mean", "sd", "low", "high"]])
     close = (table["mean"] - table["paper"]).abs() <= ROUNDING + TOLERANCE * table["sd"]
     return table.assign(verdict=np.where(close, AGREES, DIFFERS))

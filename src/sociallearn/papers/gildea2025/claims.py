@@ -12,6 +12,7 @@ from sociallearn.papers.gildea2025.runs import (
     TOGETHER,
     by_rate,
 )
+from sociallearn.papers.tables import labelled
 from sociallearn.papers.verdicts import FAILS, HOLDS, UNDECIDED
 from sociallearn.report import CLEAR
 
@@ -34,14 +35,14 @@ def judge(fixed_length: pd.DataFrame, to_criterion: pd.DataFrame) -> pd.DataFram
         matched = differences(phases, REVERSAL, _GROUPS)
         verdict = np.where(_unmatched(phases, matched), UNDECIDED, _benefit(matched))
         claims[f"Benefit after training to criterion, {test}"] = matched.assign(verdict=verdict)
-    return pd.concat(claims, names=["claim"]).reset_index("claim").reset_index(drop=True)
+    return labelled(claims, "claim")
 
 
 def controls(phases: pd.DataFrame, curves: list[str]) -> pd.DataFrame:
     """How the control conditions differ from social rate 0. The captions claim nothing of them."""
-    stages = {"reversal": differences(phases, REVERSAL, [OVERTRAINED, *curves])}
-    stages = {"acquisition": differences(phases, ACQUISITION, curves)} | stages
-    return pd.concat(stages, names=["phase"]).reset_index("phase").reset_index(drop=True)
+    first = differences(phases, ACQUISITION, curves)
+    later = differences(phases, REVERSAL, [OVERTRAINED, *curves])
+    return labelled({"acquisition": first, "reversal": later}, "phase")
 
 
 def differences(phases: pd.DataFrame, phase: int, curves: list[str]) -> pd.DataFrame:

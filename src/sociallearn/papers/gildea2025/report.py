@@ -23,6 +23,7 @@ from sociallearn.papers.gildea2025.runs import (
     Simulations,
     by_rate,
 )
+from sociallearn.papers.tables import labelled
 from sociallearn.papers.verdicts import HOLDS
 from sociallearn.report import CLEAR, Figure, Page, save_figure
 
@@ -116,17 +117,11 @@ def reproduce(
 def _write(out: Path, runs: int, seed: int) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     findings = {response: _simulate(response, runs, rng) for response in RESPONSES}
-    verdicts = (
-        pd.concat(
-            {
-                response: claims.judge(found.fixed_length.phases, found.to_criterion.phases)
-                for response, found in findings.items()
-            },
-            names=["response"],
-        )
-        .reset_index("response")
-        .reset_index(drop=True)
-    )
+    judged = {
+        response: claims.judge(found.fixed_length.phases, found.to_criterion.phases)
+        for response, found in findings.items()
+    }
+    verdicts = labelled(judged, "response")
     # An earlier report would describe figures that are about to go. This one marks the folder.
     unfinished = Page(_TITLE, cite=[])
     unfinished.text("This run has not finished.")
@@ -220,12 +215,8 @@ def _add_figures(page: Page, found: _Findings, response: str, out: Path) -> None
     compared = groups.table["curve"].isin([by_rate(rate) for rate in (0, 0.001, 0.01)])
     compared &= groups.table["reliability"].isin(dummies.table["reliability"])
     caption = f"Figure 4. Lone agents with dummy cues, beside the groups of Figure 3. {_BANDS}"
-    show(
-        "figure4",
-        figures.learning_curves,
-        pd.concat([groups.table[compared], dummies.table]),
-        caption,
-    )
+    both = pd.concat([groups.table[compared], dummies.table])
+    show("figure4", figures.learning_curves, both, caption)
     page.table(
         claims.controls(pd.concat([groups.phases, dummies.phases]), [FIXED, RANDOM]),
         "The control conditions against social rate 0. The captions do not say how they came out. "
@@ -237,12 +228,8 @@ def _add_figures(page: Page, found: _Findings, response: str, out: Path) -> None
         f"Figure 5. Reversal after training to {CRITERION:.0%} correct. The correct option is the "
         f"one that was not rewarded, or less often, in training. {_BANDS}"
     )
-    show(
-        "figure5",
-        figures.after_criterion,
-        criterion.table[criterion.table["phase"] == REVERSAL],
-        caption,
-    )
+    reversal = criterion.table[criterion.table["phase"] == REVERSAL]
+    show("figure5", figures.after_criterion, reversal, caption)
     trained = criterion.phases[criterion.phases["phase"] == ACQUISITION]
     trials = trained.filter(regex="^(reliability|test|curve|runs|censored)$|_trials")
     write_table(trials, out / f"trials_to_criterion_{response}.csv")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn import CCM, designs
+from sociallearn.papers.tables import labelled
 
 RESPONSES = ("saturating", "linear")
 RELIABILITIES = ((1.0, 0.0), (0.8, 0.2))
@@ -92,7 +93,7 @@ class Simulations:
             TOGETHER.capitalize(): together[together["phase"] == REVERSAL],
             ALONE.capitalize(): alone[alone["phase"] == REVERSAL],
         }
-        table = pd.concat(stages, names=["stage"]).reset_index("stage")
+        table = labelled(stages, "stage")
         names = {"share_correct": "benefit", "share_correct_se": "benefit_se"}
         return table[["stage", *_GRID, "runs", *names]].rename(columns=names)
 

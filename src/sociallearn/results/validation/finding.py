@@ -1,7 +1,7 @@
 """What one check found."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -61,6 +61,11 @@ class Finding:
     method: str = ""
     warns: bool = False  # whether its lines must come before anything else is said of the fit
 
+    @classmethod
+    def restored(cls, about: Mapping[str, Any]) -> Self:
+        """From `asdict`, by way of JSON."""
+        return cls(**{**about, "rows": [Row(*each) for each in about["rows"]]})
+
     @property
     def made(self) -> bool:
         return bool(self.method)
@@ -85,14 +90,3 @@ def side_by_side(own: Iterable[Row], finding: Finding) -> pd.DataFrame:
         [(row.parameter, fitted[row.parameter], row.estimate, row.verdict) for row in finding.rows],
         columns=["parameter", "fit", finding.check, "verdict"],
     )
-
-
-def stored(finding: Finding | None) -> dict[str, Any] | None:
-    """Fit for JSON."""
-    return asdict(finding) if finding else None
-
-
-def restored(about: Mapping[str, Any] | None) -> Finding | None:
-    if about is None:
-        return None
-    return Finding(**{**about, "rows": [Row(*each) for each in about["rows"]]})

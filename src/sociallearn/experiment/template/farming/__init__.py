@@ -79,14 +79,10 @@ def custom_export(players):
     return records.trial_rows(players)
 
 
-def person_of(player):
-    return storage.room_of(player.participant._session_code).people[player.participant.code]
-
-
 @contextmanager
 def changing(player):
     with storage.editing(player.participant._session_code):
-        person = person_of(player)
+        _, person = storage.find(player)
         person.active_at = time.time()
         yield person
 
@@ -98,7 +94,8 @@ class PersonPage(Page):
 
     @staticmethod
     def is_displayed(player):
-        return person_of(player).status not in people.ENDED
+        _, person = storage.find(player)
+        return person.status not in people.ENDED
 
     @staticmethod
     def vars_for_template(player):
@@ -154,8 +151,8 @@ class Game(PersonPage):
 
     @staticmethod
     def error_message(player, values):
-        room = storage.room_of(player.participant._session_code)
-        if room.view(person_of(player), time.time())["view"] not in ("over", "ended"):
+        room, person = storage.find(player)
+        if room.view(person, time.time())["view"] not in ("over", "ended"):
             return texts.message(player, "game", "not_over")
 
     @staticmethod

@@ -9,8 +9,7 @@ from . import configs, storage, texts
 
 def to_person(player):
     """The person and their pay. The fee and the rate can be edited in the admin at any time."""
-    room = storage.room_of(player.participant._session_code)
-    person = room.people[player.participant.code]
+    room, person = storage.find(player)
     return person, pay.owed(person, room.seat(person), configs.of(player.session))
 
 

@@ -34,6 +34,12 @@ def room_of(code):
     return rooms[code]
 
 
+def find(player):
+    """The room of an oTree player, and the person in it."""
+    room = room_of(player.participant._session_code)
+    return room, room.people[player.participant.code]
+
+
 @contextmanager
 def editing(code):
     """All or nothing."""

@@ -90,15 +90,14 @@ def escaped(value):
 
 
 def _words(player):
-    room = storage.room_of(player.participant._session_code)
-    person = room.people[player.participant.code]
+    room, person = storage.find(player)
     chosen = words.written(facts.expected(room, person), configs.of(player.session))
     return chosen, _crops(_schedule(player).options, chosen["crops"])
 
 
 def _schedule(player):
-    room = storage.room_of(player.participant._session_code)
-    return room.store.sample(room.people[player.participant.code].condition)
+    room, person = storage.find(player)
+    return room.store.sample(person.condition)
 
 
 def _crops(options, names):
