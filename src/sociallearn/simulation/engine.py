@@ -96,7 +96,7 @@ def new_play(task: Task, recorded: bool, timed: bool) -> Play:
 @compiled  # an `inlined` function that Python calls never releases its generator
 def run(learners: Learners, task: Task, play: Play, rng: np.random.Generator) -> bool:
     """Play to the end. False if learning has broken down."""
-    moment = 0
+    moment: Any = np.int64(0)  # for a literal 0, Numba would compile every step a second time
     while moment < len(task.turns.phase):
         for rank in range(task.ranks):
             _call_up(task, play, moment, rank)

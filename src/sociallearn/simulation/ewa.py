@@ -211,7 +211,7 @@ class EWALearners(NamedTuple):
     is_sound: Bools  # (1,)
 
     def choose(self, task: Task, play: Play, moment: int, rng: np.random.Generator) -> None:
-        buffers, groups, slot = self.step, self.step.states.shape[1], 0
+        buffers, groups, slot = self.step, self.step.states.shape[1], self.step.slot_start[0]
         for place, row in enumerate(rows_of(task, moment)):
             cell = row % self.parameters.values.shape[1]
             for group in range(groups):
