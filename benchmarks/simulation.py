@@ -11,7 +11,7 @@ import numpy as np
 import sociallearn as sl
 from benchmarks import common
 from benchmarks.peers import ewa_farming, ewa_mesa, ewa_numpy
-from sociallearn.simulation.play import simulated_choices
+from sociallearn.simulation.play import play_replay
 
 SESSIONS, MESA_SESSIONS, TURNS, ROWS = 10_000, 20, 7, 1_000_000
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -96,8 +96,8 @@ def replays():
     for name, data in studies.items():
         sl.replay(studies["the vervets' log"])  # so that nothing is left to compile
         prepared, replay = common.timed(sl.replay, data)
-        simulated_choices(replay, AGENTS, seed=1)
-        seconds = common.timed(simulated_choices, replay, AGENTS, seed=1)[0]
+        play_replay(replay, AGENTS, seed=1)
+        seconds = common.timed(play_replay, replay, AGENTS, seed=1)[0]
         print(f"{name:20}{len(data):10,} rows: {prepared:6.2f} s once, {seconds:6.3f} s a replay")
         print("   ", replay.notes[-1])
 

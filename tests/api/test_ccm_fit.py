@@ -9,7 +9,7 @@ from unsampled import fit_at
 
 import sociallearn as sl
 from sociallearn.cli.main import main
-from sociallearn.simulation.play import simulated_choices
+from sociallearn.simulation.play import play_replay
 
 DESIGN = sl.designs.reversal(25, 25, group_size=3)
 RATES = {"nonsocial_rate": 0.05, "social_rate": 0.1}
@@ -102,7 +102,7 @@ def test_a_replay_races_anew_and_the_score_has_mean_zero():
     table = sl.simulate(DESIGN, sl.CCM(), sessions=200, seed=1).sample(frac=0.95, random_state=1)
     table.loc[table.index[::20], ["choice", "tick"]] = None
     data = sl.read(table, fit_only="trial > 5")
-    again = simulated_choices(sl.replay(data), sl.CCM(**RATES).agents, seed=1)
+    again = play_replay(sl.replay(data), sl.CCM(**RATES).agents, seed=1)
     kept = ~data.scored
     assert (again.choice == data.choice)[kept].all() and (again.tick != data.tick)[~kept].any()
     truth = [*logit([0.05, 0.1, 0.05]), np.log(0.2)]

@@ -11,6 +11,7 @@ from sociallearn.report.fit_page import add_checks
 from sociallearn.report.page import Page
 from sociallearn.results.saving import write_draws
 from sociallearn.studies import behaviour
+from sociallearn.studies.outcomes import OUTCOMES
 from sociallearn.studies.recognition import recognise
 
 AGENTS = {
@@ -55,6 +56,23 @@ def test_curves_match_a_count_by_hand():
         "switching": [[2, 1, 0], [3, 1, 1], [4, 1, 0]],
         "following": [[0, 2, 0], [0.5, 4, 0.5], [1, 2, 1]],
     }
+
+
+@pytest.mark.parametrize(
+    ("options", "optimal", "best", "correct"),
+    [
+        ([1, 2], [2, 2, None, 1], [1, 1, -1, 0], 2 / 3),
+        ([1, 2], [1, 0, 1, 0], [1] * 4, None),  # marks of correct choices, not options
+        ([0, 1], [1, 0, 1, 0], [1] * 4, None),
+    ],
+)
+def test_optimal_counts_only_where_it_names_options(options, optimal, best, correct):
+    rows = {"who": "p", "choice": np.take(options, [1, 0, 1, 0]), "payoff": [5, 1, 5, 1]}
+    keys = {"individual": "who", "choice": "choice", "payoff": "payoff"}
+    data = sl.read(pd.DataFrame(rows | {"optimal": optimal}), **keys)
+    assert behaviour.situations_of(data)[0].best.tolist() == best
+    if correct:
+        assert np.nanmean(OUTCOMES["share_correct"](data)) == pytest.approx(correct)
 
 
 @pytest.mark.parametrize(

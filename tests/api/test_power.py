@@ -15,6 +15,7 @@ from sociallearn.api.power import power, recover, recover_models
 from sociallearn.cli.main import main
 from sociallearn.studies import scenario as replicate
 from sociallearn.studies.performance import Claim, accuracy, chance, tails
+from sociallearn.studies.workers import Job
 
 DESIGN = sl.designs.farming(rounds=30)
 AGENTS = {
@@ -264,7 +265,7 @@ def test_a_clear_lead_is_judged_by_the_t_distribution(monkeypatch, sessions, cri
         ]
         return job.name, {"converged": True, "failed": False, "error": "", "rows": rows}
 
-    monkeypatch.setattr(replicate.Replicate, "__call__", lead_by_about_the_critical_value)
+    monkeypatch.setattr(Job, "__call__", lead_by_about_the_critical_value)
     models = dict.fromkeys("ab", sl.EWA(default="1"))
     result = recover_models(DESIGN, {"any": AGENTS}, models, sessions=sessions, **QUICK)
     assert result.table.clearly_best.tolist() == [0.5, 0]

@@ -6,7 +6,7 @@ from studies import QUICK, random_table, read_table
 
 import sociallearn as sl
 from sociallearn.api.arguments import as_agents
-from sociallearn.simulation.preview import DesignPreview
+from sociallearn.simulation.preview import DesignPreview, worked_out
 from sociallearn.simulation.sources import live_player, resolve
 from sociallearn.simulation.table import design_columns
 
@@ -156,6 +156,12 @@ def test_agents_from_a_fit_work_out_the_columns_that_its_study_made():
         for covariates in ({}, {"progress": "trial / 14"}, {"progress": "trial"})
     )
     assert own.equals(stated) and not own.equals(other)
+
+
+def test_a_covariate_s_lag_may_be_spaced_in_any_way():
+    schedule = SMALL.schedule(1, np.random.default_rng(1))
+    found = worked_out("lag (trial)", design_columns(schedule), schedule)
+    np.testing.assert_array_equal(found[0, :3, 0], [np.nan, 1, 2])
 
 
 def test_seats_have_their_types_and_initial_attractions():

@@ -12,7 +12,7 @@ from studies import QUICK
 
 import sociallearn as sl
 from sociallearn.cli.main import main
-from sociallearn.simulation.play import simulated_choices
+from sociallearn.simulation.play import play_replay
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 VALUES = {"social_weight": 0.4, "conformity": 2.0, "sensitivity": 0.2, "learning_rate": 0.5}
@@ -71,7 +71,7 @@ def study(request, shared):
 def test_its_own_choices_rebuild_a_real_study_and_its_table_reads_back(study):
     name, data = study
     replay = sl.replay(data, forced=True)
-    assert_same(simulated_choices(replay, AGENTS, seed=1), data)
+    assert_same(play_replay(replay, AGENTS, seed=1), data)
     assert_same(sl.read(sl.simulate(replay, AGENTS, seed=1)), data)
     stays = {"najar": "demonstrators are not among", "capuchins": "only ready-made counts"}
     assert stays.get(name, "rebuilt from the agents' own choices") in replay.notes[0]
@@ -97,10 +97,10 @@ def test_on_a_group_study_the_score_has_mean_zero(tmp_path):
     values = VALUES | {"sensitivity": 2, "payoff_bias": 0.2, "alike_bias": 1}
     values |= {"demonstrator_weight": 0.4, "age_bias": 0.5}
     replay, agents = sl.replay(data), {"model": rules, "formulas": values}
-    assert_same(simulated_choices(sl.replay(data, forced=True), agents, seed=1), data)
+    assert_same(play_replay(sl.replay(data, forced=True), agents, seed=1), data)
     sl.simulate(replay, agents, seed=1).to_csv(tmp_path / "replay.csv", index=False)
     replayed = sl.read(tmp_path / "replay.csv")
-    assert_same(replayed, simulated_choices(replay, agents, seed=1))
+    assert_same(replayed, play_replay(replay, agents, seed=1))
     assert_score_has_mean_zero(replayed, rules, values)
     assert (replayed.choice == data.choice)[~data.scored].all()
     assert "were not fitted" in replay.notes[1]
@@ -126,7 +126,7 @@ def test_sightings_that_were_not_kept_are_worked_out_again(shared):
 def test_more_sessions_are_whole_copies_that_keep_their_condition():
     replay = sl.replay(group_study(3))
     varied = {"typical": VALUES, "sd": {"social_weight": 1}}
-    data = simulated_choices(replay, varied, sessions=7, seed=1)
+    data = play_replay(replay, varied, sessions=7, seed=1)
     sessions = data.table.groupby("session").agg(
         n=("individual", "nunique"), drugs=("drug", "nunique")
     )
@@ -148,7 +148,7 @@ def test_covariates_that_follow_from_play_follow_the_new_play():
         },
         "effects": {"sensitivity.Intercept": -20, "sensitivity.won": 25},
     }
-    replayed = simulated_choices(sl.replay(data), agents, seed=1)
+    replayed = play_replay(sl.replay(data), agents, seed=1)
     won = (np.roll(replayed.payoff, 1) > 14) & ~replayed.starts & replayed.scored
     stays = replayed.choice == np.roll(replayed.choice, 1)
     assert stays[won].all() and stays[~won].mean() < 0.4
@@ -222,7 +222,7 @@ def test_payoffs_can_be_stated_or_come_from_those_that_were_shown():
     )
     assert (table.payoff == ((table.task == "easy") & (table.choice == "0"))).all()
     data = sl.read(sl.simulate(SMALL.replace(feedback="full"), AGENTS, seed=1))
-    replayed = simulated_choices(sl.replay(data), AGENTS, seed=2)
+    replayed = play_replay(sl.replay(data), AGENTS, seed=2)
     assert (replayed.payoffs == data.payoffs).all() and (replayed.choice != data.choice).any()
 
 

@@ -8,8 +8,8 @@ from sociallearn.api.model import Model
 from sociallearn.designs import Design
 from sociallearn.designs.replay.study import Replay
 from sociallearn.models.specification import Specification
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.sources import Source
-from sociallearn.simulation.teams import Agents
 from sociallearn.support.errors import wrong_kind
 
 if TYPE_CHECKING:

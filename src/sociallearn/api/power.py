@@ -16,14 +16,13 @@ from sociallearn.models.study_file import stated_model
 from sociallearn.simulation.sources import load_design
 from sociallearn.studies.checkpoint import MODEL_RECOVERY, POWER, RECOVERY
 from sociallearn.studies.grid import Vary
-from sociallearn.studies.power import PowerTables, run_power
-from sociallearn.studies.recovery import (
+from sociallearn.studies.model_recovery import (
     ModelRecoveryTables,
-    Plan,
-    RecoveryTables,
     run_model_recovery,
     usual_populations,
 )
+from sociallearn.studies.power import PowerTables, run_power
+from sociallearn.studies.recovery import Plan, RecoveryTables
 from sociallearn.studies.runner import Running, checkpointing
 from sociallearn.support.errors import InputError, wrong_kind
 from sociallearn.support.settings import Settings

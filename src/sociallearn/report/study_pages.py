@@ -8,9 +8,10 @@ from sociallearn.report import study_figures
 from sociallearn.report.meanings import OF_STUDIES
 from sociallearn.report.page import FITTING, Page
 from sociallearn.report.style import Figure, save_figure
+from sociallearn.studies.model_recovery import ModelRecoveryTables
 from sociallearn.studies.performance import CLEAR_RATE
 from sociallearn.studies.power import PowerTables
-from sociallearn.studies.recovery import ModelRecoveryTables, RecoveryTables, Result, brief
+from sociallearn.studies.recovery import RecoveryTables, Result, brief
 from sociallearn.studies.runner import in_words, matching
 from sociallearn.support.errors import unknown
 from sociallearn.support.files import write_table

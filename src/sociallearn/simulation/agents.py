@@ -27,18 +27,19 @@ class AgentParameters(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Populations(ABC):
-    """Agents of one or more types, whichever family of models they follow."""
+class Agents(ABC):
+    """A population of one or more types that can play any design. Each family has a subclass."""
 
     types: Sequence[Population]
     payoff_scale: float = 1.0
     converged: bool = True  # False if they come from a fit that did not
     covariates: Mapping[str, str] = field(default_factory=dict)  # expressions that they need
     cues: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # a field, and its summary
-    source: ClassVar[str]
+    source: ClassVar[str]  # the key of the paper that a report should cite for them
 
     @property
     def identity(self) -> tuple[object, ...]:
+        """All that their behaviour depends on, in a form that JSON can hold."""
         types = [
             (
                 each.specification.model_dump(mode="json", exclude_defaults=True),
@@ -51,6 +52,7 @@ class Populations(ABC):
         return types, self.payoff_scale, dict(self.covariates)
 
     def one_population(self, rng: np.random.Generator) -> Self:
+        """With one draw of any posterior or prior for all sessions, as in a real study."""
         types = [
             replace(each, draws=each.draws[rng.integers(len(each.draws), size=1)])
             for each in self.types
@@ -58,18 +60,19 @@ class Populations(ABC):
         return replace(self, types=types)
 
     @abstractmethod
-    def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> Team: ...
+    def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> Team:
+        """`columns` are the covariates of the schedule's trials."""
 
     @abstractmethod
-    def replay(self, rerun: Rerun, rng: np.random.Generator) -> Outcomes: ...
+    def replay(self, rerun: Rerun, rng: np.random.Generator) -> Outcomes:
+        """Play every row of a real study."""
 
     def drawn_on(
         self, rerun: Rerun, rng: np.random.Generator
     ) -> tuple[Floats, pd.DataFrame, dict[str, Any]]:
         """The parameters on each row of a real study, the covariates, and the agents' types."""
         data, shares = rerun.replay.data, [each.share for each in self.types]
-        if not self.converged:
-            say_once("Some simulated agents come from a fit that did not converge.")
+        self._warn_unless_converged()
         kind = rng.choice(len(shares), len(data.individuals), p=shares)[data.individual]
         rows = [each.covariates_on(rerun.table, data.starts) for each in self.types]
         values = [each.parameters_on(own, rng) for each, own in zip(self.types, rows, strict=True)]
@@ -87,8 +90,7 @@ class Populations(ABC):
                 raise InputError(
                     f"Where phases end at a criterion, formulas cannot use {name}. Use phase_trial."
                 )
-        if not self.converged:
-            say_once("Some simulated agents come from a fit that did not converge.")
+        self._warn_unless_converged()
         columns = {**columns, STARTS: schedule.starts}
         return self.draw_parameters(columns, schedule.shape, rng, schedule.individual)
 
@@ -121,6 +123,10 @@ class Populations(ABC):
         return AgentParameters(
             parameters, np.stack(np.broadcast_arrays(seats * 1.0, *own))[1:], traits
         )
+
+    def _warn_unless_converged(self) -> None:
+        if not self.converged:
+            say_once("Some simulated agents come from a fit that did not converge.")
 
     def _kinds(
         self, columns: Columns, shape: tuple[int, ...], holder: Ints, rng: np.random.Generator

@@ -11,12 +11,12 @@ from sociallearn.models.binding import bind_to_design
 from sociallearn.models.specification import FAMILIES, Specification, flatten
 from sociallearn.regression.bound_model import LEVEL_TERMS, BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
-from sociallearn.simulation.agents import Populations
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.families import agents_of
 from sociallearn.simulation.population import Population
 from sociallearn.simulation.preview import Preview
 from sociallearn.support.arrays import Floats
-from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.errors import InputError, blaming, unknown
 from sociallearn.support.settings import Settings
 
 _Values = Annotated[dict[str, float], BeforeValidator(flatten), Field(default_factory=dict)]
@@ -43,7 +43,7 @@ class _AgentsFile(_Tables):
     types: list[_Type] = Field(default_factory=list)
 
 
-def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> Populations:
+def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> Agents:
     file = _AgentsFile.parse(tables, where)
     types = file.types or [_Type.parse({"share": 1})]
     shares = [each.share or 1 / len(types) for each in types]
@@ -52,7 +52,7 @@ def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> Popul
     populations = []
     for place, own in enumerate(types, start=1):
         name = own.name or str(place)
-        try:
+        with blaming(f"{where}: type {name}" if file.types else where):
             stated = {
                 **({name: tables[name] for name in FAMILIES if name in tables} or {"model": {}}),
                 "formulas": file.formulas | own.formulas,
@@ -61,12 +61,10 @@ def stated_agents(tables: Mapping[str, Any], task: Preview, where: str) -> Popul
             specification = Specification.parse(stated).meeting(task.options, sees_others=True)
             bound = bind_to_design(specification, *task.trials, None)
             values = _values(bound, _merged(file, own))
-        except InputError as error:
-            raise InputError(f"{where}: {f'type {name}: ' * bool(file.types)}{error}") from None
         populations.append(
             Population(specification, bound, values[None], name, shares[place - 1] / total)
         )
-    return agents_of(populations, task.payoff_scale)
+    return agents_of(populations, payoff_scale=task.payoff_scale)
 
 
 def _merged(shared: _Tables, own: _Tables) -> _Tables:

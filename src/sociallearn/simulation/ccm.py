@@ -25,7 +25,7 @@ from sociallearn.models.ccm.parameters import (
 from sociallearn.models.ccm.race import Race, new_race, run_race, settle
 from sociallearn.models.ccm.rules import CueRules
 from sociallearn.models.specification import Specification
-from sociallearn.simulation.agents import Populations
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.engine import Play, rows_of
 from sociallearn.simulation.population import Population
 from sociallearn.simulation.replay_ccm import replay_race
@@ -34,7 +34,7 @@ from sociallearn.simulation.task import FREE, Task
 from sociallearn.simulation.teams import Columns
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.errors import InputError
-from sociallearn.support.jit import inlined
+from sociallearn.support.jit import inlined_sums
 from sociallearn.support.progress import say_once
 
 MEASURES = ("share_correct", "ticks", "strength_best", "strength_other", "strength_social")
@@ -44,7 +44,7 @@ _AGENTS_IN_A_BLOCK, _RUNS_IN_A_BLOCK, _TRIALS_IN_A_BLOCK = 640, 64, 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class CCMAgents(Populations):
+class CCMAgents(Agents):
     by_seat: Parameters | None = None  # in place of `types`, where some numbers are lists
     source = "gildea2025"
 
@@ -253,7 +253,7 @@ class CCMLearners(NamedTuple):
         return stable or self.may_diverge
 
 
-@inlined
+@inlined_sums
 def _take_traits(traits: Traits, member: int, by_row: Traits, row: int) -> None:
     for run in range(traits.asymptote.shape[1]):
         for reward in range(2):
@@ -264,7 +264,7 @@ def _take_traits(traits: Traits, member: int, by_row: Traits, row: int) -> None:
         traits.slope[member, run] = by_row.slope[row, run]
 
 
-@inlined
+@inlined_sums
 def _measure(task: Task, play: Play, trial: int, memory: Memory, race: Race, sums: Floats) -> None:
     cues, options, _, runs = memory.fixed.shape
     correct, ticks, of_best, of_other, social = sums[0], sums[1], sums[2], sums[3], sums[4]

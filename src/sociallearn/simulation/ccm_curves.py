@@ -10,8 +10,8 @@ from sociallearn.designs.layout import lay_out
 from sociallearn.designs.schedule import Schedule
 from sociallearn.models.ccm.parameters import Parameters
 from sociallearn.simulation.ccm import MEASURES, team_of_numbers
-from sociallearn.simulation.task import turns_of
-from sociallearn.simulation.teams import Seed, in_blocks, play_block
+from sociallearn.simulation.task import task_of, turns_of
+from sociallearn.simulation.teams import Seed, in_blocks, play_task
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.errors import InputError
 from sociallearn.support.jit import compiled
@@ -41,7 +41,9 @@ def summarise(
 
     def work(some: slice, rng: np.random.Generator) -> tuple[Floats, Floats, Ints]:
         block = lay_out(design, some.stop - some.start, rng, layout)
-        learners, play = play_block(team, block, turns, some, rng)
+        learners, play = play_task(
+            team, task_of(block, turns, False, rng), some, rng, recorded=False
+        )
         met = play.met_on >= 0
         end = np.where(met, play.met_on + 1, phase_start[1:, None])
         by_window, by_phase = (

@@ -12,7 +12,7 @@ from sociallearn.models.registry import social_rules
 from sociallearn.models.rules import Rules
 from sociallearn.models.schema import SMALL_PAYOFF, Schema
 from sociallearn.models.trial import Trial, trial_for
-from sociallearn.simulation.agents import Populations
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.ewa import EWATeam
 from sociallearn.simulation.replay_ewa import replay_ewa
 from sociallearn.simulation.replay_task import Rerun
@@ -22,7 +22,7 @@ from sociallearn.support.errors import InputError, blaming, unknown
 
 
 @dataclass(frozen=True, eq=False)
-class EWAAgents(Populations):
+class EWAAgents(Agents):
     source = "deffner2020"
 
     @property

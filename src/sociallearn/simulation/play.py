@@ -14,12 +14,13 @@ from sociallearn.data.reading import read_choices
 from sociallearn.data.spec import load_study
 from sociallearn.designs import Design, Schedule
 from sociallearn.designs.replay.study import Replay
-from sociallearn.simulation.played import Played
+from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.played import Played, until_settled
 from sociallearn.simulation.preview import DesignPreview, ReplayPreview, any_outcomes, worked_out
 from sociallearn.simulation.replay import replay_study
-from sociallearn.simulation.sources import Source, resolve
+from sociallearn.simulation.sources import Source, resolve, source_for
 from sociallearn.simulation.table import choice_table, design_columns, join_tables
-from sociallearn.simulation.teams import Agents, Columns, play_schedule
+from sociallearn.simulation.teams import Columns, play_schedule
 from sociallearn.support.errors import InputError
 from sociallearn.support.settings import Settings
 
@@ -54,35 +55,18 @@ def play_design(
 def play_replay(
     replay: Replay,
     agents: Source,
-    sessions: int | None,
-    seed: int | None,
+    sessions: int | None = None,
+    seed: int | None = None,
     same_individuals: bool = False,
 ) -> Choices:
     """It is one study, so all its agents come from one draw of any posterior or prior."""
     sessions = replay.sessions if sessions is None else sessions
     rng = _checked(replay, sessions, seed)
-    if agents is None and (agents := replay.fit) is None:
-        raise InputError("agents: say who is to replay these data, since they come from no fit.")
-    players = resolve(agents, ReplayPreview(replay), rng, same_individuals).one_population(rng)
+    source = source_for(replay, agents)
+    players = resolve(source, ReplayPreview(replay), rng, same_individuals).one_population(rng)
     if sessions != replay.sessions and any(each.levels is not None for each in players.types):
         raise InputError("The same individuals can replay only the study's own sessions.")
     return replay_study(replay, players, sessions, rng)
-
-
-def simulated_choices(
-    design: Design | Replay,
-    agents: Source,
-    sessions: int | None = None,
-    seed: int | None = None,
-    same_individuals: bool = False,
-    data_keys: Mapping[str, Any] | None = None,
-) -> Choices:
-    """One study of one population, ready to be fitted. `data_keys` read a design's table."""
-    if isinstance(design, Replay):
-        return play_replay(design, agents, sessions, seed, same_individuals)
-    sessions = len(design.variants) if sessions is None else sessions
-    table = play_design(design, agents, sessions, seed, same_individuals, one_population=True)
-    return read_simulated(table, **data_keys or {})
 
 
 def _checked(design: Design | Replay, sessions: int, seed: int | None) -> np.random.Generator:
@@ -108,6 +92,9 @@ def _table(
         team = players.team(schedule, columns, chances)
         return play_schedule(team, schedule, chances), team.traits
 
+    def again(before: Played) -> Played:
+        return play({"choice": labels[before.choice], "payoff": before.payoff})[0]
+
     read = {name for each in players.types for name in each.bound.covariates.variables}
     read.update(name for text in expressions.values() for name in columns_in(text))
     played, traits = play(any_outcomes(schedule, rng) if read & _OUTCOMES else {})
@@ -116,14 +103,5 @@ def _table(
             raise InputError(
                 "Where phases end at a criterion, formulas cannot use choice or payoff."
             )
-        # With the same chances, each pass gets at least one more trial right, and then stays so.
-        for _ in range(schedule.shape[1] + 1):
-            before = played
-            played, traits = play({"choice": labels[before.choice], "payoff": before.payoff})
-            if (played.choice == before.choice).all() and (played.payoff == before.payoff).all():
-                break
-        else:
-            raise InputError(
-                "A formula reads the choice or payoff that it is to predict. Use lag()."
-            )
+        played = until_settled(again, played, schedule.shape[1] + 1)
     return choice_table(replace(schedule, covariates={**schedule.covariates, **traits}), played)

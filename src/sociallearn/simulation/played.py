@@ -1,15 +1,19 @@
 """What happened in some sessions, and its arrays as the columns of a table."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sociallearn.data.choices import Choices
 from sociallearn.designs.schedule import Schedule
 from sociallearn.support.arrays import Bools, Floats, Ints
+from sociallearn.support.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +35,31 @@ class Played:
     shown_payoffs: Floats | None = None  # with a last axis for the options; NaN if not shown
 
 
+Pass = TypeVar("Pass", Played, Choices)
+
+
+def until_settled(again: Callable[[Pass], Pass], played: Pass, most: int) -> Pass:
+    """For agents whose formulas read choices or payoffs. Each pass reads those of the one before.
+
+    With the same chances, it gets at least one more trial of every series right, which stays so.
+    """
+    for _ in range(most):
+        before, played = played, again(played)
+        if (played.choice == before.choice).all() and (played.payoff == before.payoff).all():
+            return played
+    raise InputError("A formula reads the choice or payoff that it is to predict. Use lag().")
+
+
+_dtype_of = lru_cache(pd.CategoricalDtype)  # making one takes longer than a small table's column
+
+
 class Rows:
     """Flattens arrays that broadcast to (sessions, trials, members) into columns."""
 
     def __init__(self, schedule: Schedule, skipped: Bools | None) -> None:
         self._shape = schedule.shape
         self._kept = None if skipped is None else ~np.broadcast_to(skipped, self._shape)
-        self._options = pd.CategoricalDtype(schedule.options)
+        self._options = _dtype_of(schedule.options)
         self._spare: dict[Any, list[NDArray[Any]]] = defaultdict(list)
 
     def numbers(self, values: NDArray[Any]) -> NDArray[Any]:

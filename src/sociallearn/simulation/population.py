@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.data.expressions import Previous, previous_rows
-from sociallearn.inference.parameter_layout import distinct
+from sociallearn.data.grouping import codes_of
 from sociallearn.models.specification import Specification
 from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.regression.columns import group_levels
@@ -174,7 +174,7 @@ class Population:
         names = [each if each in columns else "session" for each in grouping.factors]
         names = names * (not grouping.is_individual) + ["individual"] * grouping.within_individuals
         table, shape = flat_table(columns, names)
-        level = distinct((table[each].to_numpy() for each in table), len(table))[0].reshape(shape)
+        level = codes_of(*(table[each] for each in table)).reshape(shape)
         level = np.broadcast_to(level, (len(person), *shape[1:])).reshape(len(person), -1)
         population = self.draws[picked.ravel(), : len(self.bound.quantities)]
         return draw_varying(grouping, population, level, rng).reshape(len(person), -1, *shape[1:])

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.expressions import Previous, columns_in, evaluate, previous_rows
+from sociallearn.data.expressions import Previous, columns_in, evaluate, previous_rows, variables_in
 from sociallearn.designs import Design, Schedule
 from sociallearn.designs.payoffs import draw_payoffs
 from sociallearn.designs.replay.study import Replay
@@ -134,7 +134,7 @@ def any_outcomes(schedule: Schedule, rng: np.random.Generator) -> dict[str, Any]
 
 
 def worked_out(expression: str, columns: Columns, schedule: Schedule) -> Any:
-    lags = "lag(" in expression
+    lags = variables_in(expression) != columns_in(expression)
     table, shape = flat_table(
         columns, columns_in(expression), like=schedule.starts if lags else None
     )

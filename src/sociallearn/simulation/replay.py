@@ -5,9 +5,9 @@ import numpy as np
 from sociallearn.data.choices import Choices
 from sociallearn.data.outcomes import unscaled
 from sociallearn.designs.replay.study import Replay
+from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.played import until_settled
 from sociallearn.simulation.replay_task import Rerun
-from sociallearn.simulation.teams import Agents
-from sociallearn.support.errors import InputError
 
 
 def replay_study(study: Replay, agents: Agents, sessions: int, rng: np.random.Generator) -> Choices:
@@ -23,14 +23,9 @@ def replay_study(study: Replay, agents: Agents, sessions: int, rng: np.random.Ge
         return replay.rebuilder.rebuilt(agents.replay(rerun, np.random.default_rng(seed)))
 
     played = play(data)
-    if not _reads_what_play_changes(agents, replay):
-        return played
-    # With the same chances, each pass gets at least one more link of every chain right.
-    for _ in range(replay.depth.max() + 2):
-        before, played = played, play(played)
-        if (played.choice == before.choice).all():
-            return played
-    raise InputError("A formula reads the choice or payoff that it is to predict. Use lag().")
+    if _reads_what_play_changes(agents, replay):
+        return until_settled(play, played, replay.depth.max() + 2)
+    return played
 
 
 def _reads_what_play_changes(agents: Agents, replay: Replay) -> bool:

@@ -1,12 +1,11 @@
 """EWA agents replaying a real study, each row once those that it saw have been played."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from sociallearn.data.choices import WHO, Demonstrations
+from sociallearn.data.choices import WHO
 from sociallearn.designs.replay.rebuilding import Outcomes
 from sociallearn.models.observations import demonstration_input, row_input, schema_of
 from sociallearn.models.rules import Rules
@@ -68,31 +67,24 @@ def replay_ewa(
     return outcomes_of(play_task(team, task, slice(0, 1), rng, recorded=True)[1].record, rows)
 
 
-def _sights(
-    rerun: Rerun, rows: Ints, names: list[str] | None
-) -> tuple[Sights, Demonstrations | None]:
-    replay, seen = rerun.replay, rerun.seen
+def _sights(rerun: Rerun, rows: Ints, names: list[str] | None) -> tuple[Sights, Ints]:
+    """What the `rows` see, and the choices among those that are made outside the replay."""
+    replay, seen, none = rerun.replay, rerun.seen, np.zeros(0, np.int64)
     if names is None or seen is None:
-        return Sights(np.zeros(len(rows) + 1, np.int64), np.zeros(0, np.int64), {}), None
-    real = replay.data.demonstrations
+        return Sights(np.zeros(len(rows) + 1, np.int64), none, {}), none
+    real, place = replay.data.demonstrations, rows.argsort()
     assert real is not None
-    fields: dict[str, Floats] = {}
-    from_payoff: dict[str, Floats] = {}
+    order = np.argsort(place[seen.watcher], kind="stable")
+    fields, from_payoff = {}, {}
     for name in names:
         is_cue = name not in seen.attributes
         own = name.removeprefix("cue ") if is_cue else name
-        values: Mapping[str, Floats] = seen.cues if is_cue else seen.attributes
-        fields[name] = demonstration_input(replay.data, WHO) if name == WHO else values[own]
-        from_payoff[name] = replay.rebuilder.holds_payoff(real, own, is_cue).astype(float)
-    source = np.full(len(seen.choice), -1) if seen.source is None else seen.source
-    ordered = Demonstrations(seen.start, seen.choice, fields, source, from_payoff).of_rows(rows)
-    assert ordered.source is not None
-    is_outside = ordered.source < 0
-    slot = np.where(is_outside, len(rows) + is_outside.cumsum() - 1, rows.argsort()[ordered.source])
-    sights = Sights(
-        ordered.start,
-        slot,
-        {name: each[None] for name, each in ordered.attributes.items()},
-        {name: each > 0 for name, each in ordered.cues.items()},
-    )
-    return sights, ordered.at(is_outside, ordered.start[:1])
+        stated = seen.cues if is_cue else seen.attributes
+        values = demonstration_input(replay.data, WHO) if name == WHO else stated[own]
+        fields[name] = values[None, order]
+        from_payoff[name] = replay.rebuilder.holds_payoff(real, own, is_cue)[order]
+    source = np.full(len(order), -1) if seen.source is None else seen.source[order]
+    is_outside = source < 0
+    slot = np.where(is_outside, len(rows) + is_outside.cumsum() - 1, place[source])
+    start = np.append(0, np.diff(seen.start)[rows].cumsum())
+    return Sights(start, slot, fields, from_payoff), seen.choice[order[is_outside]]

@@ -27,7 +27,7 @@ class Rerun:
 
 
 def task_of_rows(
-    rerun: Rerun, rows: Ints, moment_start: Ints, outside: Demonstrations | None = None
+    rerun: Rerun, rows: Ints, moment_start: Ints, outside: Ints | tuple[()] = ()
 ) -> Task:
     """The study's `rows` in that order. Each series of trials is a member, and each row has a slot.
 
@@ -48,7 +48,7 @@ def task_of_rows(
         forced=np.where(rerun.replay.forced, data.choice, FREE)[rows].astype(np.int8),
         forgone=none if data.payoffs is None else forgone(data)[rows],
     )
-    choice = np.append(np.full(len(rows), MISSED), outside.choice if outside else [])
+    choice = np.append(np.full(len(rows), MISSED), outside)
     return Task(
         turns,
         len(series),

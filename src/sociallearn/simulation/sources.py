@@ -17,6 +17,7 @@ from sociallearn.models.ccm.parameters import are_numbers, numbers_of
 from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
 from sociallearn.regression.population import draw_population
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.agents_file import stated_agents
 from sociallearn.simulation.ccm import CCMAgents
 from sociallearn.simulation.ccm_player import CCMPlayer
@@ -26,7 +27,6 @@ from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.player import Player
 from sociallearn.simulation.population import Population
 from sociallearn.simulation.preview import Preview, preview_of
-from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units
 from sociallearn.support.errors import InputError, wrong_kind
 from sociallearn.support.settings import read_toml
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | Path | Mapping[str, Any] | Specification | FittedModel | Agents | None"
 
-TABLE_1 = str(files("sociallearn.simulation") / "table1.toml")
+_TABLE_1 = str(files("sociallearn.simulation") / "table1.toml")
 _PRIOR_DRAWS = 4000
 
 
@@ -46,8 +46,8 @@ def resolve(
     """`source` is an agents file or its tables, a fit or its folder, a model (for its priors),
     ready agents, or None for the population of Table 1."""
     where = "agents"
-    if source is None:
-        source = _table_1(task.counts_only)
+    if source is None:  # where only counts are seen, it cannot prefer experienced demonstrators
+        source = table_1(Rules()) if task.counts_only else table_1()
     if isinstance(source, str | Path):
         where = str(source)
         source = _load_fit(source) if is_saved_fit(source) else read_toml(source)
@@ -65,19 +65,24 @@ def resolve(
         return stated_agents(source, task, where)
     specification = source.meeting(task.options, sees_others=True)
     bound = bind_to_design(specification, *task.trials, task.units)
-    return agents_of(
-        [Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))],
-        task.payoff_scale,
-    )
+    population = Population(specification, bound, draw_population(bound, _PRIOR_DRAWS, rng))
+    return agents_of([population], payoff_scale=task.payoff_scale)
 
 
-def _table_1(counts_only: bool) -> dict[str, Any]:
-    """Where only counts are seen, it cannot prefer experienced demonstrators."""
-    tables = read_toml(TABLE_1)
-    if not counts_only:
+def table_1(rules: Rules | None = None) -> dict[str, Any]:
+    """As an agents file. Given `rules`, it has only their parameters."""
+    tables = read_toml(_TABLE_1)
+    if rules is None:
         return tables
-    kept = [each.name for each in Rules().parameters]
+    kept = [each.name for each in rules.parameters]
     return {table: {name: tables[table][name] for name in kept} for table in ("typical", "sd")}
+
+
+def source_for(design: designs.Design | Replay | None, source: Source) -> Source:
+    """Unless others are given, a replay is played by the agents of its own fit."""
+    if source is None and isinstance(design, Replay) and (source := design.fit) is None:
+        raise InputError("agents: say who is to replay these data, since they come from no fit.")
+    return source
 
 
 def is_saved_fit(source: Source) -> bool:

@@ -4,17 +4,15 @@ Sessions are independent, so a block of them is played side by side. They are ca
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Protocol, Self, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from sociallearn.designs.replay.rebuilding import Outcomes
 from sociallearn.designs.schedule import NO_CHOICE, Schedule
 from sociallearn.simulation.engine import Learners, Play, new_play, run
 from sociallearn.simulation.played import Played
-from sociallearn.simulation.replay_task import Rerun
-from sociallearn.simulation.task import Task, Turns, ranks, task_of, turns_of
+from sociallearn.simulation.task import Task, ranks, task_of, turns_of
 from sociallearn.support.arrays import Bools
 from sociallearn.support.errors import InputError
 
@@ -33,39 +31,6 @@ class Team(Protocol):
     breakdown: str  # what to tell the user if `learn` fails
 
     def learners(self, sessions: slice, play: Play, rng: np.random.Generator) -> Learners: ...
-
-
-@runtime_checkable
-class Agents(Protocol):
-    """A population that can play any design."""
-
-    @property
-    def types(self) -> Sequence[Any]:
-        """Its populations of parameter values, if a model that can be fitted describes it."""
-
-    @property
-    def covariates(self) -> Mapping[str, str]:
-        """Expressions for the covariates that it knows by other names than a design's."""
-
-    @property
-    def identity(self) -> tuple[object, ...]:
-        """All that its behaviour depends on, in a form that JSON can hold."""
-
-    @property
-    def source(self) -> str:
-        """The key of the paper that a report should cite for it."""
-
-    @property
-    def payoff_scale(self) -> float: ...
-
-    def one_population(self, rng: np.random.Generator) -> Self:
-        """With one draw of any posterior or prior for all sessions, as in a real study."""
-
-    def team(self, schedule: Schedule, columns: Columns, rng: np.random.Generator) -> Team:
-        """`columns` are the covariates of the schedule's trials."""
-
-    def replay(self, rerun: Rerun, rng: np.random.Generator) -> Outcomes:
-        """Play every row of a real study."""
 
 
 def play_schedule(team: Team, schedule: Schedule, seed: Seed, threads: int | None = None) -> Played:
@@ -118,13 +83,6 @@ def in_blocks(
     )
     workers = 1 if sessions <= size else threads or -1
     yield from Parallel(workers, backend="threading", return_as="generator")(jobs)
-
-
-def play_block(
-    team: Team, block: Schedule, turns: Turns, sessions: slice, rng: np.random.Generator
-) -> tuple[Any, Play]:
-    """Without a record of single choices, for those who want only what the learners measured."""
-    return play_task(team, task_of(block, turns, False, rng), sessions, rng, recorded=False)
 
 
 def play_task(

@@ -10,11 +10,9 @@ from sociallearn.designs.replay.study import Replay
 from sociallearn.models.specification import Specification
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.saving import load_fit
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.fitted import data_keys_of
-from sociallearn.simulation.preview import preview_of
-from sociallearn.simulation.sources import Source, agents_for, is_saved_fit
-from sociallearn.simulation.teams import Agents
-from sociallearn.simulation.units import refuse_other_units
+from sociallearn.simulation.sources import Source, agents_for, is_saved_fit, source_for
 from sociallearn.studies.grid import Cell
 from sociallearn.studies.runner import in_words
 from sociallearn.studies.scenario import Scenario
@@ -37,21 +35,12 @@ class AgentSource:
     """Agents that can be put in any design."""
 
     def __init__(self, source: Source, seed: int, design: Design | Replay | None = None) -> None:
-        """Without a source, a replay is played by the agents of its own fit."""
-        if source is None and isinstance(design, Replay) and (source := design.fit) is None:
-            raise InputError("agents: say who is to replay these data, since they have no fit.")
+        source = source_for(design, source)
         self.source = load_fit(str(source)) if is_saved_fit(source) else source
         self._seed = seed
-        self._fitted: Agents | None = None
 
     def on(self, design: Design | Replay) -> Agents:
-        if isinstance(self.source, FittedModel):
-            refuse_other_units(self.source.data, preview_of(design).payoffs)
-        if self._fitted:
-            return self._fitted
-        agents = agents_for(design, self.source, self._seed)
-        self._fitted = agents if isinstance(self.source, FittedModel) else None
-        return agents
+        return agents_for(design, self.source, self._seed)
 
     @property
     def have_fitted_covariates(self) -> bool:

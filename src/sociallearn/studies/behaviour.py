@@ -1,13 +1,14 @@
 """Curves that describe choices, measured alike on data and on simulations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.outcomes import stated_best
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.simulation.play import read_simulated
 from sociallearn.support.arrays import Bools, Floats, Ints
@@ -26,7 +27,7 @@ class Situations:
     counted: Bools
     best: Ints
     previous: Ints
-    counts: Floats  # (rows, options)
+    counts: Floats | Ints  # (rows, options)
     times: Mapping[str, Ints]
 
     def of(self, rows: Ints | slice) -> "Situations":
@@ -37,10 +38,10 @@ class Situations:
 
     def after(self, replayed: Choices) -> "Situations":
         """The same trials, with the history that other choices have made."""
-        return replace(self, previous=_previous(replayed), counts=_counts(replayed))
+        return replace(self, previous=previous_choices(replayed), counts=_counts(replayed))
 
 
-def _previous(data: Choices) -> Ints:
+def previous_choices(data: Choices) -> Ints:
     return np.where(data.starts, _NONE, np.roll(data.choice, 1))
 
 
@@ -48,19 +49,29 @@ def _counts(data: Choices) -> Floats:
     return np.zeros((len(data), len(data.options))) if data.counts is None else data.counts
 
 
+def best_options(data: Choices) -> Ints | None:
+    """As a column `optimal` names them, with -1 where it is blank. None if no column does."""
+    if "optimal" not in data.table or not (known := data.table["optimal"].notna()).any():
+        return None
+    if (named := stated_best(replace(data, table=data.table.loc[known, ["optimal"]]))) is None:
+        return None
+    best = np.full(len(data), _NONE)
+    best[known] = named
+    return best
+
+
 def situations_of(data: Choices) -> tuple[Situations, str | None]:
     """Also, where the data name no optimal option, the one that stands in: the best paying."""
     table, stand_in = data.table, None
     times = {"trial": data.position}
-    best = _codes(table["optimal"], data.options) if "optimal" in table else np.array([_NONE])
-    if (best == _NONE).all():
-        made = data.choice != MISSED
+    if (best := best_options(data)) is None:
+        made = data.made
         paying = int(pd.Series(data.payoff[made]).groupby(data.choice[made]).mean().idxmax())
         best, stand_in = np.full(len(data), paying), data.options[paying]
     else:
         numeric = table.select_dtypes("number").dropna(axis=1)
         times |= {name: numeric[name].to_numpy() for name in TIME_COVARIATES[1:] if name in numeric}
-    return Situations(data.scored, best, _previous(data), _counts(data), times), stand_in
+    return Situations(data.scored, best, previous_choices(data), _counts(data), times), stand_in
 
 
 def simulated_situations(table: pd.DataFrame, members: int) -> tuple[Situations, Ints]:
@@ -75,18 +86,12 @@ def simulated_situations(table: pd.DataFrame, members: int) -> tuple[Situations,
         return situations_of(data)[0], data.choice
     choice, options = table["choice"].array.codes, len(table["choice"].array.categories)
     times = {name: table[name].to_numpy() for name in TIME_COVARIATES}
-    counts = np.zeros((len(table), options + 1))  # an unseen box lands in the last column
+    counts = np.zeros((options, len(table)), np.int16)
     for name in table.columns[table.columns.str.startswith("seen_choice")]:
-        counts[np.arange(len(table)), table[name].array.codes] += 1
+        counts += table[name].array.codes == np.arange(options, dtype=np.int8)[:, None]
     previous = np.where(times["trial"] == 1, _NONE, np.roll(choice, members))
     best = table["optimal"].array.codes
-    return Situations(choice != MISSED, best, previous, counts[:, :-1], times), choice
-
-
-def _codes(column: pd.Series, options: Sequence[str]) -> Ints:
-    codes, values = column.factorize()
-    labels = [f"{each:g}" if isinstance(each, float) else str(each) for each in values]
-    return np.asarray(np.append(pd.Index(options).get_indexer(labels), _NONE)[codes])
+    return Situations(choice != MISSED, best, previous, counts.T, times), choice
 
 
 def time_bins(situations: Situations) -> dict[str, Floats]:
@@ -114,7 +119,7 @@ class _Curve(NamedTuple):
     over: str
     x: Floats  # the mean within each bin
     occasions: Floats
-    bin_taken: Ints  # (rows, options): the bin that each choice would add to, or len(x)
+    taken: Callable[[Ints], Floats]  # how many in each bin these choices take
 
 
 class Curves:
@@ -122,14 +127,11 @@ class Curves:
 
     def __init__(self, situations: Situations, edges: Mapping[str, Floats]) -> None:
         self._situations, self._edges = situations, edges
-        options = np.arange(situations.counts.shape[1])
-        best, previous = situations.best, situations.previous
         self._curves = [
-            *(self._over_time("best", name, best, options == best[:, None]) for name in edges),
-            self._over_time("switching", "trial", previous, options != previous[:, None]),
+            *(self._over_time("best", name, situations.best, np.equal) for name in edges),
+            self._over_time("switching", "trial", situations.previous, np.not_equal),
             self._following(),
         ]
-        self._first_cell = np.arange(len(best)) * len(options)
 
     @property
     def points(self) -> pd.DataFrame:
@@ -151,36 +153,47 @@ class Curves:
 
     def shares(self, choice: Ints) -> Floats:
         """NaN in a bin without occasions."""
-        cells = self._first_cell + np.maximum(choice, 0)
-        taken = [
-            np.bincount(each.bin_taken.take(cells), minlength=len(each.x) + 1)[:-1]
-            for each in self._curves
-        ]
+        taken = [each.taken(choice) for each in self._curves]
         return _ratio(np.concatenate(taken), self._occasions)
 
-    def _over_time(self, measure: str, covariate: str, needed: Ints, takes: Bools) -> _Curve:
+    def _over_time(self, measure: str, covariate: str, option: Ints, takes: np.ufunc) -> _Curve:
         values, size = self._situations.times[covariate], len(self._edges[covariate])
-        usable = self._situations.counted & (needed != _NONE)
-        bins = np.where(usable, np.searchsorted(self._edges[covariate], values), size)
-        taken = np.where(takes, bins.astype(np.int8)[:, None], np.int8(size))
+        bins = _bins(self._edges[covariate], values)
+        bins[~self._situations.counted | (option == _NONE)] = size
+
+        def taken(choice: Ints) -> Floats:
+            return _totals(bins, size, takes(choice, option))
+
         return _Curve(measure, covariate, *_means(bins, values, size), taken)
 
     def _following(self) -> _Curve:
-        counts = self._situations.counts
-        seen = counts @ np.ones(counts.shape[1])
+        # NumPy is slow along a short last axis, so options come first.
+        counts, size = np.ascontiguousarray(self._situations.counts.T), _SHARES + 1
+        seen, rows = counts.sum(axis=0), np.arange(counts.shape[1])
         usable = self._situations.counted & (seen > 0)
-        share = counts / np.where(usable, seen, np.inf)[:, None]
-        bins = np.rint(share * _SHARES).astype(np.int8)
-        bins[~usable] = _SHARES + 1
-        return _Curve("following", "frequency", *_means(bins, share, _SHARES + 1), bins)
+        share = counts / np.where(usable, seen, np.inf)
+        bins = np.rint(share * _SHARES + size * ~usable).astype(np.int64)
+
+        def taken(choice: Ints) -> Floats:
+            return _totals(bins[choice, rows], size)
+
+        return _Curve("following", "frequency", *_means(bins.ravel(), share.ravel(), size), taken)
+
+
+def _bins(edges: Floats, values: Ints) -> Ints:
+    if values.dtype.kind == "i" and 0 <= values.min() <= values.max() < len(values):
+        return np.searchsorted(edges, np.arange(values.max() + 1))[values]  # several times faster
+    return np.searchsorted(edges, values)
+
+
+def _totals(bins: Ints, size: int, weights: Any = None) -> Floats:
+    """Bin `size` holds what is not counted."""
+    return np.bincount(bins, weights, minlength=size + 1)[:size].astype(float)
 
 
 def _means(bins: Ints, values: Ints | Floats, size: int) -> tuple[Floats, Floats]:
-    total, count = (
-        np.bincount(bins.ravel(), each, minlength=size + 1)[:-1].astype(float)
-        for each in (values.ravel(), None)
-    )
-    return _ratio(total, count), count
+    count = _totals(bins, size)
+    return _ratio(_totals(bins, size, values), count), count
 
 
 def _ratio(above: Ints | Floats, below: Floats) -> Floats:

@@ -15,11 +15,11 @@ from pydantic import Field
 from sociallearn.designs import Design
 from sociallearn.designs.replay.study import Replay
 from sociallearn.results.fit import FittedModel
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.fitted import fitted_agents
 from sociallearn.simulation.play import play_design, play_replay
 from sociallearn.simulation.preview import DesignPreview
 from sociallearn.simulation.sources import load_design
-from sociallearn.simulation.teams import Agents
 from sociallearn.simulation.units import refuse_other_units
 from sociallearn.studies import behaviour
 from sociallearn.studies.behaviour import Curves, Situations

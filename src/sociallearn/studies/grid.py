@@ -14,7 +14,7 @@ from sociallearn.designs import Design
 from sociallearn.designs.replay.study import Replay
 from sociallearn.models.specification import Specification
 from sociallearn.models.study_file import stated_model
-from sociallearn.simulation.teams import Agents
+from sociallearn.simulation.agents import Agents
 from sociallearn.studies.sweep import label
 from sociallearn.support.errors import InputError, unknown, wrong_kind
 from sociallearn.support.settings import Settings, read_toml

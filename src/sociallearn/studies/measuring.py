@@ -2,42 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
-from sociallearn.models.registry import register
-from sociallearn.models.rule import Rule
 from sociallearn.results.kept_data import fingerprint
 from sociallearn.studies.checkpoint import Checkpoint, digest
 from sociallearn.studies.outcomes import Comparison
 from sociallearn.studies.runner import Running, complete, design_of
-from sociallearn.studies.scenario import Json, Replicate, Scenario
+from sociallearn.studies.scenario import Replicate, Scenario
 from sociallearn.studies.session_test import Difference
+from sociallearn.studies.workers import Job, Json
 from sociallearn.support.errors import InputError, blaming
 
 
-@dataclass(frozen=True, eq=False)
-class Measurement:
+def _measure(replicate: Replicate, comparisons: Sequence[Comparison]) -> Json:
     """Of the very data that the replicate's models are fitted to."""
-
-    name: str
-    replicate: Replicate
-    comparisons: Sequence[Comparison]
-
-    @property
-    def rules(self) -> list[type[Rule]]:
-        return self.replicate.rules
-
-    def __call__(self) -> tuple[str, Json]:
-        for rule in self.rules:
-            register(rule)
-        try:
-            data = self.replicate.data(with_others=False)
-            rows = [[*each.difference(data), each.censored(data)] for each in self.comparisons]
-        except InputError:  # as when a draw from a prior is too wild to play
-            rows = [[math.nan] * 4] * len(self.comparisons)
-        return self.name, {"rows": rows}
+    try:
+        data = replicate.data(with_others=False)
+        return {"rows": [[*each.difference(data), each.censored(data)] for each in comparisons]}
+    except InputError:  # as when a draw from a prior is too wild to play
+        return {"rows": [[math.nan] * 4] * len(comparisons)}
 
 
 class Measuring:
@@ -46,7 +31,7 @@ class Measuring:
     ) -> None:
         """Whatever is wrong with a comparison shows here, on each scenario's first data."""
         self._comparisons, self._running = comparisons, running
-        self.jobs: dict[tuple[Scenario, int], Measurement] = {}
+        self.jobs: dict[tuple[Scenario, int], Job] = {}
         for scenario in scenarios if comparisons else ():
             with blaming(design_of(scenario)):
                 data = scenario.replicate(1, running.seed, {}).data(with_others=False)
@@ -55,8 +40,8 @@ class Measuring:
             # With the data in its name, a saved replicate cannot outlive an edited rule.
             key = digest(scenario.key, [*map(str, comparisons)], fingerprint(data))
             for number in range(1, running.replicates + 1):
-                replicate = scenario.replicate(number, running.seed, {})
-                self.jobs[scenario, number] = Measurement(f"{key}-{number}", replicate, comparisons)
+                work = partial(_measure, scenario.replicate(number, running.seed, {}), comparisons)
+                self.jobs[scenario, number] = Job(f"{key}-{number}", work, scenario.own_rules)
 
     def run(self, checkpoint: Checkpoint | None) -> pd.DataFrame:
         """A row for each replicate and comparison."""

@@ -10,6 +10,7 @@ import pandas as pd
 from sociallearn.data import choice_table
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.expressions import evaluate, previous_rows
+from sociallearn.studies.behaviour import best_options, previous_choices
 from sociallearn.studies.performance import Claim
 from sociallearn.studies.session_test import Difference, session_difference
 from sociallearn.support.arrays import Bools, Floats, Ints
@@ -21,12 +22,11 @@ _LABEL = re.compile(r"[^=<>!()]+")
 
 
 def _share_correct(data: Choices) -> Floats:
-    if "optimal" not in data.table:
+    if (best := best_options(data)) is None:
         raise InputError(
             "these data do not say which option was best. Name it, as in "
             f"mean(choice == {data.options[0]!r})."
         )
-    best = pd.Index(data.options).get_indexer(data.table["optimal"].astype(object))
     return np.where(best < 0, np.nan, data.choice == best)
 
 
@@ -35,7 +35,7 @@ def _mean_payoff(data: Choices) -> Floats:
 
 
 def _switching(data: Choices) -> Floats:
-    previous = np.where(data.starts, MISSED, np.roll(data.choice, 1))
+    previous = previous_choices(data)
     return np.where(previous == MISSED, np.nan, data.choice != previous)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest, t
+from scipy.special import stdtrit
 
 from sociallearn.regression.bound_model import BoundModel, Quantity
 from sociallearn.regression.parameters import LINKS
@@ -61,7 +61,7 @@ def tails(draws: Floats, interval: float) -> dict[str, Floats]:
 
 def clear_lead(clusters: int) -> float:
     """The standard errors that a lead must exceed, where they come from this many clusters."""
-    return float(t.isf(CLEAR_RATE, clusters - 1)) if clusters > 1 else math.inf
+    return float(-stdtrit(clusters - 1, CLEAR_RATE)) if clusters > 1 else math.inf
 
 
 def read_claim(text: str, quantities: Iterable[Quantity], bound: BoundModel) -> Claim:
@@ -92,6 +92,8 @@ def _range(quantity: Quantity, bound: BoundModel) -> tuple[float, float]:
 
 def chance(name: str, successes: int, trials: int) -> dict[str, float]:
     """With Wilson's 95% interval, since the standard error is 0 when all replicates agree."""
+    from scipy.stats import binomtest  # slow to import, and no worker needs it
+
     share = successes / trials
     low, high = binomtest(int(successes), trials).proportion_ci(method="wilson")
     error = math.sqrt(share * (1 - share) / trials)

@@ -1,39 +1,27 @@
-"""Whether an analysis finds the parameters, and the model, that made the data."""
+"""Whether an analysis finds the parameters that made the data."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sociallearn.designs import Design
 from sociallearn.designs.replay.study import Replay
-from sociallearn.models.rules import Rules
 from sociallearn.models.specification import Specification
-from sociallearn.results.scores import clusters
-from sociallearn.simulation.sources import TABLE_1, Source
-from sociallearn.simulation.teams import Agents
+from sociallearn.simulation.agents import Agents
+from sociallearn.simulation.sources import Source
 from sociallearn.studies.agent_source import AgentSource
-from sociallearn.studies.checkpoint import Checkpoint
+from sociallearn.studies.checkpoint import Checkpoint, digest
 from sociallearn.studies.grid import Vary, grid, model_for
-from sociallearn.studies.performance import accuracy, chance, clear_lead
-from sociallearn.studies.runner import (
-    DryRun,
-    Outcome,
-    Running,
-    dry_runs,
-    fingerprint,
-    matching,
-    run,
-)
+from sociallearn.studies.performance import accuracy
+from sociallearn.studies.runner import Outcome, Running, dry_runs, matching, run
 from sociallearn.studies.scenario import Scenario, identity_of
 from sociallearn.studies.variation import variable_values
-from sociallearn.support.settings import read_toml
 
 _MINOR = (
     *("individuals", "choices", "estimate", "replicates", "power_if_converged"),
@@ -115,40 +103,6 @@ class RecoveryTables(Result):
         return self._printed(self.table)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ModelRecoveryTables(Result):
-    clusters: Mapping[Scenario, int]  # the sessions or individuals behind each standard error
-
-    @property
-    def scores(self) -> pd.DataFrame:
-        """A row for each replicate and model, the best first, scored by PSIS-LOO."""
-        return self.outcome.rows
-
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """How often each model predicted best, and how often clearly, by a one-sided t test."""
-        rows = []
-        for scenario in self.scenarios:
-            counts = self.outcome.counts(scenario.label)
-            scores = matching(self.scores, scenario.label)
-            place = scores.groupby("replicate").cumcount()
-            lead = clear_lead(self.clusters[scenario])
-            beaten = (place == 0) | (scores.difference < -lead * scores.difference_se)
-            clear = beaten.groupby(scores.replicate).transform("all")
-            for name in scenario.models:
-                won = (place == 0) & (scores.model == name)
-                rows.append(
-                    {**scenario.label, "model": name}
-                    | chance("best", won.sum(), counts["replicates"])
-                    | chance("clearly_best", (won & clear).sum(), counts["replicates"])
-                    | counts
-                )
-        return pd.DataFrame(rows)
-
-    def __repr__(self) -> str:
-        return self._printed(self.table)
-
-
 class Plan:
     """One population and one model, over a grid of designs."""
 
@@ -168,7 +122,7 @@ class Plan:
         own, keys = players.on(self._design), players.data_keys(study, design)
         cells = list(grid(self._design, sessions, vary or {}, variable_values(own)))
         running.check_size(len(cells))
-        self._about: dict[str, Any] = {"agents": fingerprint(own)}
+        self._about: dict[str, Any] = {"agents": digest(*own.identity)}
         if fits:
             self._about["model"] = [model_for(own, model, study).tables(), keys]
 
@@ -194,43 +148,3 @@ class Plan:
         if checkpoint and checkpoint.format == 1 and self._players.have_fitted_covariates:
             same_model = checkpoint.about["model"][0] == self._about.get("model", [None])[0]
             checkpoint.waive("agents", *["model"] * same_model)
-
-
-def run_model_recovery(
-    design: Design | Replay,
-    agents: Mapping[str, Source],
-    fitted: Mapping[str, Specification],
-    sessions: int | None,
-    vary: Vary | None,
-    settings: Running,
-    checkpoint: Checkpoint | None,
-) -> ModelRecoveryTables:
-    about: dict[str, Any] = {"model": {name: each.tables() for name, each in fitted.items()}}
-    sources = {name: AgentSource(each, settings.seed, design) for name, each in agents.items()}
-    own = {name: each.on(design) for name, each in sources.items()}
-    names = [name for each in own.values() for name in variable_values(each)]
-    cells = list(grid(design, sessions, vary or {}, names))
-    settings.check_size(len(cells) * len(agents))
-    tried: dict[Scenario, list[DryRun]] = {}
-    for name, players in sources.items():
-        about[f"agents {name!r}"] = fingerprint(own[name])
-        if checkpoint and checkpoint.format == 1 and players.have_fitted_covariates:
-            checkpoint.waive(f"agents {name!r}")
-        keys = players.data_keys(None, design)
-        for cell in cells:
-            named = cell._replace(label={"agents": name} | cell.label)
-            scenario = players.scenario(named, keys, lambda _: fitted)
-            tried[scenario] = dry_runs(scenario, settings)
-    units = {each: len(np.unique(clusters(own[0].data)[1])) for each, own in tried.items()}
-    outcome = run(design, tried, settings, about, checkpoint)
-    return ModelRecoveryTables(outcome, list(tried), settings, units)
-
-
-def usual_populations(design: Design | Replay) -> dict[str, Source]:
-    """The fit that is replayed; or else Table 1, without copying and with it."""
-    if isinstance(design, Replay):
-        return {"fitted": None}
-    table1 = read_toml(TABLE_1)
-    names = [each.name for each in Rules(social=()).parameters]
-    own = {table: {name: table1[table][name] for name in names} for table in ("typical", "sd")}
-    return {"asocial": {"model": {"social": []}, **own}, "social": table1}

@@ -1,11 +1,11 @@
 """Many replicates of several scenarios: checked first, saved as they finish, and resumed."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import Field, model_validator
@@ -17,14 +17,12 @@ from sociallearn.designs.consistency import already_played
 from sociallearn.designs.replay.study import Replay
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.sampling import Sampling, compile_sampler
-from sociallearn.models.rule import Rule
 from sociallearn.regression.bound_model import Quantity
 from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.fitting import to_be_reported
-from sociallearn.simulation.teams import Agents
-from sociallearn.studies.checkpoint import FORMAT, Checkpoint, digest
-from sociallearn.studies.scenario import Json, Replicate, Scenario, identity_of
-from sociallearn.studies.workers import on_cluster, on_cores
+from sociallearn.studies.checkpoint import FORMAT, Checkpoint
+from sociallearn.studies.scenario import Scenario, identity_of
+from sociallearn.studies.workers import Job, Json, on_cluster, on_cores
 from sociallearn.support.errors import InputError, blaming
 from sociallearn.support.folders import reserved
 from sociallearn.support.progress import announcing_compilation, progress_bar, say
@@ -40,19 +38,6 @@ _FORMAT_1 = (
     "These replicates were fitted by sociallearn 0.1.0, with its default priors, its handling of "
     "formulas, and any rule of your own as it then was. For today's figures, use another folder."
 )
-
-
-class Job(Protocol):
-    """A piece of work that any worker can do alone. It returns its name and its result."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def rules(self) -> list[type[Rule]]:
-        """Those that the user registered, which a worker has never heard of."""
-
-    def __call__(self) -> tuple[str, Json]: ...
 
 
 class Running(Settings):
@@ -204,11 +189,19 @@ def run(
         }
     numbers = range(1, running.replicates + 1)
     jobs = {
-        (scenario, number): scenario.replicate(number, running.seed, running.fitting)
+        (scenario, number): Job(
+            f"{scenario.key}-{number}",
+            scenario.replicate(number, running.seed, running.fitting),
+            scenario.own_rules,
+        )
         for number in numbers
         for scenario in tried
     }
-    caveats = _begin(checkpoint, about, code, list(jobs.values())) if checkpoint else []
+    caveats = (
+        _begin(checkpoint, about, code, tried, [job.name for job in jobs.values()])
+        if checkpoint
+        else []
+    )
     finished = complete(list(jobs.values()), checkpoint, running)
     replicates, rows = [], []
     for scenario in tried:
@@ -224,16 +217,18 @@ def run(
     )
 
 
-def _begin(checkpoint: Checkpoint, about: Json, code: Json, jobs: list[Replicate]) -> list[str]:
+def _begin(
+    checkpoint: Checkpoint, about: Json, code: Json, scenarios: Iterable[Scenario], names: list[str]
+) -> list[str]:
     """Returns what must be said of the replicates that are saved there."""
-    designs = [x.design for x in {job.scenario for job in jobs} if isinstance(x.design, Design)]
+    designs = [x.design for x in scenarios if isinstance(x.design, Design)]
     distortions = sorted(filter(None, (design.distortion for design in designs)))
-    if distortions and not all(checkpoint.find(job.name) for job in jobs):
+    if distortions and not all(map(checkpoint.find, names)):
         raise InputError(
             f"No replicates can be added, since in this design {distortions[0]} For plain normal "
             "payoffs, set whole_points = false and choose another folder."
         )
-    checkpoint.begin(about, code, (job.name for job in jobs))
+    checkpoint.begin(about, code, names)
     if checkpoint.format == FORMAT:
         return []
     return [
@@ -256,7 +251,7 @@ def complete(
     if not left:
         return finished
     if running.scheduler:
-        results = on_cluster(left, running.scheduler, {rule for job in left for rule in job.rules})
+        results = on_cluster(left, running.scheduler)
     else:
         results = on_cores(left, running.workers)
     with closing(results), progress_bar("Starting", running.progress) as update:
@@ -267,7 +262,3 @@ def complete(
             done = f"{label}: {len(finished):,} of {len(jobs):,}"
             update(completed=len(finished), total=len(jobs), description=done)
     return finished
-
-
-def fingerprint(agents: Agents) -> str:
-    return digest(*agents.identity)

@@ -12,7 +12,6 @@ import numpy as np
 from sociallearn.data.choices import Choices
 from sociallearn.designs import Design
 from sociallearn.designs.replay.study import Replay
-from sociallearn.models.registry import register
 from sociallearn.models.rule import Rule
 from sociallearn.models.specification import Specification
 from sociallearn.results.comparison import compare_fits
@@ -20,14 +19,14 @@ from sociallearn.results.fit import FittedModel
 from sociallearn.results.fitting import fit_model
 from sociallearn.results.kept_data import fingerprint
 from sociallearn.results.summary import describe
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.play import play_design, play_replay, read_simulated
-from sociallearn.simulation.teams import Agents
 from sociallearn.studies.checkpoint import digest
 from sociallearn.studies.performance import name_of, tails
 from sociallearn.studies.truth import Truth
+from sociallearn.studies.workers import Json
 from sociallearn.support.errors import InputError
 
-Json = dict[str, Any]
 _OF_OTHERS = re.compile(r"seen_|shown_(?!payoff_)|watched\d")
 
 
@@ -59,7 +58,6 @@ class Scenario:
 
     @property
     def own_rules(self) -> list[type[Rule]]:
-        """Those that the user registered, which a worker has never heard of."""
         models = [*self.models.values(), *(each.specification for each in self.agents.types)]
         return [rule for each in models for rule in each.model.users_rules]
 
@@ -67,33 +65,23 @@ class Scenario:
         rng = np.random.default_rng([seed, int(self.key, 16), number])
         data_seed, fit_seed = rng.integers(2**63, size=2).tolist()
         agents = self.agents.one_population(rng)
-        return Replicate(
-            f"{self.key}-{number}",
-            replace(self, agents=agents),
-            data_seed,
-            {**fitting, "seed": fit_seed},
-            self.own_rules,
-        )
+        return Replicate(replace(self, agents=agents), data_seed, {**fitting, "seed": fit_seed})
 
 
 @dataclass(frozen=True, eq=False)
 class Replicate:
-    name: str
     scenario: Scenario
     seed: int
     fitting: Mapping[str, Any]
-    rules: list[type[Rule]]
 
-    def __call__(self) -> tuple[str, Json]:
+    def __call__(self) -> Json:
         """With one model the result's rows are its estimates; with several, their scores."""
-        for rule in self.rules:
-            register(rule)
         try:
             data = self.data()
             fits = {name: self._fit(model, data) for name, model in self.scenario.models.items()}
         except InputError as error:  # as when a draw from a prior is too wild to play
-            return self.name, {"converged": False, "failed": True, "error": str(error), "rows": []}
-        return self.name, {
+            return {"converged": False, "failed": True, "error": str(error), "rows": []}
+        return {
             "converged": all(fit.converged for fit in fits.values()),
             "failed": any(fit.verdict.failed for fit in fits.values()),
             "error": "",

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import pandas as pd
-from scipy.stats import t
+from scipy.special import stdtrit
 
 
 class Difference(NamedTuple):
@@ -13,7 +13,7 @@ class Difference(NamedTuple):
     freedom: float
 
     def interval(self, probability: float) -> tuple[float, float]:
-        reach = float(t.isf((1 - probability) / 2, self.freedom)) * self.error
+        reach = float(stdtrit(self.freedom, (1 + probability) / 2)) * self.error
         return self.estimate - reach, self.estimate + reach
 
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
 
 import numpy as np
 
 from sociallearn.models.specification import Specification
 from sociallearn.regression.bound_model import LEVEL_TERMS, Quantity
 from sociallearn.regression.parameters import LINKS
+from sociallearn.simulation.agents import Agents
 from sociallearn.simulation.agents_file import typical_row
 from sociallearn.simulation.population import Population
-from sociallearn.simulation.teams import Agents
 from sociallearn.studies.performance import name_of
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
@@ -40,7 +39,7 @@ def varied(agents: Agents, values: Mapping[str, float]) -> Agents:
     if len(changes) < len(values):
         raise InputError(f"vary: two of {', '.join(values)} name the same thing.")
     types = [_with_fixed(_with_drawn(each, changes), changes) for each in agents.types]
-    return cast(Agents, replace(cast(Any, agents), types=types))
+    return replace(agents, types=types)
 
 
 def _is_level(quantity: Quantity) -> bool:

@@ -131,10 +131,10 @@ def _measured(
 
 
 def _overall(situations: Situations, choice: Ints, payoff: float) -> tuple[float, float, float]:
-    switched = pd.Series(choice != situations.previous)[
-        situations.counted & (situations.previous >= 0)
-    ]
-    return (choice == situations.best)[situations.counted].mean(), payoff, switched.mean()
+    def share(compare: np.ufunc, option: Ints) -> float:
+        return float(pd.Series(compare(choice, option)[situations.counted & (option >= 0)]).mean())
+
+    return share(np.equal, situations.best), payoff, share(np.not_equal, situations.previous)
 
 
 def _difference(values: Floats, interval: float) -> pd.DataFrame:

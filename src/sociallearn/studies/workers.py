@@ -2,18 +2,36 @@
 
 import pickle
 import sys
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import cloudpickle
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
+from sociallearn.models.registry import register
+from sociallearn.models.rule import Rule
 from sociallearn.support.errors import InputError
 from sociallearn.support.progress import say
 
+Json = dict[str, Any]
 Result = TypeVar("Result")
 
 _IDLE_SECONDS = 20  # after which a worker leaves, as it must if its run was killed
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A piece of work that any worker can do alone. It must pickle."""
+
+    name: str
+    work: Callable[[], Json]
+    rules: Sequence[type[Rule]]  # those that the user registered, which a worker has never heard of
+
+    def __call__(self) -> tuple[str, Json]:
+        for rule in self.rules:
+            register(rule)
+        return self.name, self.work()
 
 
 def on_cores(
@@ -26,15 +44,13 @@ def on_cores(
     yield from pool(delayed(job)() for job in jobs)
 
 
-def on_cluster(
-    jobs: Sequence[Callable[[], Result]], scheduler: str, carried: Iterable[type]
-) -> Generator[Result, None, None]:
-    """Results as they finish. The `carried` classes need not be installed on the workers."""
+def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[tuple[str, Json], None, None]:
+    """Results as they finish. The jobs' rules need not be installed on the workers."""
     try:
         from distributed import Client, as_completed
     except ImportError:
         raise InputError("A scheduler needs Dask: pip install 'dask[distributed]'") from None
-    parcels = _pack(jobs, {each.__module__ for each in carried})
+    parcels = _pack(jobs)
     try:
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -48,7 +64,8 @@ def on_cluster(
             future.release()  # or Dask would compute it again if its worker died
 
 
-def _pack(jobs: Iterable[object], carried: set[str]) -> list[bytes]:
+def _pack(jobs: Sequence[Job]) -> list[bytes]:
+    carried = {rule.__module__ for job in jobs for rule in job.rules}
     names = carried - cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in names if name in sys.modules]
     for module in modules:

@@ -2,36 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from sociallearn.models.registry import register
 from sociallearn.models.rule import Rule
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.validation.finding import Finding
 from sociallearn.studies.checkpoint import Checkpoint, digest
 from sociallearn.studies.runner import Running, complete
-from sociallearn.studies.scenario import Json
+from sociallearn.studies.workers import Job, Json
 from sociallearn.support.errors import InputError
 
 Work = Callable[[int], Json]  # from a seed; it must pickle
 
 
-@dataclass(frozen=True, eq=False)
-class _Job:
-    name: str
-    work: Work
-    seed: int
-    rules: list[type[Rule]]
-
-    def __call__(self) -> tuple[str, Json]:
-        for rule in self.rules:
-            register(rule)
-        try:
-            return self.name, self.work(self.seed)
-        except InputError as error:
-            return self.name, {"error": str(error)}
+def _attempt(work: Work, seed: int) -> Json:
+    try:
+        return work(seed)
+    except InputError as error:
+        return {"error": str(error)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +38,11 @@ class Repeater:
         key, jobs = digest(label), []
         for number in range(1, times + 1):
             rng = np.random.default_rng([self.running.seed, int(key, 16), number])
-            jobs.append(_Job(f"{key}-{number}", work, int(rng.integers(2**63)), self.rules))
+            jobs.append(
+                Job(
+                    f"{key}-{number}", partial(_attempt, work, int(rng.integers(2**63))), self.rules
+                )
+            )
         finished = complete(jobs, self.checkpoint, self.running, label)
         results = [finished[job.name] for job in jobs]
         errors = [each["error"] for each in results if "error" in each]

@@ -12,9 +12,10 @@ from sociallearn.results.applied_model import AppliedModel
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.validation.control import AgainstControl
 from sociallearn.results.validation.finding import Finding
-from sociallearn.studies.scenario import Json
+from sociallearn.simulation.fitted import agents_from
 from sociallearn.studies.validation.check import Repeater
 from sociallearn.studies.validation.replays import remarks, replay_and_fit
+from sociallearn.studies.workers import Json
 
 _MOST_VARYING = 6  # biases that vary by individual; more would be slow, and each say little
 
@@ -29,15 +30,15 @@ class NullReplay:
     )
 
     def __call__(self, fit: FittedModel, repeat: Repeater) -> Finding:
-        replay, agents, times = Replay(fit.data), _asocial(fit), repeat.running.replicates
-        (fitted,) = repeat("The asocial fit", partial(_fit, agents, fit.data), 1)
-        work = partial(replay_and_fit, fit.social, replay, agents, np.array(fitted["population"]))
-        results = repeat("Null replays", work, times)
+        replay, model, times = Replay(fit.data), _asocial(fit), repeat.running.replicates
+        (fitted,) = repeat("The asocial fit", partial(_fit, model, fit.data), 1)
+        agents = agents_from(model, fit.data, np.array(fitted["population"]))
+        results = repeat("Null replays", partial(replay_and_fit, fit.social, replay, agents), times)
         found = AgainstControl("null replays", fit.social, fit.draws.pooled, results, fit.interval)
         lines = found.sentences("that of asocial agents")
         if found.passed is False:
             lines.append("Agents who ignore each other could have produced such an estimate.")
-        biased = len(agents.bound.parameters.keys() - fit.bound.parameters.keys()) > 0
+        biased = len(model.bound.parameters.keys() - fit.bound.parameters.keys()) > 0
         method = (
             f"Agents from an asocial fit{' with option biases' * biased} replayed the study's "
             f"schedule {len(results)} times, and the social model was fitted to each replay."

@@ -9,6 +9,7 @@ from sociallearn.designs.replay.study import Replay
 from sociallearn.regression.population import draw_population
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.validation.finding import Finding, Row
+from sociallearn.simulation.fitted import agents_from
 from sociallearn.studies.performance import tails
 from sociallearn.studies.validation.check import Repeater
 from sociallearn.studies.validation.replays import remarks, replay_and_fit
@@ -31,8 +32,8 @@ class Recovery:
 
     def __call__(self, fit: FittedModel, repeat: Repeater) -> Finding:
         social, replay, times = fit.social, Replay(fit.data), repeat.running.replicates
-        work = partial(replay_and_fit, social, replay, fit.model, fit.draws.pooled)
-        results = repeat("Recovery replays", work, times)
+        agents = agents_from(fit.model, fit.data, fit.draws.pooled)
+        results = repeat("Recovery replays", partial(replay_and_fit, social, replay, agents), times)
         truths = social.of(fit.draws.pooled[[each["source"] for each in results]])
         rng = np.random.default_rng(repeat.running.seed)
         with np.errstate(over="ignore", invalid="ignore"):  # wide priors
