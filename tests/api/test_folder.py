@@ -225,3 +225,22 @@ def test_a_released_fit_can_be_saved_again_unchanged(tmp_path, no_report, name):
     again = sl.load(tmp_path)
     pd.testing.assert_frame_equal(again.summary(), released.summary())
     assert str(again.model) == str(released.model)
+
+
+def test_a_log_likelihood_that_would_fill_the_memory_is_refused(fit, saved, monkeypatch):
+    size = sl.export(saved, "loglik").memory_usage().sum()
+    monkeypatch.setattr("sociallearn.results.export.available_memory", lambda: size)
+    for ask in (lambda: sl.export(fit, "loglik"), lambda: fit.to_arviz(log_likelihood=True)):
+        with pytest.raises(sl.InputError, match="no room"):
+            ask()
+
+
+def test_a_lone_folder_is_not_compared_letter_by_letter(saved):
+    with pytest.raises(sl.InputError, match="two or more"):
+        sl.compare(str(saved))
+
+
+def test_a_study_file_without_its_data_is_not_passed_over(saved, tmp_path):
+    options = ["--what", "checks", "--study", "study.toml", "--out", str(tmp_path / "a.png")]
+    result = CliRunner().invoke(main, ["plot", str(saved), *options])
+    assert result.exit_code == 2 and "--data" in result.output

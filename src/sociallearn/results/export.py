@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from sociallearn.inference.likelihood import Likelihood
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.overview import overview
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
+from sociallearn.support.memory import available_memory
 from sociallearn.support.version import __version__
 
 if TYPE_CHECKING:
     import xarray as xr
 
-_MOST_CELLS = 500_000_000
+_BYTES_PER_CELL = 24  # with the copies that tabulating and writing make
 
 
 def export_table(fit: FittedModel, what: str) -> pd.DataFrame:
@@ -97,13 +99,17 @@ def _loglik(fit: FittedModel) -> pd.DataFrame:
 def _pointwise(fit: FittedModel) -> dict[str, Floats]:
     """Of each choice, and apart from that of its tick, since a rival may predict no ticks."""
     scored, whole = fit.data.scored, fit.draws.whole
-    if scored.sum() * len(whole) > _MOST_CELLS:
-        raise InputError(f"That would be over {_MOST_CELLS:,} numbers. Use `compare` instead.")
-    choices = np.array([each[scored] for each in fit.likelihood.of_choices.pointwise(whole)])
-    if fit.likelihood.of_choices is fit.likelihood:
-        return {"choice": choices}
-    both = np.array([each[scored] for each in fit.likelihood.pointwise(whole)])
-    return {"choice": choices, "tick": both - choices}
+    has_ticks = fit.likelihood.of_choices is not fit.likelihood
+    cells = int(scored.sum()) * len(whole) * (1 + has_ticks)
+    if cells > available_memory() // _BYTES_PER_CELL:
+        raise InputError(f"There is no room for {cells:,} numbers. Use `compare` instead.")
+
+    def matrix(likelihood: Likelihood) -> Floats:
+        rows = (each[scored] for each in likelihood.pointwise(whole))
+        return np.fromiter(rows, (float, scored.sum()), len(whole))
+
+    choices = matrix(fit.likelihood.of_choices)
+    return {"choice": choices} | ({"tick": matrix(fit.likelihood) - choices} if has_ticks else {})
 
 
 def _by_draw(fit: FittedModel, values: Floats, names: list[str]) -> pd.DataFrame:
@@ -112,4 +118,4 @@ def _by_draw(fit: FittedModel, values: Floats, names: list[str]) -> pd.DataFrame
     index = pd.DataFrame(
         {".chain": chain + 1, ".iteration": iteration + 1, ".draw": np.arange(len(values)) + 1}
     )
-    return pd.concat([index, pd.DataFrame(values, columns=names)], axis=1)
+    return pd.concat([index, pd.DataFrame(values, columns=names, copy=False)], axis=1)

@@ -283,7 +283,7 @@ class FittedModel:
         --------
         >>> table = fit.trials()
         """
-        return trials_table(self.likelihood, self.draws.whole)
+        return trials_table(self.likelihood, self.draws.whole, self.sampling.cores)
 
     def resume(self, max_draws: int | None = None, *, progress: bool = True) -> Self:
         """Go on sampling a fit that was interrupted, or that reached its cap.

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.data.spec import texts_in
@@ -18,9 +19,11 @@ _DRAWS_FOR_FIGURES = 200
 _OWN_KEYS = ("individual", "group", "block", "trial", "time", "order", "payoff")
 
 
-def trials_table(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
+def trials_table(likelihood: Likelihood, whole: Floats, cores: int | None) -> pd.DataFrame:
     """Posterior means. `copied` is the share of the choice's probability that is social."""
-    parts = [_means(part, whole) for part in likelihood.in_parts(_ROWS_AT_ONCE)]
+    pieces = likelihood.in_parts(_ROWS_AT_ONCE)
+    parts = [_means(next(pieces), whole)]  # by itself, since it may have to compile
+    parts += Parallel(cores or -1, "threading")(delayed(_means)(each, whole) for each in pieces)
     choices = likelihood.choices
     labels = choices.table[["individual", "trial"]].assign(
         row=choices.source_row, choice=pd.Categorical.from_codes(choices.choice, choices.options)
