@@ -1,10 +1,12 @@
-"""What users wait for besides gradients: start-up, compilation, chains side by side, the demo.
+"""What users wait for besides gradients: start-up, compilation, chains side by side, the report.
 
 python -m benchmarks.waiting
 """
 
+import pickle
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -23,6 +25,18 @@ Chains.adapt = lambda self, run, _: adapt(self, run, lambda _: os._exit(0))
 main()
 """
 
+# Runs the command, with the draws of a saved fit in place of sampling.
+ALL_BUT_SAMPLING = """
+import pickle, sys
+from sociallearn.cli.main import main
+def start(*arguments, draws=sys.argv.pop(1), begin=main.callback, **keywords):
+    begin(*arguments, **keywords)
+    from sociallearn.results import unfinished
+    unfinished.sample = lambda *_: pickle.load(open(draws, "rb"))
+main.callback = start
+main()
+"""
+
 
 def steps_a_second(data, cores):
     model = sl.EWA.named("baseline")
@@ -37,6 +51,9 @@ def main():
     print(f"Four chains on two cores, against one core: {two / one:.2f}×")
     with tempfile.TemporaryDirectory() as folder:
         fit = ["fit", file, "--model", "baseline", "--out", f"{folder}/run"]
+        stored = sl.EWA.named("baseline").fit(data, draws=250, strangers=False, progress=False)
+        (draws := Path(folder) / "draws").write_bytes(pickle.dumps(stored.draws))
+        around = [sys.executable, "-c", ALL_BUT_SAMPLING, draws, *fit, "--no-strangers"]
         for label, arguments, times in (
             ("--help", [*common.COMMAND, "--help"], 5),
             (
@@ -45,6 +62,7 @@ def main():
                 1,
             ),
             ("Until sampling starts", [sys.executable, "-c", UNTIL_SAMPLING, "", *fit], 3),
+            ("All but sampling, with 1,000 draws", [*around, "--overwrite"], 3),
             ("Demo", [*common.COMMAND, "demo", "--out", f"{folder}/demo", "--overwrite"], 1),
         ):
             seconds = np.median([common.run_process(arguments)[0] for _ in range(times)])
