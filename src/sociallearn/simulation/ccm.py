@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -131,17 +130,13 @@ def team_of_numbers(parameters: Parameters, schedule: Schedule) -> "CCMTeam":
     _refuse_unplayable(schedule)
     parameters.traits(schedule)  # so that any refusal comes before the play
     return CCMTeam(
-        partial(_same_in_each, parameters, schedule),
+        lambda sessions: parameters.traits(schedule, sessions.stop - (sessions.start or 0)),
         (parameters.fixed_dummies, parameters.random_dummies),
         schedule.neighbours,
         len(schedule.options),
         {},
         may_diverge=False,
     )
-
-
-def _same_in_each(parameters: Parameters, schedule: Schedule, sessions: slice) -> Traits:
-    return parameters.traits(schedule, sessions.stop - (sessions.start or 0))
 
 
 def _refuse_unplayable(schedule: Schedule) -> None:
