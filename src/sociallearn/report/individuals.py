@@ -35,13 +35,13 @@ def individuals_figure(fit: FittedModel, names: Sequence[str]) -> Figure:
     part = fit.likelihood.part(np.isin(everyone, names))
     data, probability = part.choices, choice_probabilities(part, fit.draws)
     # Beyond the palette, the options that were chosen least share one line.
-    chosen = np.bincount(data.choice[data.choice != MISSED], minlength=len(options))
+    chosen = np.bincount(data.choice[data.made], minlength=len(options))
     named = np.sort(np.argsort(-chosen, kind="stable")[: len(COLOURS)])
     line = np.full(len(options), len(named))
     line[named] = np.arange(len(named))
     labels = [*(options[each] for each in named), "any other"][: line.max() + 1]
     probability = probability @ np.eye(len(labels))[line]
-    choice = np.where(data.choice == MISSED, MISSED, line[data.choice])
+    choice = np.where(data.made, line[data.choice], MISSED)
     figure = Figure()
     titles = [f"Individual {name}" for name in names]
     for name, axes in zip(names, panels(figure, titles, width=3.6), strict=True):

@@ -29,7 +29,7 @@ _CUE_NAMING = ("from", "same", "columns")
 
 def kept_data(data: Choices, model_columns: Iterable[str]) -> Choices:
     """With only the columns that the study or the model uses, and those of our own choice table."""
-    study = set(_study_columns(data.description.get("data", {})))
+    study = set(_study_columns(data.data_keys))
     used = {*model_columns, *study}
     if "individual" in study:
         used.add("individual_in_file")

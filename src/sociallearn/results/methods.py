@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sociallearn.data.choices import MISSED
 from sociallearn.data.wording import counted
 from sociallearn.inference.diagnostics import RULES, shortfall
 from sociallearn.models.description import prior_lines
@@ -53,13 +52,13 @@ def _data(fit: FittedModel) -> Iterator[str]:
         f"We modelled {data.scored.sum():,} choices among {len(data.options)} options by "
         f"{counted(people, 'individual')}."
     )
-    if missed := int((data.choice == MISSED).sum()):
+    if missed := int((~data.made).sum()):
         yield f"The data also had {counted(missed, 'missed trial')}, with no likelihood."
-    if unscored := int((~data.fitted & (data.choice != MISSED)).sum()):
+    if unscored := int((~data.fitted & data.made).sum()):
         yield f"Individuals also learnt from {counted(unscored, 'choice')} that we did not fit."
     if left_out := len(data.description.get("left_out", ())):
         yield f"We left out {counted(left_out, 'individual')} with too few choices to fit."
-    if kept := data.description.get("data", {}).get("keep_rows"):
+    if kept := data.data_keys.get("keep_rows"):
         yield f"Only rows with {kept} were used."
     if data.starts.sum() > len(data.individuals):
         yield "Learning started afresh in each block."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from sociallearn.data.choices import MISSED, Choices
+from sociallearn.data.choices import Choices
 from sociallearn.data.spec import texts_in
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
@@ -43,7 +43,7 @@ def choice_probabilities(likelihood: Likelihood, draws: Draws) -> Floats:
 
 def _own_columns(choices: Choices, taken: Collection[str]) -> pd.DataFrame:
     """The data's keys and payoff under the user's names, so that the two tables can be joined."""
-    keys, table, columns = choices.description.get("data", {}), choices.table, {}
+    keys, table, columns = choices.data_keys, choices.table, {}
     dated = keys.get("time", ()) if choices.description.get("dates") else ()
     for name in texts_in([keys.get(key) for key in _OWN_KEYS]):
         stored = "individual_in_file" if name == "individual" else name
@@ -76,7 +76,7 @@ def _means(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
     mean[mean[:, -1] == 0, 2 * options : 3 * options] = np.nan  # there was nothing to copy
     names = [f"{part}[{option}]" for part in _PER_OPTION for option in choices.options]
     numbers = pd.DataFrame(mean, columns=[*names, "social_weight"])
-    numbers["copied"] = np.where(choices.choice == MISSED, np.nan, copied / len(whole))
+    numbers["copied"] = np.where(choices.made, copied / len(whole), np.nan)
     if names := list(likelihood.trial.published):
         for name in set(names) & {*numbers, "individual", "trial", "row", "choice"}:
             raise InputError(f"A rule publishes {name!r}, which the table of trials has already.")
