@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import mpmath as mp
+import numba
 import numpy as np
 import oracle
 import pytest
@@ -15,14 +16,15 @@ from studies import (
 )
 
 import sociallearn as sl
+from sociallearn.compiler.lanes import DOUBLE, SINGLE
 from sociallearn.data.subset import subset
 from sociallearn.inference import pooling
-from sociallearn.inference.density import _log_density
-from sociallearn.inference.likelihood import run
-from sociallearn.inference.sampler import block
+from sociallearn.inference.density import Posterior, _log_density
+from sociallearn.inference.sampler import block, hmc
 from sociallearn.inference.trade_offs import trade_offs
 from sociallearn.regression.population import draw_population, draw_varying
 from sociallearn.regression.transforms.tables import non_centred, ordered_terms
+from sociallearn.support.jit import call_at
 
 NAMES = [
     "social_weight",
@@ -294,15 +296,22 @@ def test_correlations_too_near_singular_to_be_stored_are_never_entered_and_give_
     assert np.isfinite(centred(plain).position(plain.values(position), position)).all()
 
 
+@numba.njit
+def store(partial, values):
+    call_at(partial.store, (partial, values))
+
+
 @pytest.mark.parametrize("kind", ["slopes", "groupings", "monotonic", "heavy tails", "unpooled"])
-def test_a_blocks_density_is_the_whole_one_along_the_coordinates_that_it_may_move(
-    kind, monkeypatch
+@pytest.mark.parametrize("precision", [DOUBLE, SINGLE], ids=["double", "single"])
+def test_a_block_is_steered_by_the_whole_gradient_along_the_coordinates_that_it_may_move(
+    kind, precision, monkeypatch
 ):
     keys, places = TERMS.get(kind), [0, 1]  # social_weight and conformity
     if kind == "unpooled":  # so that the block holds a loop over the demonstrations
         monkeypatch.setattr(pooling, "_MOST_POOLS", 1)
         keys, places = {"social": ["conformity", "age"]}, [1, 2, 3]
-    posterior = posterior_of(sl.EWA(**keys), read_table(random_table(1)))
+    likelihood = posterior_of(sl.EWA(**keys), read_table(random_table(1))).likelihood
+    posterior = Posterior(likelihood, precision=precision)
     position = posterior.starting_point(1)
     last = {
         sd: 1
@@ -313,11 +322,14 @@ def test_a_blocks_density_is_the_whole_one_along_the_coordinates_that_it_may_mov
         replace(non_centred(posterior.bound), terms=ordered_terms(posterior.bound, last))
     )
     moves = block.movable(posterior, places, position)
-    partial, gradient = posterior.block(np.array(places)), np.empty(len(position))
-    run(partial.work, partial.kernel, posterior.values(position))
-    position += 0.3 * moves
-    whole, slopes = posterior.log_density()(position)
-    assert moves.any() and _log_density(partial.density, position, gradient) == pytest.approx(whole)
-    np.testing.assert_allclose(gradient[moves], slopes[moves], atol=1e-9)
-    position += 0.3 * ~moves
-    assert _log_density(partial.density, position, gradient) != posterior.log_density()(position)[0]
+    metric = hmc.Hamiltonian(moves * 1.0, np.empty(0, np.int64), np.empty((0, 0)), 1.0)
+    steering = block.Steering([posterior])
+    (partial,), gradient = steering.of(block.Block(np.array(places), metric, 1)), 0 * position
+    store(partial, posterior.values(position))
+    tolerance, gaps = 1e-9 if precision is DOUBLE else 1e-3, []
+    for shift in (0, 0.3):
+        whole, slopes = posterior.log_density()(position + shift * moves)
+        gaps.append(whole - _log_density(partial.density, position + shift * moves, gradient))
+        np.testing.assert_allclose(gradient[moves], slopes[moves], atol=tolerance)
+    assert moves.any() and gaps[0] == pytest.approx(gaps[1], abs=tolerance)
+    assert gaps[0] < -1  # the trials that were left out

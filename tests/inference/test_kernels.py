@@ -122,7 +122,8 @@ def largest_drift(kernel, pairs, tuning):
     for values, posterior, scorer in pairs:
         state = State(values.copy(), np.zeros(len(values)))
         posterior.centre(tuning.centring)
-        partial = posterior.block(tuning.block.parameters)
+        steering = block.Steering([posterior])
+        (partial,) = steering.of(tuning.block)
         advance(
             *(kernels, posterior.density, scorer, partial, tuning, state, rng),
             *(np.array([0.4, 0.8]), 0.8, 8 * (kernel is not jumps), np.zeros(moves)),
@@ -144,18 +145,35 @@ def test_a_kernel_keeps_the_joint_distribution(kernel, varying):
 
 @pytest.mark.parametrize("kernel", BROKEN, ids=lambda each: each.__name__.split(".")[-1])
 def test_a_broken_acceptance_ratio_fails_that_test(kernel, monkeypatch):
-    joint, names = joint_draws("Normal"), dict(vars(kernel))
-    source, (right, wrong) = inspect.getsource(kernel.step.py_func), BROKEN[kernel]
+    joint = joint_draws("Normal")
+    replace_in_step(kernel, *BROKEN[kernel], monkeypatch)
+    assert largest_drift(kernel, *joint)[0] > LIMIT
+
+
+def replace_in_step(kernel, right, wrong, monkeypatch):
+    source, names = inspect.getsource(kernel.step.py_func), dict(vars(kernel))
     assert source.count(right) == 1
     exec(source.removeprefix("@routine").replace(right, wrong), names)
     broken = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
     monkeypatch.setattr(kernel, "step", broken(names["step"]))
-    assert largest_drift(kernel, *joint)[0] > LIMIT
 
 
-def test_a_block_that_moves_what_its_density_holds_fails_that_test(monkeypatch):
-    monkeypatch.setattr(block, "movable", lambda _, __, position: np.ones(len(position), bool))
-    assert largest_drift(block, *joint_draws("Normal"))[0] > LIMIT
+@pytest.fixture
+def wrongly_steered(monkeypatch):
+    """By the first half of the trials alone."""
+    early = np.tile(np.arange(TRIALS) < TRIALS // 2, PEOPLE)
+    monkeypatch.setattr(Likelihood, "informed", lambda _: {"sensitivity": early})
+
+
+def test_a_block_that_is_steered_wrongly_keeps_the_joint_distribution_too(wrongly_steered):
+    drift, moved = largest_drift(block, *joint_draws("Normal"))
+    assert drift < LIMIT and moved > 0.5
+
+
+def test_a_block_that_is_accepted_by_its_steering_fails_that_test(wrongly_steered, monkeypatch):
+    joint = joint_draws("Normal")
+    replace_in_step(hmc, "if stands_in and not", "if False and not", monkeypatch)
+    assert largest_drift(block, *joint)[0] > LIMIT
 
 
 # These suit a very slow learner and a very fast one, and are e^300 times less likely in between.

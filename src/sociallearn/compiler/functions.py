@@ -18,6 +18,11 @@ def _is(value: Value, number: float) -> bool:
 def add(left: Value, right: Value) -> Value:
     if _is(left, 0) or _is(right, 0):
         return right if _is(left, 0) else left
+    if left.operation == right.operation == "where" and left.inputs[0] is right.inputs[0]:
+        # An adjoint is often split between two branches, and then joined again.
+        for one, other in ((left.inputs, right.inputs), (right.inputs, left.inputs)):
+            if _is(one[1], 0) and _is(other[2], 0):
+                return _choose(one[0], other[1], one[2], left.detail or right.detail)
     return record("add", left, right)
 
 

@@ -17,6 +17,7 @@ from sociallearn.inference.density import Posterior
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.run import MOST_STEPS, Run, Window
 from sociallearn.inference.sampler.adaptation import Adaptation
+from sociallearn.inference.sampler.block import Steering
 from sociallearn.inference.sampler.hmc import STATISTICS
 from sociallearn.inference.sampler.state import State
 from sociallearn.inference.sampler.transition import advance, compile_kernels
@@ -37,7 +38,7 @@ class Chains:
         self._adaptation = Adaptation(self._posteriors[0])
         scored = any(each.within_individuals for each in likelihood.bound.groupings.values())
         self._scorers = [each.scorer(scored) for each in self._posteriors]
-        self._batch = 2
+        self._steering, self._batch = Steering(self._posteriors), 2
 
     def start(self, seed: int, warm_up: tuple[Window, ...], target_acceptance: float) -> Run:
         posterior = self._posteriors[0]
@@ -99,7 +100,7 @@ class Chains:
         for posterior in self._posteriors:
             posterior.centre(tuning.centring)
         densities = [posterior.density for posterior in self._posteriors]
-        partials = [posterior.block(tuning.block.parameters) for posterior in self._posteriors]
+        partials = self._steering.of(tuning.block)
         kernels = compile_kernels(densities[0], self._scorers[0], tuning)
         states, step_sizes = State(*map(np.copy, run.states)), run.step_sizes.copy()
         widths = bound.size, len(bound.quantities)

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from sociallearn.compiler.kernel import Kernel
 from sociallearn.compiler.lanes import DOUBLE, LANES, SINGLE, Precision
 from sociallearn.inference.likelihood import Likelihood, Workspace, log_likelihood, run
-from sociallearn.inference.partial import PartialGradient
 from sociallearn.regression.transforms.parameter_vector import (
     constrain,
     pull_back,
@@ -61,16 +60,6 @@ class Scorer(Struct):
     score: Address = 0  # of (scorer, parameter vector, totals), which it overwrites
 
 
-class BlockDensity(Struct):
-    """What one thread needs to move a few parameters, with the others held."""
-
-    density: Density  # right only for their coordinates, and only once `store` has run
-    work: Workspace  # for all the parameters
-    kernel: Kernel
-    stored: NDArray[np.uint8]  # the memory that the kernel writes to
-    store: Address  # of (work, kernel, parameter vector)
-
-
 class Posterior:
     """For one thread. In single `precision` only the trials are: sums over them, and all else,
     stay double. Without `centring`, varying effects are non-centred."""
@@ -86,7 +75,6 @@ class Posterior:
         if centring:
             self.centre(centring)
         self._fast_buffers = likelihood.fast_buffers(precision)
-        self._blocks: dict[bytes, BlockDensity] = {}
 
     def centre(self, centring: Centring) -> None:
         self.transform = replace(self.transform, centring=centring)
@@ -149,26 +137,6 @@ class Posterior:
             address_of(log_likelihood, fast, 0, vector, vector),
         )
         return replace(density, log_density=address_of(_log_density, density, vector, vector))
-
-    def block(self, places: Ints) -> BlockDensity:
-        """For the parameters at these places. With none, it must not be used."""
-        if (key := places.tobytes()) not in self._blocks:
-            self._blocks[key] = self._block(places)
-        block = self._blocks[key]
-        return replace(block, density=replace(block.density, transform=self.transform))
-
-    def _block(self, places: Ints) -> BlockDensity:
-        likelihood, buffers, density = self.likelihood, self._fast_buffers, self._density
-        if not len(places):
-            return BlockDensity(density, density.fast, 0, np.empty(0, np.uint8), 0)
-        partial = PartialGradient(buffers.trial, places)
-        storing, kernel = partial.kernels()
-        work = likelihood.workspace(buffers, len(partial.stored))
-        work, stored = replace(work, results=density.fast.results), work.results.view(np.uint8)
-        own = replace(work, layout=work.layout.restricted(buffers.cells[:, places]))
-        density = replace(density, fast=own, fast_kernel=kernel)
-        store = address_of(run, work, storing, np.empty(0))
-        return BlockDensity(density, work, storing, stored.reshape(-1), store)
 
     def scorer(self, needed: bool) -> Scorer:
         """If it is not `needed`, nothing is compiled, and it must not be called."""

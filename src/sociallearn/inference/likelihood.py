@@ -1,6 +1,7 @@
 """The likelihood of the choices, given the parameter vector of a bound model."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +18,7 @@ from sociallearn.inference.linear_predictor import (
     make_predictor,
     pull_back_predictor,
 )
-from sociallearn.inference.packing import fill_buffers, pack
+from sociallearn.inference.packing import Packing, fill_buffers, pack_series
 from sociallearn.inference.parameter_layout import ParameterLayout, distinct, lay_out
 from sociallearn.inference.pooling import Pools, pool
 from sociallearn.models.buffers import TrialBuffers, lanes_of
@@ -63,10 +64,19 @@ class Likelihood:
             name: each.level_of(table) for name, each in bound.groupings.items()
         }
         covariates = (table[name].factorize()[0] for name in bound.factors)
-        self.packing = pack(choices, distinct(covariates, len(table))[0])
-        self.buffers = fill_buffers(choices, table, self.trial, self.packing, {})
-        self.layout, self.buffers.cells[:] = lay_out(bound, table, self.levels, self.packing)
+        self._arrange(pack_series(choices, distinct(covariates, len(table))[0]))
+
+    def _arrange(self, packing: Packing) -> None:
+        self.packing = packing
+        self.buffers = fill_buffers(self.choices, self.rows, self.trial, packing, {})
+        self.layout, self.buffers.cells[:] = lay_out(self.bound, self.rows, self.levels, packing)
         self._fast_buffers_by_precision: dict[Precision, TrialBuffers] = {}
+
+    def rearranged(self, packing: Packing) -> "Likelihood":
+        """With its rows in other places, for kernels that carry no state from trial to trial."""
+        other = copy(self)
+        other._arrange(packing)
+        return other
 
     @cached_property
     def of_choices(self) -> "Likelihood":

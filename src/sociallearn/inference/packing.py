@@ -21,7 +21,7 @@ _WHERE_EMPTY = {"choice": MISSED, "starts": 1, "scored": 0, "anyone": 0}
 @dataclass(frozen=True, eq=False)
 class Packing:
     row: Ints  # (steps, LANES): the data's row in each place, or EMPTY
-    step: Ints  # (rows,): the place of each row
+    step: Ints  # (rows,): the place of each row, or EMPTY if it is left out
     lane: Ints
     stretches: Ints  # where each run of steps starts, and the last one ends
 
@@ -30,16 +30,13 @@ class Packing:
         return results[self.step, :, self.lane]
 
 
-def pack(choices: Choices, pattern: Ints) -> Packing:
-    """Long sequences go side by side, and short ones fill what is left of a lane.
+def pack(first: Ints, signature: Ints, rows: Ints, size: int) -> Packing:
+    """Of some `rows` among `size`, in sequences that each begin at one of the places `first`.
 
-    Those whose rows have the same run of `pattern` become neighbours, and can share parameters.
+    Long sequences go side by side, and short ones fill what is left of a lane. Those with the same
+    `signature` become neighbours, and can share parameters.
     """
-    first = np.flatnonzero(choices.starts)
-    length = np.diff(first, append=len(choices))
-    signature = np.add.reduceat(
-        pd.util.hash_array(pattern * len(choices) + choices.position), first
-    )
+    length = np.diff(first, append=len(rows))
     order = np.lexsort((signature, -length))
     lengths, place = length[order].tolist(), np.empty((len(first), 2), np.int64)
     longest, shortest, stretches = 0, len(first) - 1, [0]
@@ -54,11 +51,18 @@ def pack(choices: Choices, pattern: Ints) -> Packing:
                 place[order[shortest]] = step, lane
                 step, shortest = step + lengths[shortest], shortest - 1
         stretches.append(end)
-    rows = np.arange(len(choices))
-    row = np.full((stretches[-1], LANES), EMPTY)
-    steps, lanes = np.repeat(place[:, 0] - first, length) + rows, np.repeat(place[:, 1], length)
-    row[steps, lanes] = rows
-    return Packing(row, steps, lanes, np.array(stretches))
+    row, step_of, lane_of = np.full((stretches[-1], LANES), EMPTY), *np.full((2, size), EMPTY)
+    step_of[rows] = np.repeat(place[:, 0] - first, length) + np.arange(len(rows))
+    lane_of[rows] = np.repeat(place[:, 1], length)
+    row[step_of[rows], lane_of[rows]] = rows
+    return Packing(row, step_of, lane_of, np.array(stretches))
+
+
+def pack_series(choices: Choices, pattern: Ints) -> Packing:
+    """Each individual's trials in order, beside those whose rows have the same run of `pattern`."""
+    first, size = np.flatnonzero(choices.starts), len(choices)
+    signature = np.add.reduceat(pd.util.hash_array(pattern * size + choices.position), first)
+    return pack(first, signature, np.arange(size), size)
 
 
 def fill_buffers(
@@ -87,9 +91,11 @@ def fill_buffers(
     for name, entry in trial.inputs["number"]:
         buffers.number(name, entry)[:] = by_row(name)[:, entry][row]
     if seen:
-        slot = np.repeat(buffers.slot_start[packing.step] - seen.start[:-1], demonstrators)
-        slot, lane = slot + np.arange(len(slot)), np.repeat(packing.lane, demonstrators)
-        buffers.slot_choice[slot, lane] = seen.choice
+        kept = np.flatnonzero(packing.step[seen.watcher] != EMPTY)
+        watcher = seen.watcher[kept]
+        slot = buffers.slot_start[packing.step[watcher]] + kept - seen.start[watcher]
+        lane = packing.lane[watcher]
+        buffers.slot_choice[slot, lane] = seen.choice[kept]
         for column, (name, _) in enumerate(trial.inputs["slot_number"]):
-            buffers.slot_attributes[slot, column, lane] = demonstration_input(choices, name)
+            buffers.slot_attributes[slot, column, lane] = demonstration_input(choices, name)[kept]
     return buffers

@@ -79,8 +79,9 @@ def lay_out(
     bound: BoundModel, table: pd.DataFrame, levels: Mapping[str, Ints], packing: Packing
 ) -> tuple[ParameterLayout, Ints]:
     """The layout, and which cell holds each parameter at each step."""
-    # An empty place borrows from the first lane, which is never empty.
-    row = np.where(packing.row == EMPTY, packing.row[:, :1], packing.row)
+    # An empty place keeps the row that its lane had last, and so makes no new cell.
+    step = np.where(packing.row == EMPTY, 0, np.arange(len(packing.row))[:, None])
+    row = np.take_along_axis(packing.row, np.maximum.accumulate(step), axis=0)
     sums: list[dict[str, int]] = []
     indices, weights = [np.empty(0, np.uint32)], [np.empty(0)]
 

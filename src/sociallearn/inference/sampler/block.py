@@ -3,15 +3,21 @@
 Choices often say little about how demonstrators are weighed. Those parameters need long
 trajectories, and yet are a small part of each trial's arithmetic. So the others are held while they
 move, and the trajectory that moves everything can be short. The step is `hmc.step`, with a metric
-that is 0 for what is held.
+that is 0 for what is held. The cheap gradient only steers: the whole density decides on acceptance.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sociallearn.inference.density import Posterior
-from sociallearn.inference.partial import PartialGradient
+from sociallearn.inference.partial import (
+    PartialDensity,
+    PartialGradient,
+    PartialLikelihood,
+    no_partial_density,
+)
 from sociallearn.inference.sampler import hmc
 from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.structs import Struct
@@ -49,6 +55,29 @@ def learn(
     return unused(whole), whole
 
 
+class Steering:
+    """The density that steers the block of each chain, which is costly to set up."""
+
+    def __init__(self, posteriors: Sequence[Posterior]) -> None:
+        self._posteriors = posteriors
+        self._shared: PartialLikelihood | None = None
+
+    def of(self, block: Block) -> list[PartialDensity]:
+        """Under the posteriors' present centring. They are good until this is called again."""
+        first, wholes = self._posteriors[0], [each.density for each in self._posteriors]
+        if not block.repeats:
+            return list(map(no_partial_density, wholes))
+        if not (self._shared and np.array_equal(block.parameters, self._shared.places)):
+            self._shared = PartialLikelihood(first.likelihood, first.precision, block.parameters)
+            self._partials = list(map(self._shared.for_thread, wholes))
+        held = ~np.isin(_parameters_of_terms(first), block.parameters)
+        transforms = (replace(each.transform, held=held) for each in wholes)
+        return [
+            replace(each, density=replace(each.density, transform=transform))
+            for each, transform in zip(self._partials, transforms, strict=True)
+        ]
+
+
 def restricted(whole: hmc.Hamiltonian, moves: Bools) -> hmc.Hamiltonian:
     return replace(whole, scale=whole.scale * moves, factor=whole.factor * moves[whole.dense, None])
 
@@ -74,10 +103,17 @@ def movable(posterior: Posterior, places: list[int], position: Floats) -> Bools:
 def _least_known_while_cheap(posterior: Posterior) -> list[int]:
     """The last terms of the Cholesky factors are the least known, and change no earlier ones."""
     trial = posterior.likelihood.fast_buffers(posterior.precision).trial
-    names, places = [each.name for each in trial.rules.parameters], set[int]()
-    for sd in posterior.transform.centring.terms["sd"][::-1]:
-        more = places | {names.index(posterior.bound.quantities[sd].parameter)}
+    places = set[int]()
+    for place in _parameters_of_terms(posterior)[::-1]:
+        more = places | {place}
         if more != places and PartialGradient(trial, more).cost > _HIGHEST_COST:
             break
         places = more
     return sorted(places)
+
+
+def _parameters_of_terms(posterior: Posterior) -> list[int]:
+    """For each varying term, in the order of the Cholesky factors, its parameter's place."""
+    names = [each.name for each in posterior.likelihood.trial.rules.parameters]
+    sds = posterior.transform.centring.terms["sd"]
+    return [names.index(posterior.bound.quantities[sd].parameter) for sd in sds]

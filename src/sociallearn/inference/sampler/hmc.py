@@ -112,6 +112,7 @@ def _power(matrix: Floats, exponent: float) -> Floats:
 @routine
 def step(
     density: Density,
+    steering: Density,
     settings: Hamiltonian,
     step_size: float,
     most_steps: int,
@@ -119,7 +120,11 @@ def step(
     rng: np.random.Generator,
     statistics: Any,
 ) -> float:
-    """Returns the probability of acceptance."""
+    """Returns the probability of acceptance.
+
+    The trajectory follows the gradient of `steering`, which may be a cheaper stand-in for `density`
+    with the same scratch. Any such trajectory is reversible, so a poor stand-in costs only time.
+    """
     size = len(state.position)
     position, momentum, gradient = np.empty(size), np.empty(size), np.empty(size)
     for n in range(size):
@@ -127,16 +132,22 @@ def step(
     call_at(density.unconstrain, (density.transform, state.values, position))
     log_density = statistics.lp = call_at(density.log_density, (density, position, gradient))
     before = statistics.energy = dot(momentum, momentum) / 2 - log_density
+    stands_in, offset = steering.fast_kernel != density.fast_kernel, 0.0
+    if stands_in:
+        offset = log_density - call_at(steering.log_density, (steering, position, gradient))
     # Varying both keeps a chain from resonating, and lets it out of places that need short steps.
     steps = settings.duration / step_size * (0.5 + rng.random())
     statistics.step_size = step_size = step_size * (0.75 + 0.5 * rng.random())
-    taken, error = 0, 0.0
-    while taken < min(steps, most_steps) and error < _DIVERGENT:
+    steps, taken, error = min(steps, most_steps), 0, 0.0
+    while taken < steps and error < _DIVERGENT:
         _kick(settings, step_size / 2, gradient, momentum)
         _drift(settings, step_size, momentum, position)
-        log_density = call_at(density.log_density, (density, position, gradient))
+        log_density = offset + call_at(steering.log_density, (steering, position, gradient))
         _kick(settings, step_size / 2, gradient, momentum)
-        taken, error = taken + 1, dot(momentum, momentum) / 2 - log_density - before
+        taken, rest = taken + 1, dot(momentum, momentum) / 2 - before
+        if stands_in and not (taken < steps and rest - log_density < _DIVERGENT):
+            log_density = call_at(density.log_density, (density, position, np.empty(size)))
+        error = rest - log_density
     statistics.n_steps, statistics.diverging = taken, not error < _DIVERGENT
     acceptance = statistics.acceptance_rate = (
         math.exp(-max(error, 0.0)) if error < math.inf else 0.0

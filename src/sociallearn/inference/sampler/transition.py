@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from sociallearn.inference.density import BlockDensity, Density, Scorer
+from sociallearn.inference.density import Density, Scorer
+from sociallearn.inference.partial import PartialDensity
 from sociallearn.inference.sampler import block, hmc, jumps
 from sociallearn.inference.sampler.state import State
 from sociallearn.regression.transforms.transform import Centring
@@ -31,7 +32,7 @@ def compile_kernels(density: Density, scorer: Scorer, tuning: Tuning) -> Kernels
     chain = State(np.empty(0), np.empty(0)), np.random.default_rng(0)
     statistics = np.zeros(1, hmc.STATISTICS)[0]
     return Kernels(
-        address_of(hmc.step, density, tuning.hamiltonian, 1.0, 1, *chain, statistics),
+        address_of(hmc.step, density, density, tuning.hamiltonian, 1.0, 1, *chain, statistics),
         tuning.jumps.owners and address_of(jumps.step, density, scorer, tuning.jumps, *chain),
     )
 
@@ -41,7 +42,7 @@ def advance(
     kernels: Kernels,
     density: Density,
     scorer: Scorer,
-    partial: BlockDensity,
+    partial: PartialDensity,
     tuning: Tuning,
     state: State,
     rng: np.random.Generator,
@@ -62,12 +63,13 @@ def advance(
             call_at(kernels.jumps, (density, scorer, tuning.jumps, state, rng))
         repeats, record, steps, diverging = tuning.block.repeats, statistics[draw], 0, False
         if repeats:
-            call_at(partial.store, (partial.work, partial.kernel, state.values))
+            call_at(partial.store, (partial, state.values))
         for turn in range(repeats + 1):
             whole = int(turn == repeats)
-            target = density if whole else partial.density
+            steering = density if whole else partial.density
             settings = tuning.hamiltonian if whole else tuning.block.hamiltonian
-            arguments = target, settings, step_sizes[whole], most_steps, state, rng, record
+            size = step_sizes[whole]
+            arguments = density, steering, settings, size, most_steps, state, rng, record
             acceptance = call_at(kernels.hamiltonian, arguments)
             step_sizes[whole] *= math.exp(gains[draw] * (acceptance - target_acceptance))
             steps, diverging = steps + record.n_steps, diverging | record.diverging

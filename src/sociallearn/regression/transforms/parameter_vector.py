@@ -39,7 +39,8 @@ def transform_of(bound: BoundModel) -> Transform:
     priors, centring = tabulate(bound), non_centred(bound)
     rows = np.zeros((3, len(centring.terms), priors.blocks["terms"].max(initial=0)))
     vectors = np.zeros((len(fields(Scratch)) - len(rows), bound.size))
-    transform, vector = Transform(priors, centring, Scratch(*vectors, *rows)), vectors[0]
+    held = np.zeros(len(centring.terms), bool)
+    transform, vector = Transform(priors, centring, Scratch(*vectors, *rows), held), vectors[0]
     processes = (address_of(process_prior, x, vector, vector, vector) for x in priors.processes)
     return replace(
         transform,
@@ -94,7 +95,7 @@ def pull_back(transform: Transform, gradient: Floats) -> float:
     for n in range(len(gradient)):
         scratch.by_total[n] = 0.0
     for n in range(len(priors.blocks) - 1, -1, -1):
-        pull_back_block(priors.blocks[n], centring, scratch, gradient)
+        pull_back_block(priors.blocks[n], transform, gradient)
     for anchor in centring.anchors:
         by_anchor = scratch.by_total[anchor.first : anchor.first + anchor.levels]
         adjoint[anchor.effect] += dot(by_anchor, centring.weights[anchor.first_weight :])
@@ -135,7 +136,7 @@ def _constrain_varying(
         anchors = scratch.total[anchor.first : anchor.first + anchor.levels]
         add_to(anchors, scratch.values[anchor.effect], centring.weights[anchor.first_weight :])
     for block in transform.priors.blocks:
-        total += constrain_effects(block, centring, scratch, position, gradient, given)
+        total += constrain_effects(block, transform, position, gradient, given)
     return total
 
 

@@ -1,6 +1,6 @@
 """The tables and working arrays of the map from the sampler's position to the parameter vector."""
 
-from sociallearn.support.arrays import Floats, Records, record_type
+from sociallearn.support.arrays import Bools, Floats, Records, record_type
 from sociallearn.support.jit import Address
 from sociallearn.support.structs import Struct
 
@@ -65,6 +65,7 @@ class Transform(Struct):
     priors: Priors
     centring: Centring
     scratch: Scratch
+    held: Bools  # the terms that are left as the scratch has them, and get no gradient
     constrain_population: Address = 0
     constrain_varying: Address = 0
     process_prior: Address = 0

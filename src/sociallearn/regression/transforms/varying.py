@@ -16,7 +16,7 @@ import math
 from typing import Any
 
 from sociallearn.compiler.lanes import vector_log
-from sociallearn.regression.transforms.transform import Centring, Scratch
+from sociallearn.regression.transforms.transform import Scratch, Transform
 from sociallearn.support.arrays import Floats, Records
 from sociallearn.support.jit import compiled, inlined_sums
 
@@ -73,15 +73,11 @@ def unconstrain_correlations(
 
 @inlined_sums
 def constrain_effects(
-    block: Any,
-    centring: Centring,
-    scratch: Scratch,
-    position: Floats,
-    gradient: Floats,
-    given: Floats,
+    block: Any, transform: Transform, position: Floats, gradient: Floats, given: Floats
 ) -> float:
     """Returns the log prior with its Jacobian. If a parameter vector is `given`, the position is
     first set to what will yield its effects. `scratch.total` must hold the anchors."""
+    centring, scratch = transform.centring, transform.scratch
     terms, levels, total = centring.terms, block.levels, 0.0
     for row in range(block.terms):
         place = block.first_term + row
@@ -94,6 +90,9 @@ def constrain_effects(
         )
         lean, width = scratch.lean[first : first + levels], scratch.width[first:]
         own_total = scratch.total[first : first + levels]
+        if transform.held[place]:
+            add_to(own_total, 1.0, effects)
+            continue
         for n in range(levels):
             effects[n], lean[n], width[n] = 0.0, 0.0, 1.0
         for column in range(row):
@@ -112,8 +111,9 @@ def constrain_effects(
                 width[n] = math.sqrt(variance)
                 lean[n] *= variance
             total += _log_product(width[:levels])
-        for n in range(levels if len(given) else 0):
-            free[n] = ((given[first + n] - effects[n]) / scale - scale * lean[n]) / width[n]
+        wanted = given[first : first + levels]
+        for n in range(len(wanted)):
+            free[n] = ((wanted[n] - effects[n]) / scale - scale * lean[n]) / width[n]
         for n in range(levels):
             z[n] = scale * lean[n] + width[n] * free[n]
         add_to(effects, scale, z)
@@ -122,11 +122,14 @@ def constrain_effects(
 
 
 @inlined_sums
-def pull_back_block(block: Any, centring: Centring, scratch: Scratch, gradient: Floats) -> None:
+def pull_back_block(block: Any, transform: Transform, gradient: Floats) -> None:
     """Later blocks go first. This leaves the adjoints of the anchors in `scratch.by_total`."""
+    centring, scratch = transform.centring, transform.scratch
     terms, levels, cholesky = centring.terms, block.levels, scratch.cholesky
     for row in range(block.terms - 1, -1, -1):
         place = block.first_term + row
+        if transform.held[place]:
+            continue
         term = terms[place]
         first, sd = term.first, scratch.values[term.sd]
         pulled, by_z = scratch.adjoint[first : first + levels], gradient[first : first + levels]
@@ -197,12 +200,12 @@ def _subtract_product(total: Floats, these: Floats, those: Floats) -> None:
 
 @inlined_sums
 def _log_product(widths: Floats) -> float:
-    """Sixteen factors share a log. A width so small that this underflows is past any data."""
+    """Thirty-two factors share a log. A width so small that this underflows is past any data."""
     total = 0.0
-    for first in range(0, len(widths), 16):
-        product = 1.0
-        for n in range(first, min(first + 16, len(widths))):
-            product *= widths[n]
+    for first in range(0, len(widths), 32):
+        product, factors = 1.0, widths[first : first + 32]
+        for n in range(len(factors)):
+            product *= factors[n]
         total += math.log(product)
     return total
 
