@@ -19,7 +19,7 @@ from sociallearn.support.arrays import Floats
 from sociallearn.support.files import atomic
 from sociallearn.support.structs import Struct
 
-FORMAT = 2  # to be raised whenever the arrays, or what the kernels make of them, change
+FORMAT = 3  # to be raised whenever the arrays, or what the kernels make of them, change
 _PLAIN = ("streams", "warm_up", "target_acceptance", "single_precision", "next_check")
 
 

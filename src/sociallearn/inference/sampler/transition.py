@@ -13,6 +13,9 @@ from sociallearn.support.arrays import Floats, Records
 from sociallearn.support.jit import Address, address_of, call_at, compiled
 from sociallearn.support.structs import Struct
 
+# Jumps get a steady share of the time. A round costs about as much as one step of a trajectory.
+_FEWEST_ROUNDS, _STEPS_A_ROUND = 2, 8
+
 
 class Tuning(Struct):
     centring: Centring
@@ -33,7 +36,7 @@ def compile_kernels(density: Density, scorer: Scorer, tuning: Tuning) -> Kernels
     statistics = np.zeros(1, hmc.STATISTICS)[0]
     return Kernels(
         address_of(hmc.step, density, density, tuning.hamiltonian, 1.0, 1, *chain, statistics),
-        tuning.jumps.owners and address_of(jumps.step, density, scorer, tuning.jumps, *chain),
+        tuning.jumps.owners and address_of(jumps.step, density, scorer, tuning.jumps, 1, *chain),
     )
 
 
@@ -60,7 +63,9 @@ def advance(
     """
     for draw in range(len(gains)):
         if kernels.jumps:
-            call_at(kernels.jumps, (density, scorer, tuning.jumps, state, rng))
+            length = min(tuning.hamiltonian.duration / step_sizes[1], most_steps)
+            rounds = _FEWEST_ROUNDS + int(length / _STEPS_A_ROUND)
+            call_at(kernels.jumps, (density, scorer, tuning.jumps, rounds, state, rng))
         repeats, record, steps, diverging = tuning.block.repeats, statistics[draw], 0, False
         if repeats:
             call_at(partial.store, (partial, state.values))
