@@ -71,16 +71,19 @@ class Chains:
         )
         tuning, step_sizes = run.tuning, run.step_sizes
         self._batch = math.ceil(self._batch / 2)  # the next trajectories may be much longer
-        if later:
+        settled = statistics[:, window.draws // 3 :]
+        # A step size grows slowly, so it may still be far too short after a poor window before.
+        too_short = settled["acceptance_rate"].mean() > (1 + run.target_acceptance) / 2
+        if later or (window.repeats and too_short):
             gradients = np.array(list(self._pool.map(self._gradients, values)))
             tuning, ratio = self._adaptation.learn(tuning, State(values, heads), gradients)
-            if window.repeats and ratio > _TRAVELLING:
+            if window.repeats and (ratio > _TRAVELLING or not later):
                 later.insert(0, window._replace(repeats=window.repeats - 1))
             if not run.tuning.block.repeats:
                 step_sizes = np.repeat(step_sizes[:, 1:], 2, axis=1)
         else:
-            settled = statistics["step_size"][:, window.draws // 3 :]
-            step_sizes = np.tile([step_sizes[:, 0].mean(), settled.mean()], (len(values), 1))
+            means = step_sizes[:, 0].mean(), settled["step_size"].mean()
+            step_sizes = np.tile(means, (len(values), 1))
         return replace(run, tuning=tuning, step_sizes=step_sizes, warm_up=tuple(later)), values
 
     def extend(self, run: Run, most: int) -> Run:

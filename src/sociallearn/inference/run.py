@@ -23,7 +23,7 @@ class Window(NamedTuple):
 
     draws: int
     most_steps: int  # of a trajectory
-    repeats: int = 0  # at most, while the chains have not yet reached the posterior
+    repeats: int = 0  # at most, while the chains or their step sizes have not settled
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ _WARM_UP = (
     Window(draws=16, most_steps=16, repeats=6),
     Window(draws=28, most_steps=32),
     Window(draws=50, most_steps=96),
-    Window(draws=28, most_steps=256),
+    Window(draws=28, most_steps=256, repeats=2),
 )
 _WINDOWS_AGAIN = 2  # the last ones, which are repeated to find shorter steps
 _FIRST_CHECK, _FEWEST_FOR_CHECK = 400, 100  # draws over all chains, and in each

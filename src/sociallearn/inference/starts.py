@@ -1,6 +1,7 @@
 """Where chains start."""
 
 import numpy as np
+from scipy.optimize import Bounds, minimize
 
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.likelihood import Likelihood
@@ -8,6 +9,7 @@ from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
 
 _TRIES = 20
+_CLIMBING_STEPS, _FURTHEST = 15, 2.5  # gradients, and moderate scales
 
 
 def moderate_scales(likelihood: Likelihood) -> Floats:
@@ -33,13 +35,35 @@ def find_start(
     posterior: Posterior, scales: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """A position at which the choices are possible, and the log density's gradient there."""
-    likelihood = posterior.likelihood
     for _ in range(_TRIES):
         position = scales * posterior.starting_point(int(rng.integers(2**63)))
-        totals, slopes = likelihood.gradients(posterior.values(position)[None], likelihood.buffers)
-        if np.isfinite(totals[0] + slopes.sum()):
-            return position, posterior.gradient(position, slopes[0])
+        if np.isfinite(posterior.log_density()(position)[0]):
+            _climb(posterior, position, scales)
+            return position, posterior.log_density()(position)[1]
     raise InputError(
         "Some choices are impossible under this model, as when social_weight is fixed at 1 and "
         "someone chose an option that they had not seen. Free it, or add a lapse."
     )
+
+
+def _climb(posterior: Posterior, position: Floats, scales: Floats) -> None:
+    """Move the population effects towards their mode. Were they left far from it, the individuals'
+    effects would make up the gap, and their SDs would take most of the warm-up to come down."""
+    effects, log_density = posterior.bound.indices("effect"), posterior.log_density()
+
+    def loss(scaled: Floats) -> tuple[float, Floats]:
+        position[effects] = scaled * scales[effects]
+        value, gradient = log_density(position)
+        return -np.nan_to_num(value, nan=-np.inf), -gradient[effects] * scales[effects]
+
+    if effects:
+        start = position[effects] / scales[effects]
+        found = minimize(
+            loss,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds(start - _FURTHEST, start + _FURTHEST),
+            options={"maxfun": _CLIMBING_STEPS},
+        )
+        position[effects] = found.x * scales[effects]
