@@ -37,7 +37,7 @@ LIMIT = 4  # standard errors, for each of about 20 functions
 # For each kernel, a part of its acceptance ratio and a plausible mistake in it.
 BROKEN = {
     hmc: ("math.exp(-max(error, 0.0))", "math.exp(-max(error, 0.0) / 10)"),
-    jumps: ("log_ratio[who] += proposed[who]", "log_ratio[who] = proposed[who]"),
+    jumps: ("+ back[who] - forth[who]", ""),
 }
 
 

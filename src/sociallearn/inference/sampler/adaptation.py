@@ -28,7 +28,7 @@ class Adaptation:
         return Tuning(
             non_centred(self._bound),
             hamiltonian,
-            jumps.learn(self._owner, np.zeros((1, size)), np.zeros(size), np.ones(size)),
+            jumps.learn(self._owner, np.zeros((1, size))),
             block.unused(hamiltonian),
         )
 
@@ -41,13 +41,11 @@ class Adaptation:
         values, slopes = (each.reshape(-1, bound.size) for each in (drawn.values, of_likelihood))
         slopes = np.nan_to_num(slopes, posinf=0, neginf=0)  # a jump may land where there is none
         posterior.centre(centring := learn_centring(bound, self._trade_offs, values, slopes))
-        (positions, gradients), (z, width) = np.zeros((2, *values.shape)), np.zeros((2, bound.size))
+        positions, gradients = np.zeros((2, *values.shape))
         positions.reshape(shape)[..., : len(bound.quantities)] = drawn.position
         for n in range(len(values)):
             positions[n] = posterior.position(values[n], positions[n])
             gradients[n] = posterior.gradient(positions[n], slopes[n])
-            z += posterior.transform.scratch.z / len(values)
-            width += posterior.transform.scratch.width / len(values)
         if not np.isfinite((positions**2).sum() + (gradients**2).sum()):
             return before, np.inf
         by_chain = positions.reshape(shape), gradients.reshape(shape)
@@ -57,11 +55,5 @@ class Adaptation:
         slow = block.unused(hamiltonian)
         if len(values) >= _ENOUGH_DRAWS:
             slow, hamiltonian = block.learn(posterior, hamiltonian, positions[-1], ratios)
-        prior_sd = 1 / np.maximum(width, 1e-3)  # z is standard normal, and moves by width
-        tuning = Tuning(
-            centring,
-            hamiltonian,
-            jumps.learn(self._owner, positions, positions.mean(axis=0) - z * prior_sd, prior_sd),
-            slow,
-        )
+        tuning = Tuning(centring, hamiltonian, jumps.learn(self._owner, positions), slow)
         return tuning, float(ratios.max())

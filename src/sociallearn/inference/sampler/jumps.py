@@ -4,9 +4,9 @@ Given the population, individuals are independent, so one pass over the trials d
 Hastings step for each. A proposal does not depend on the value that it replaces, so it can cross
 between two modes, such as a very slow and a very fast learner, which a trajectory cannot.
 
-A proposal comes from an even mixture of two normal distributions, one near the individual's earlier
-draws and one like the prior. The first finds a narrow mode again, and the second a broad one far
-away. Only the mixture's density lets a jump from either to the other be accepted.
+A proposal comes from an even mixture of two distributions: a normal one near the individual's
+earlier draws, and the population's. The first finds a narrow mode again, and the second a broad one
+far away. Only the mixture's density lets a jump from either to the other be accepted.
 """
 
 import math
@@ -16,7 +16,7 @@ import numpy as np
 from sociallearn.inference.density import Density, Scorer
 from sociallearn.inference.likelihood import Likelihood
 from sociallearn.inference.sampler.state import State
-from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.arrays import Bools, Floats, Ints
 from sociallearn.support.jit import call_at, routine
 from sociallearn.support.structs import Struct
 
@@ -30,9 +30,8 @@ class Jumps(Struct):
     owner: Ints  # of each coordinate
     owners: int
     share: Floats  # for successive rounds
-    mean: Floats  # (2, coordinates), for the near and the wide distribution
+    mean: Floats  # of the near distribution
     sd: Floats
-    log_narrowing: Floats  # the log of the wide SD over the near one
 
 
 def owners(likelihood: Likelihood) -> Ints:
@@ -50,14 +49,12 @@ def owners(likelihood: Likelihood) -> Ints:
     return owner
 
 
-def learn(owner: Ints, positions: Floats, prior_mean: Floats, prior_sd: Floats) -> Jumps:
-    """From (draws, size) of the position, and the prior of each of its coordinates."""
+def learn(owner: Ints, positions: Floats) -> Jumps:
+    """From (draws, size) of the position."""
     coordinates, count = np.flatnonzero(owner >= 0), int(owner.max()) + 1
-    near = 1.1 * np.maximum(positions.std(axis=0), 0.7)
-    mean = np.array([positions.mean(axis=0), prior_mean]).take(coordinates, axis=1)
-    sd = np.array([near, np.maximum(prior_sd, near)]).take(coordinates, axis=1)
-    share = np.array(_AT_ONCE) * count / max(len(coordinates), 1)
-    return Jumps(coordinates, owner[coordinates], count, share, mean, sd, np.log(sd[1] / sd[0]))
+    share, own = np.array(_AT_ONCE) * count / max(len(coordinates), 1), positions[:, coordinates]
+    sd = 1.1 * np.maximum(own.std(axis=0), 0.7)
+    return Jumps(coordinates, owner[coordinates], count, share, own.mean(axis=0), sd)
 
 
 @routine
@@ -71,7 +68,8 @@ def step(
 ) -> float:
     transform, scratch = density.transform, density.transform.scratch
     coordinates, owner, size = settings.coordinates, settings.owner, len(state.position)
-    position, proposal, unused = state.position, np.empty(size), np.empty(size)
+    position, proposal, z, unused = state.position, np.empty(size), np.empty(size), np.empty(size)
+    drawn, is_z = np.empty(len(coordinates), np.bool_), np.zeros(size, np.bool_)
     current, proposed = np.empty(settings.owners), np.empty(settings.owners)
     log_ratio = np.empty(settings.owners)
     call_at(density.unconstrain, (transform, state.values, position))
@@ -79,50 +77,50 @@ def step(
     for n in range(len(coordinates)):
         current[owner[n]] += scratch.level_prior[coordinates[n]]
     for n in range(size):
-        proposal[n] = position[n]
+        proposal[n], z[n] = position[n], scratch.z[n]
     for turn in range(rounds):
         share = settings.share[turn % len(settings.share)]
-        _propose(settings, share, position, proposal, log_ratio, rng)
-        call_at(transform.constrain_varying, (transform, proposal, unused, unused[:0]))
+        from_population = rng.random(settings.owners)
+        for n, coordinate in enumerate(coordinates):
+            drawn[n] = share >= 1 or rng.random() < share
+            is_z[coordinate] = drawn[n] and from_population[owner[n]] < 0.5
+            proposal[coordinate] = rng.standard_normal() if drawn[n] else position[coordinate]
+            if drawn[n] and not is_z[coordinate]:
+                proposal[coordinate] = settings.mean[n] + settings.sd[n] * proposal[coordinate]
+        call_at(transform.constrain_varying, (transform, proposal, unused, unused[:0], is_z))
         call_at(scorer.score, (scorer, scratch.values, proposed))
         for n in range(len(coordinates)):
             proposed[owner[n]] += scratch.level_prior[coordinates[n]]
+        back = _log_proposal(settings, drawn, position, z, scratch.width)
+        forth = _log_proposal(settings, drawn, proposal, scratch.z, scratch.width)
         for who in range(settings.owners):
             # A score that underflowed is neither entered nor left, which keeps the balance.
-            log_ratio[who] += proposed[who] - current[who]
+            log_ratio[who] = proposed[who] - current[who] + back[who] - forth[who]
             if math.log(rng.random()) < log_ratio[who] < math.inf:
                 current[who] = proposed[who]
             else:
                 log_ratio[who] = math.nan
         for n, coordinate in enumerate(coordinates):
             if not math.isnan(log_ratio[owner[n]]):
-                position[coordinate] = proposal[coordinate]
+                position[coordinate], z[coordinate] = proposal[coordinate], scratch.z[coordinate]
                 state.values[coordinate] = scratch.values[coordinate]
     return 0.0
 
 
 @routine
-def _propose(
-    settings: Jumps,
-    share: float,
-    position: Floats,
-    proposal: Floats,
-    log_ratio: Floats,
-    rng: np.random.Generator,
-) -> None:
-    """Also writes each owner's log density of proposing the old values, less that of the new."""
-    mean, sd = settings.mean, settings.sd
-    wide, lead = np.empty(settings.owners, np.int64), np.empty((settings.owners, 2))
-    for who in range(settings.owners):
-        wide[who], log_ratio[who], lead[who, 0], lead[who, 1] = rng.random() < 0.5, 0.0, 0.0, 0.0
+def _log_proposal(
+    settings: Jumps, drawn: Bools, position: Floats, z: Floats, width: Floats
+) -> Floats:
+    """For each owner, the mixture's log density at the `drawn` coordinates, up to a constant. The
+    population's is that of a standard normal z, which moves by `width` with the position."""
+    near, far = np.zeros(settings.owners), np.zeros(settings.owners)
+    stretch = np.ones(settings.owners)
     for n, coordinate in enumerate(settings.coordinates):
-        who, proposal[coordinate] = settings.owner[n], position[coordinate]
-        if share >= 1 or rng.random() < share:
-            proposal[coordinate] = mean[wide[who], n] + sd[wide[who], n] * rng.standard_normal()
-            for is_new, value in enumerate((position[coordinate], proposal[coordinate])):
-                near, far = (value - mean[0, n]) / sd[0, n], (value - mean[1, n]) / sd[1, n]
-                log_ratio[who] += (is_new - 0.5) * far * far
-                # How much the near distribution's log density exceeds the wide one's.
-                lead[who, is_new] += settings.log_narrowing[n] + (far * far - near * near) / 2
+        if drawn[n]:
+            who = settings.owner[n]
+            near[who] -= ((position[coordinate] - settings.mean[n]) / settings.sd[n]) ** 2 / 2
+            far[who] -= z[coordinate] ** 2 / 2
+            stretch[who] *= settings.sd[n] * width[coordinate]
     for who in range(settings.owners):
-        log_ratio[who] += np.logaddexp(0.0, lead[who, 0]) - np.logaddexp(0.0, lead[who, 1])
+        near[who] = np.logaddexp(near[who], far[who] + math.log(stretch[who]))
+    return near

@@ -30,7 +30,7 @@ from sociallearn.regression.transforms.varying import (
     pull_back_block,
     unconstrain_correlations,
 )
-from sociallearn.support.arrays import Floats
+from sociallearn.support.arrays import Bools, Floats
 from sociallearn.support.jit import address_of, call_at, inlined_sums, without_allocation
 
 
@@ -45,7 +45,7 @@ def transform_of(bound: BoundModel) -> Transform:
     return replace(
         transform,
         constrain_population=address_of(_constrain_population, transform, vector, vector),
-        constrain_varying=address_of(_constrain_varying, transform, vector, vector, vector),
+        constrain_varying=address_of(_constrain_varying, transform, vector, vector, vector, held),
         process_prior=next(processes, 0),
     )
 
@@ -54,7 +54,8 @@ def transform_of(bound: BoundModel) -> Transform:
 def constrain(transform: Transform, position: Floats, gradient: Floats) -> float:
     priors, scratch = transform.priors, transform.scratch
     total: float = call_at(transform.constrain_population, (transform, position, gradient))
-    total += call_at(transform.constrain_varying, (transform, position, gradient, position[:0]))
+    arguments = transform, position, gradient, position[:0], transform.held[:0]
+    total += call_at(transform.constrain_varying, arguments)
     for n in range(len(position)):
         scratch.adjoint[n] = 0.0
     for process in priors.processes:
@@ -81,7 +82,8 @@ def unconstrain(transform: Transform, values: Floats, position: Floats) -> float
         unconstrain_correlations(block, terms, scratch.cholesky, values, position)
     unused = scratch.by_total
     total: float = call_at(transform.constrain_population, (transform, position, unused))
-    total += call_at(transform.constrain_varying, (transform, position, unused, values))
+    arguments = transform, position, unused, values, transform.held[:0]
+    total += call_at(transform.constrain_varying, arguments)
     return total
 
 
@@ -126,7 +128,7 @@ def _constrain_population(transform: Transform, position: Floats, gradient: Floa
 
 @inlined_sums
 def _constrain_varying(
-    transform: Transform, position: Floats, gradient: Floats, given: Floats
+    transform: Transform, position: Floats, gradient: Floats, given: Floats, is_z: Bools
 ) -> float:
     """The varying effects, under the population that is in the scratch."""
     centring, scratch, total = transform.centring, transform.scratch, 0.0
@@ -136,7 +138,7 @@ def _constrain_varying(
         anchors = scratch.total[anchor.first : anchor.first + anchor.levels]
         add_to(anchors, scratch.values[anchor.effect], centring.weights[anchor.first_weight :])
     for block in transform.priors.blocks:
-        total += constrain_effects(block, transform, position, gradient, given)
+        total += constrain_effects(block, transform, position, gradient, given, is_z)
     return total
 
 

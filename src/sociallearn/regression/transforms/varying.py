@@ -17,7 +17,7 @@ from typing import Any
 
 from sociallearn.compiler.lanes import vector_log
 from sociallearn.regression.transforms.transform import Scratch, Transform
-from sociallearn.support.arrays import Floats, Records
+from sociallearn.support.arrays import Bools, Floats, Records
 from sociallearn.support.jit import compiled, inlined_sums
 
 # Chains hold correlations, from which L could not be found again if it were any nearer to singular.
@@ -73,10 +73,13 @@ def unconstrain_correlations(
 
 @inlined_sums
 def constrain_effects(
-    block: Any, transform: Transform, position: Floats, gradient: Floats, given: Floats
+    block: Any, transform: Transform, position: Floats, gradient: Floats, given: Floats, is_z: Bools
 ) -> float:
-    """Returns the log prior with its Jacobian. If a parameter vector is `given`, the position is
-    first set to what will yield its effects. `scratch.total` must hold the anchors."""
+    """Returns the log prior with its Jacobian. `scratch.total` must hold the anchors.
+
+    If a parameter vector is `given`, the position is first set to what will yield its effects.
+    Likewise, entries that `is_z` marks are set to what will yield them as z. Either may be empty.
+    """
     centring, scratch = transform.centring, transform.scratch
     terms, levels, total = centring.terms, block.levels, 0.0
     for row in range(block.terms):
@@ -114,6 +117,9 @@ def constrain_effects(
         wanted = given[first : first + levels]
         for n in range(len(wanted)):
             free[n] = ((wanted[n] - effects[n]) / scale - scale * lean[n]) / width[n]
+        for n in range(levels if len(is_z) else 0):
+            if is_z[first + n]:
+                free[n] = (free[n] - scale * lean[n]) / width[n]
         for n in range(levels):
             z[n] = scale * lean[n] + width[n] * free[n]
         add_to(effects, scale, z)
