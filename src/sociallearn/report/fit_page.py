@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
 from itertools import islice
 
 import numpy as np
-from joblib import cpu_count
 
 from sociallearn.data.doubts import report_lines
 from sociallearn.report import individuals, priors
@@ -17,7 +14,6 @@ from sociallearn.report.farming_figure import add_behaviour
 from sociallearn.report.fit_figure import fit_figure
 from sociallearn.report.meanings import title_of
 from sociallearn.report.page import Page
-from sociallearn.report.second_core import meanwhile
 from sociallearn.report.strangers import add_strangers
 from sociallearn.results.fit import FittedModel
 from sociallearn.results.methods import methods_of
@@ -61,29 +57,17 @@ def fit_page(fit: FittedModel) -> Page:
     _estimates(page, fit)
     add_strangers(page, fit)
     if fit.complete:  # someone who interrupts wants their terminal back
-        cores = min(fit.sampling.cores or cpu_count(), cpu_count())
-        with meanwhile(partial(_section, fit, add_checks, _individuals), cores) as checks:
-            _figures(page, fit)
-            add_behaviour(page, data.table)
-            with_priors, chains = _section(fit, _priors), _section(fit, _chains)
-            page += checks()
-        page += with_priors
+        _figures(page, fit)
+        add_behaviour(page, data.table)
+        add_checks(page, fit)
+        _individuals(page, fit)
+        _priors(page, fit)
     page.heading("Methods, for a manuscript")
     page.text(methods.text)
     page.heading("The model")
     page.code(str(fit.model))
     _details(page, fit)
-    if fit.complete:
-        page += chains
     return page
-
-
-def _section(fit: FittedModel, *parts: Callable[[Page, FittedModel], None]) -> Page:
-    """Drawn ahead of its place on the page."""
-    section = Page(parts[0].__name__, cite=[])
-    for add in parts:
-        add(section, fit)
-    return section
 
 
 def _estimates(page: Page, fit: FittedModel) -> None:
@@ -162,16 +146,14 @@ def _details(page: Page, fit: FittedModel) -> None:
             shown = [name for name in names if (rows[name] != "").any()]
             numbers = ["mean", "sd", "low", "high", "ess_bulk", "ess_tail", "r_hat"]
             page.table(rows[shown + numbers], KINDS[kind].caption)
-
-
-def _chains(page: Page, fit: FittedModel) -> None:
-    mixing = fit.summary().query("kind in ['effect', 'sd', 'gp']").sort_values("ess_bulk")
-    keys = mixing[["kind", "parameter", "term", "grouping"]][:_MOST_TRACES]
-    wanted = set(keys.itertuples(index=False))
-    slowest = {title_of(key): each for key, each in fit.quantities.items() if key[:4] in wanted}
-    page.heading("The chains")
-    page.figure(
-        chains_figure(slowest),
-        f"Traces and ranks of the {len(wanted)} slowest-mixing effects and SDs. Each chain has a "
-        "colour. Chains that agree overlap, and their ranks stay near the dotted line.",
-    )
+    if fit.complete:
+        page.heading("The chains")
+        mixing = summary[summary.kind.isin(["effect", "sd", "gp"])].sort_values("ess_bulk")
+        keys = mixing[["kind", "parameter", "term", "grouping"]][:_MOST_TRACES]
+        wanted = set(keys.itertuples(index=False))
+        slowest = {title_of(key): each for key, each in fit.quantities.items() if key[:4] in wanted}
+        page.figure(
+            chains_figure(slowest),
+            f"Traces and ranks of the {len(wanted)} slowest-mixing effects and SDs. Each chain "
+            "has a colour. Chains that agree overlap, and their ranks stay near the dotted line.",
+        )

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
@@ -191,7 +191,7 @@ class Page:
         --------
         >>> page.figure(fit.plot(), "Typical values.")
         """
-        parts = reflow(figure, f"{self._title} {len(self._blocks)}")
+        parts = reflow(figure, f"block {len(self._blocks)}")
         self._blocks.append({"kind": "figure", "parts": parts, "text": caption})
 
     def html(self) -> str:
@@ -226,11 +226,6 @@ class Page:
         >>> page.write(Path("study.html"))
         """
         write_text(self.html(), path)
-
-    def __iadd__(self, section: "Page") -> Self:
-        """Go on with the blocks of a page that has another title."""
-        self._blocks += section._blocks
-        return self
 
     def _new_meanings(
         self, columns: Sequence[Sequence[str]], of_columns: Mapping[str, str]
