@@ -147,6 +147,11 @@ def test_an_interrupted_fit_is_not_saved(tmp_path, monkeypatch):
     assert [name[-7:] for name in saved(tmp_path)] == ["-1.json"]
 
 
+def test_groups_of_different_sessions_are_not_analysed_as_one():
+    with pytest.raises(sl.InputError, match=r"\(1 \| session:group\)"):
+        run(model=sl.EWA(default="1", sensitivity="1 + (1 | group)"), sessions=2)
+
+
 def test_a_replicate_that_cannot_be_fitted_counts_against_power(monkeypatch):
     calls = []
 

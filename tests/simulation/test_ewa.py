@@ -164,13 +164,15 @@ def test_a_covariate_s_lag_may_be_spaced_in_any_way():
     np.testing.assert_array_equal(found[0, :3, 0], [np.nan, 1, 2])
 
 
-@pytest.mark.parametrize("grouping", ["group", "session:group"])
-def test_effects_that_all_sessions_share_are_pointed_out(grouping, monkeypatch):
-    said = []
-    monkeypatch.setattr("sociallearn.simulation.population.say_once", said.append)
-    formulas = {"default": 0.5, "sensitivity": f"1 + (1 | {grouping})"}
-    sl.simulate(SMALL, {"formulas": formulas, "typical": {"sensitivity": 1}}, 2, seed=1)
-    assert any("all sessions share" in each for each in said) == (grouping == "group")
+def test_groups_of_different_sessions_have_effects_of_their_own():
+    def play(grouping):
+        formulas = {"default": 0.5, "sensitivity": f"1 + (1 | {grouping})"}
+        agents = {"formulas": formulas, "typical": {"sensitivity": 1}}
+        return sl.simulate(
+            SMALL, agents | {"sd": {f"{grouping}.sensitivity.Intercept": 2}}, 4, seed=1
+        )
+
+    assert play("group").choice.equals(play("session:group").choice)
 
 
 def test_seats_have_their_types_and_initial_attractions():

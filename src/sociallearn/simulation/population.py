@@ -173,12 +173,7 @@ class Population:
         # A grouping that the design lacks, such as a room, is new in every session.
         names = [each if each in columns else "session" for each in grouping.factors]
         names = names * (not grouping.is_individual) + ["individual"] * grouping.within_individuals
-        if names == ["group"] and len(person) > 1:
-            say_once(
-                "A design numbers its groups within each session, so all sessions share the "
-                "effects of (1 | group). For new ones in each, write (1 | session:group), or call "
-                "the grouping something else, such as room."
-            )
+        names += ["session"] * ("group" in names)  # a design numbers groups within each session
         table, shape = flat_table(columns, names)
         level = codes_of(*(table[each] for each in table)).reshape(shape)
         level = np.broadcast_to(level, (len(person), *shape[1:])).reshape(len(person), -1)

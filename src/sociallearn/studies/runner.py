@@ -161,6 +161,13 @@ def dry_runs(scenario: Scenario, running: Running) -> list[DryRun]:
     with blaming(design_of(scenario)), announcing_compilation(running.progress):
         data = first.data()
         tried = [DryRun(AppliedModel.of(model, data), data) for model in scenario.models.values()]
+        groupings = [x.factors for each in tried for x in each.model.bound.groupings.values()]
+        pooled = any("group" in x and not {"session", "individual"} & set(x) for x in groupings)
+        if pooled and isinstance(scenario.design, Design) and scenario.sessions > 1:
+            raise InputError(
+                "A design numbers its groups within each session, so (1 | group) would take those "
+                "of different sessions for the same. Analyse it with (1 | session:group)."
+            )
     for each in tried:
         raise_doubts(data, each.model.specification, show=running.progress, simulated=True)
     return tried
