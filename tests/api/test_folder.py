@@ -225,6 +225,7 @@ def test_a_released_fit_can_be_saved_again_unchanged(tmp_path, no_report, name):
     again = sl.load(tmp_path)
     pd.testing.assert_frame_equal(again.summary(), released.summary())
     assert str(again.model) == str(released.model)
+    assert again.to_arviz().posterior.inference_library_version == "0.1.0"
 
 
 def test_a_log_likelihood_that_would_fill_the_memory_is_refused(fit, saved, monkeypatch):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.version import __version__
 
 # "judged": it stopped once the diagnostics had passed, or could not pass.
 Ending = Literal["judged", "cap", "memory", "fixed", "interrupted"]
@@ -24,6 +25,7 @@ class Draws:
     varying: NDArray[np.float32]  # (chains, kept, effects)
     ending: Ending
     stopping_rule: int = STOPPING_RULE
+    version: str = __version__  # of the package that made them
     checkpoint: Checkpoint | None = None  # if the run was interrupted or reached its cap
 
     @property

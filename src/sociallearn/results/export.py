@@ -14,7 +14,6 @@ from sociallearn.results.overview import overview
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError, unknown
 from sociallearn.support.memory import available_memory
-from sociallearn.support.version import __version__
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -55,7 +54,7 @@ def arviz_tree(fit: FittedModel, log_likelihood: bool) -> xr.DataTree:
             for name, values in _pointwise(fit).items()
         }
         groups["log_likelihood"] = xr.Dataset(parts, axes)
-    made_by = {"inference_library": "sociallearn", "inference_library_version": __version__}
+    made_by = {"inference_library": "sociallearn", "inference_library_version": fit.draws.version}
     return xr.DataTree.from_dict(
         {name: each.assign_attrs(made_by) for name, each in groups.items()}
     )

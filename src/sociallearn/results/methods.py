@@ -11,9 +11,7 @@ from sociallearn.models.description import prior_lines
 from sociallearn.results.fit import FittedModel
 from sociallearn.support import citations
 from sociallearn.support.citations import cited
-from sociallearn.support.version import __version__
 
-_NUTS_VERSION = "0.1.0"  # the only one that sampled under the first stopping rule
 _PRIORS_ON = {
     "effect": "the effects on",
     "sd": "the SD by {} of",
@@ -109,13 +107,13 @@ def _sampler(fit: FittedModel) -> str:
 def _sampling(fit: FittedModel) -> Iterator[str]:
     chains, length, _ = fit.draws.population.shape
     if _sampler(fit) == citations.NUTS:
-        version, how = _NUTS_VERSION, "nutpie's No-U-Turn sampler"
+        how = "nutpie's No-U-Turn sampler"
     else:
-        version, how = __version__, "Hamiltonian Monte Carlo"
+        how = "Hamiltonian Monte Carlo"
         if any(map(fit.bound.varies_by_individual, fit.bound.parameters)):
             how = f"Metropolis–Hastings moves of individuals' effects, alternating with {how}"
     yield cited(
-        f"With sociallearn {version} and seed {fit.sampling.seed}, we ran "
+        f"With sociallearn {fit.draws.version} and seed {fit.sampling.seed}, we ran "
         f"{counted(chains, 'chain')} of {length:,} draws after warm-up, using {how}",
         [_sampler(fit)],
     )

@@ -20,7 +20,6 @@ from sociallearn.regression.bound_model import BoundModel
 from sociallearn.support.checksum import append_checksum, checksum_matches
 from sociallearn.support.errors import InputError
 from sociallearn.support.files import atomic
-from sociallearn.support.version import __version__
 
 FORMAT = 2  # 1 had no checksum
 _AXES = ("chain", "draw")
@@ -46,7 +45,7 @@ def write_fit(
     statistics = {name: (_AXES, values) for name, values in draws.statistics.items()}
     attributes = {
         "sociallearn_format": FORMAT,
-        "sociallearn_version": __version__,
+        "sociallearn_version": draws.version,
         "ending": draws.ending,
         "stopping_rule": draws.stopping_rule,
         "about": json.dumps(about),
@@ -146,6 +145,7 @@ class StoredFit:
             np.concatenate(effects, axis=2),
             self._attributes["ending"],
             np.asarray(self._attributes.get("stopping_rule", 1)).item(),
+            str(self._attributes["sociallearn_version"]),
         )
 
 
