@@ -166,15 +166,21 @@ class Likelihood:
 
     def pointwise(self, draws: Floats) -> Iterator[Floats]:
         """For each draw, the log-likelihood of each row; 0 where it is not scored."""
-        return (each[:, 0] for each in self._read(self.trial.score, 1, draws))
+        return (self.packing.unpack(each)[:, 0] for each in self._read(self.trial.score, 1, draws))
 
     def details(self, draws: Floats) -> Iterator[Floats]:
         """For each draw, (rows, columns) as `Trial.describe` writes them."""
+        return map(self.packing.unpack, self.packed_details(draws))
+
+    def packed_details(self, draws: Floats) -> Iterator[Floats]:
+        """The same as (steps, columns, lanes), which is much quicker to add up. The next draw's
+        overwrite them."""
         return self._read(self.trial.describe, 4 * self.trial.options + 1, draws)
 
     def published(self, draws: Floats) -> Iterator[Floats]:
         """For each draw, (rows, quantities) that the rules publish."""
-        return self._read(self.trial.publish, len(self.trial.published), draws)
+        found = self._read(self.trial.publish, len(self.trial.published), draws)
+        return map(self.packing.unpack, found)
 
     @cached_property
     def _pools(self) -> dict[int, Pools]:
@@ -182,7 +188,8 @@ class Likelihood:
         width = sum(each.features.size for each in terms if not each.attributes)
         features = np.empty((len(self.choices), 0))
         if width:
-            features = next(self._read(self.trial.features, width, np.zeros((1, self.bound.size))))
+            (packed,) = self._read(self.trial.features, width, np.zeros((1, self.bound.size)))
+            features = self.packing.unpack(packed)
         return pool(self.choices, terms, features)
 
     def _scratch(self, buffers: TrialBuffers) -> tuple[Floats, Floats]:
@@ -196,7 +203,7 @@ class Likelihood:
         work = self.workspace(self.buffers, columns)
         for values in draws:
             run(work, kernel, np.require(values, float, ["C", "W"]))
-            yield self.packing.unpack(work.results)
+            yield work.results
 
 
 @without_allocation

@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sociallearn.compiler.lanes import LANES
 from sociallearn.data.choices import MISSED, Choices
 from sociallearn.models.buffers import TrialBuffers
 from sociallearn.models.observations import demonstration_input, row_input
 from sociallearn.models.trial import Trial
-from sociallearn.support.arrays import Floats, Ints
+from sociallearn.support.arrays import Ints
 
 EMPTY = -1
 _WHERE_EMPTY = {"choice": MISSED, "starts": 1, "scored": 0, "anyone": 0}
@@ -25,7 +27,7 @@ class Packing:
     lane: Ints
     stretches: Ints  # where each run of steps starts, and the last one ends
 
-    def unpack(self, results: Floats) -> Floats:
+    def unpack(self, results: NDArray[Any]) -> NDArray[Any]:
         """From (steps, columns, LANES) to (rows, columns)."""
         return results[self.step, :, self.lane]
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from sociallearn.compiler.lanes import LANES
 from sociallearn.data.choices import Choices
 from sociallearn.data.spec import texts_in
 from sociallearn.inference.draws import Draws
@@ -37,8 +38,8 @@ def choice_probabilities(likelihood: Likelihood, draws: Draws) -> Floats:
     """(rows, options), averaged over enough of the posterior for a figure."""
     options = len(likelihood.choices.options)
     some = draws.spaced(min(len(draws.whole), _DRAWS_FOR_FIGURES))
-    total = sum(each[:, 3 * options : 4 * options] for each in likelihood.details(some))
-    return np.asarray(total / len(some))
+    total = sum(each[:, 3 * options : 4 * options] for each in likelihood.packed_details(some))
+    return likelihood.packing.unpack(np.asarray(total)) / len(some)
 
 
 def _own_columns(choices: Choices, taken: Collection[str]) -> pd.DataFrame:
@@ -66,13 +67,17 @@ def _as_in_file(values: pd.Series) -> pd.Series:
 
 def _means(likelihood: Likelihood, whole: Floats) -> pd.DataFrame:
     choices, options = likelihood.choices, len(likelihood.choices.options)
-    rows, choice = np.arange(len(choices)), np.maximum(choices.choice, 0)
-    total, copied = np.zeros((len(choices), 4 * options + 1)), np.zeros(len(choices))
-    for details in likelihood.details(whole):
+    packing = likelihood.packing
+    step, lane = np.indices(packing.row.shape)
+    shape, choice = (len(packing.row), 4 * options + 1, LANES), np.maximum(choices.choice, 0)
+    social = np.ravel_multi_index((step, 2 * options + choice[packing.row], lane), shape)
+    overall = social + options * LANES
+    total, copied = np.zeros(shape), np.zeros(packing.row.shape)
+    for details in likelihood.packed_details(whole):
         total += details
-        social, overall = (details[rows, part * options + choice] for part in (2, 3))
-        copied += details[:, -1] * social / np.maximum(overall, np.finfo(float).tiny)
-    mean = total / len(whole)
+        chance = np.maximum(details.take(overall), np.finfo(float).tiny)
+        copied += details[:, -1] * details.take(social) / chance
+    mean, copied = packing.unpack(total) / len(whole), copied[packing.step, packing.lane]
     mean[mean[:, -1] == 0, 2 * options : 3 * options] = np.nan  # there was nothing to copy
     names = [f"{part}[{option}]" for part in _PER_OPTION for option in choices.options]
     numbers = pd.DataFrame(mean, columns=[*names, "social_weight"])
