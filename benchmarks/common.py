@@ -7,9 +7,11 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from sociallearn.compiler.lanes import SINGLE
 from sociallearn.inference.chains import Chains
@@ -78,11 +80,21 @@ def run_process(arguments, limit=3600, status=0, source=None):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     environment = _ENVIRONMENT | ({"PYTHONPATH": str(source)} if source else {})
     process = subprocess.Popen(list(map(str, arguments)), env=environment, **quiet)
-    timer = threading.Timer(limit, process.kill)
-    timer.start()
-    _, ending, usage = os.wait4(process.pid, 0)
-    timer.cancel()
+    timer, ended, peak = threading.Timer(limit, process.kill), threading.Event(), 0
+
+    def watch():
+        """The system's own figure would count this process too, from which it was forked."""
+        nonlocal peak
+        while not ended.wait(0.1):
+            with suppress(psutil.Error):
+                peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+
+    for thread in (timer, threading.Thread(target=watch)):
+        thread.start()
+    process.wait()
     seconds = time.perf_counter() - began
-    if os.waitstatus_to_exitcode(ending) not in np.atleast_1d(status) and seconds < limit:
+    timer.cancel()
+    ended.set()
+    if process.returncode not in np.atleast_1d(status) and seconds < limit:
         raise SystemExit(f"Failed: {' '.join(map(str, arguments))}")
-    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return seconds, peak / 1e6

@@ -28,6 +28,7 @@ from sociallearn.data.choices import Choices
 os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_cpu_prefer_vector_width=512"
 os.environ["PJRT_NPROC"] = "1"
 jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_cpu_enable_async_dispatch", False)  # read on first use too
 
 CORRELATIONS = 15
 Draws = dict[str, np.ndarray]
@@ -177,7 +178,6 @@ def sample_nutpie(data: Arrays, centred: int, seed: int, tune: int, draws: int) 
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
 
-    jax.config.update("jax_cpu_enable_async_dispatch", False)
     size, dtype = 12 + CORRELATIONS + 6 * data.chosen.shape[-1], jnp.zeros(0).dtype
     gradient_of = jax.jit(jax.value_and_grad(partial(_log_density, data, centred)))
     compiled = gradient_of.lower(np.zeros(size, dtype)).compile()
