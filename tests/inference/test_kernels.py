@@ -160,8 +160,9 @@ def replace_in_step(kernel, right, wrong, monkeypatch):
 
 @pytest.fixture
 def wrongly_steered(monkeypatch):
-    """By the first half of the trials alone."""
-    early = np.tile(np.arange(TRIALS) < TRIALS // 2, PEOPLE)
+    """By the first two trials alone, which say next to nothing. Half of the trials would give a
+    posterior too near the right one for this test to tell."""
+    early = np.tile(np.arange(TRIALS) < 2, PEOPLE)
     monkeypatch.setattr(Likelihood, "informed", lambda _: {"sensitivity": early})
 
 

@@ -1,4 +1,5 @@
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +8,11 @@ from studies import QUICK, posterior_of, random_table, read_table
 
 import sociallearn as sl
 from sociallearn.inference import sampling
+from sociallearn.inference.chains import Chains
 from sociallearn.inference.density import Posterior
 from sociallearn.inference.diagnostics import judge, mixing
 from sociallearn.inference.draws import Draws
+from sociallearn.inference.run import Window
 from sociallearn.inference.sampler import block
 
 
@@ -194,6 +197,32 @@ def test_priors_far_wider_than_the_columns_warrant_do_not_strand_the_chains():
     )
     statistics = model.fit(data, **QUICK).draws.statistics
     assert statistics["step_size"].min() > 0.02 and statistics["diverging"].mean() < 0.1
+
+
+def started(model, data, pool, *windows):
+    chains = Chains(posterior_of(model, data).likelihood, 2, True, pool)
+    return chains, chains.start(1, windows, 0.8)
+
+
+def test_chains_start_with_the_population_effects_near_the_data():
+    agents = {"model": {"social": []}, "formulas": {"default": "1"}}
+    agents["typical"] = {"sensitivity": 0.4, "learning_rate": 0.3}
+    data = sl.read(sl.simulate("farming-solo", agents, sessions=20, seed=1))
+    model = sl.EWA(social=[], priors={"sensitivity": "Normal(-3, 1)"})
+    with ThreadPoolExecutor(1) as pool:
+        values = started(model, data, pool)[1].states.values
+    np.testing.assert_allclose(values[:, 0], np.log(0.4), atol=0.4)
+
+
+@pytest.mark.parametrize(("step_size", "repeated"), [(0.001, True), (0.5, False)])
+def test_the_last_window_is_repeated_while_its_steps_are_far_too_short(data, step_size, repeated):
+    with ThreadPoolExecutor(1) as pool:
+        windows = Window(30, 16), Window(30, 16), Window(30, 16, repeats=1)
+        chains, run = started(sl.EWA(social=[]), data, pool, *windows)
+        for _ in range(2):
+            run = chains.adapt(run, lambda _: None)[0]
+        run = chains.adapt(replace(run, step_sizes=np.full((2, 2), step_size)), lambda _: None)[0]
+    assert bool(run.warm_up) == repeated
 
 
 def test_a_run_with_a_block_finds_the_same_posterior_and_goes_on_from_a_checkpoint(

@@ -26,6 +26,12 @@ class Window(NamedTuple):
     repeats: int = 0  # at most, while the chains or their step sizes have not settled
 
 
+def lengthened(windows: tuple[Window, ...], chains: int, meant_for: int) -> tuple[Window, ...]:
+    """Chains pool what they learn, so fewer of them need longer."""
+    longer = math.sqrt(max(1, meant_for / chains))
+    return tuple(each._replace(draws=round(each.draws * longer)) for each in windows)
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     tuning: Tuning

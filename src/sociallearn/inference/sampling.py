@@ -17,7 +17,7 @@ from sociallearn.inference.checkpoint import Identity, from_checkpoint, to_check
 from sociallearn.inference.diagnostics import more_draws, split_levels, stuck_chains, too_divergent
 from sociallearn.inference.draws import Checkpoint, Draws, Ending
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.run import MOST_KEPT, Window
+from sociallearn.inference.run import MOST_KEPT, Window, lengthened
 from sociallearn.inference.sampler.hmc import STATISTICS
 from sociallearn.support.arrays import Floats
 from sociallearn.support.errors import InputError
@@ -117,6 +117,7 @@ class _Sampler:
     ) -> None:
         self._likelihood, self._settings, self._pool = likelihood, settings, pool
         self._update, self._tell = update, tell
+        self._windows = lengthened(_WARM_UP, settings.chains, meant_for=4)
         self._asked = settings.draws or settings.max_draws
         self._cap = min(self._asked, _room(likelihood, settings))
         if self._cap < min(self._asked, settings.draws or _FEWEST_FOR_CHECK):
@@ -150,15 +151,10 @@ class _Sampler:
     def _start(self, single_precision: bool) -> None:
         settings = self._settings
         self._chains = Chains(self._likelihood, settings.chains, single_precision, self._pool)
-        self.run = self._chains.start(settings.seed, self._windows(), _TARGET_ACCEPTANCES[0])
-
-    def _windows(self) -> tuple[Window, ...]:
-        """Chains pool what they learn, so fewer of them need longer."""
-        longer = math.sqrt(max(1, 4 / self._settings.chains))
-        return tuple(each._replace(draws=round(each.draws * longer)) for each in _WARM_UP)
+        self.run = self._chains.start(settings.seed, self._windows, _TARGET_ACCEPTANCES[0])
 
     def _warm_up(self) -> None:
-        total = sum(window.draws for window in self._windows())
+        total = sum(window.draws for window in self._windows)
         left = sum(window.draws for window in self.run.warm_up)
         self._update(completed=total - left, total=total, description="Warming up")
         run, values = self._chains.adapt(self.run, lambda made: self._update(advance=made))
@@ -199,7 +195,7 @@ class _Sampler:
         higher = [each for each in _TARGET_ACCEPTANCES if each > self.run.target_acceptance]
         if higher:
             self._tell("This posterior needs shorter steps. Starting again, to allow for that.")
-            windows = self._windows()[-_WINDOWS_AGAIN:]
+            windows = self._windows[-_WINDOWS_AGAIN:]
             self.run = replace(
                 self.run.without_draws(), target_acceptance=higher[0], warm_up=windows
             )

@@ -11,7 +11,7 @@ from sociallearn.inference.chains import Chains
 from sociallearn.inference.diagnostics import mixing
 from sociallearn.inference.draws import Draws
 from sociallearn.inference.likelihood import Likelihood
-from sociallearn.inference.run import Run, Window
+from sociallearn.inference.run import Run, Window, lengthened
 from sociallearn.support.arrays import Floats
 
 _WARM_UP = (
@@ -60,11 +60,9 @@ def short_run(
 
 def _warmed_up(likelihood: Likelihood, count: int, pool: Executor, seed: int) -> tuple[Chains, Run]:
     """In single precision, unless these data need double."""
-    longer = math.sqrt(max(1, 2 / count))  # chains pool what they learn
-    windows = tuple(each._replace(draws=round(each.draws * longer)) for each in _WARM_UP)
     for single in (True, False):
         chains = Chains(likelihood, count, single, pool)
-        run = chains.start(seed, windows, _TARGET_ACCEPTANCE)
+        run = chains.start(seed, lengthened(_WARM_UP, count, meant_for=2), _TARGET_ACCEPTANCE)
         while run.warm_up:
             run, values = chains.adapt(run, lambda _: None)
         with np.errstate(invalid="ignore"):  # out of range, where logs take over
