@@ -39,7 +39,7 @@ def choice_probabilities(likelihood: Likelihood, draws: Draws) -> Floats:
     options = len(likelihood.choices.options)
     some = draws.spaced(min(len(draws.whole), _DRAWS_FOR_FIGURES))
     total = sum(each[:, 3 * options : 4 * options] for each in likelihood.packed_details(some))
-    return likelihood.packing.unpack(np.asarray(total)) / len(some)
+    return likelihood.packing.unpack(np.asarray(total) / len(some))
 
 
 def _own_columns(choices: Choices, taken: Collection[str]) -> pd.DataFrame:
