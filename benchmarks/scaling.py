@@ -2,13 +2,9 @@
 
 python -m benchmarks.scaling [WORD ...]
 
-Each row is fitted from a CSV file to a saved report, in Python and again through the command.
+Each row is fitted until it converges, without the strangers check or a report.
 With WORDs, only the rows that hold one are run.
 """
-
-import json
-import tempfile
-from pathlib import Path
 
 import numpy as np
 
@@ -38,7 +34,7 @@ def study(individuals=200, options=4, group=4, rounds=100, ragged=False):
 SHAPES = {
     "200 individuals": {},
     "20 individuals": {"individuals": 20},
-    "5,000 individuals": {"individuals": 5000},
+    "1,000 individuals": {"individuals": 1000},
     "2 options": {"options": 2},
     "10 options": {"options": 10},
     "groups of 2": {"group": 2},
@@ -65,49 +61,31 @@ def gradient(model, data):
     return f"{seconds / len(data) * 1e9:10.1f}"
 
 
-def whole_fit(table, tables, folder):
-    file, settings = folder / "choices.csv", folder / "study.toml"
-    table.to_csv(file, index=False)
-    settings.write_text(
-        "".join(
-            f"{name}.{key} = {json.dumps(value)}\n"
-            for name, keys in tables.items()
-            for key, value in keys.items()
-        )
-    )
-    model = sl.EWA.from_study(settings)
-    reading, data = common.timed(sl.read, file, settings)
-    per_row = gradient(model, data)  # first, since it compiles
-    sampling, fit = common.timed(model.fit, data, progress=False)
-    saving, _ = common.timed(fit.save, folder / "python")
-    command = [*common.COMMAND, "fit", file, "--study", settings, "--out", folder / "command"]
-    whole, _ = common.run_process(command, status=3 * fit.verdict.failed)
+def whole_fit(model, data):
+    seconds, fit = common.timed(model.fit, data, strangers=False, progress=False)
     return (
-        f"{per_row}{reading:8.1f}{sampling:8.1f}{saving:8.1f}{whole:9.1f}"
-        f"{fit.draws.population.shape[1]:8}{'' if fit.converged else '  not converged'}"
+        f"{seconds:8.1f}{fit.draws.population.shape[1]:8}{'  not converged' * (not fit.converged)}"
     )
 
 
 def main():
     rows = {label: (shape, {}) for label, shape in (SHAPES | GRADIENT_ONLY).items()}
-    rows |= {label: ({}, {"model": rules}) for label, rules in RULES.items()}
+    rows |= {label: ({}, rules) for label, rules in RULES.items()}
     # With all its parameters varying, these data leave best-option too vague to converge.
     few = {
         "default": "1",
         "sensitivity": "1 + (1 | individual)",
         "social_weight": "1 + (1 | individual)",
     }
-    rows["best-option"] = {}, {"model": {"learning": "best-option"}, "formulas": few}
+    rows["best-option"] = {}, {"learning": "best-option", **few}
     for term in TERMS:
-        rows[term] = {}, {"formulas": {"social_weight": f"{term} + (1 | individual)"}}
-    print(f"{'':26}  ns a row  read s   fit s  save s  command   draws")
-    for label, (shape, tables) in rows.items():
+        rows[term] = {}, {"social_weight": f"{term} + (1 | individual)"}
+    print(f"{'':26}  ns a row   fit s   draws")
+    for label, (shape, keys) in rows.items():
         if common.asked_for(label):
-            with tempfile.TemporaryDirectory() as folder:
-                if label in GRADIENT_ONLY:
-                    figures = gradient(sl.EWA(), sl.read(study(**shape)))
-                else:
-                    figures = whole_fit(study(**shape), tables, Path(folder))
+            model, data = sl.EWA(**keys), sl.read(study(**shape))
+            figures = gradient(model, data)  # first, since it compiles
+            figures += "" if label in GRADIENT_ONLY else whole_fit(model, data)
             print(f"{label:26}{figures}", flush=True)
 
 
