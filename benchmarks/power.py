@@ -9,17 +9,19 @@ density, judging, summarising and saving. Fits run until they converge, as they 
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 from sociallearn.api.power import power, recover
-from sociallearn.results import fit
+from sociallearn.inference.sampling import sample
+from sociallearn.results.fitting import fit_model
 
 
 def overhead(replicates):
     sampling = 0.0
 
-    def timed_sample(*arguments, sample=fit.sample):
+    def timed_sample(*arguments):
         nonlocal sampling
         start = time.perf_counter()
         draws = sample(*arguments)
@@ -29,7 +31,7 @@ def overhead(replicates):
     recover("farming", replicates=1, draws=10, progress=False)  # imports and compiled code
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch.object(fit, "sample", timed_sample),
+        patch("sociallearn.studies.scenario.fit_model", partial(fit_model, sampler=timed_sample)),
         patch("sociallearn.report.study_pages.write_recovery"),  # once a run, not once a replicate
     ):
         start = time.perf_counter()
