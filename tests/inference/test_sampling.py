@@ -234,6 +234,7 @@ def test_a_run_with_a_block_finds_the_same_posterior_and_goes_on_from_a_checkpoi
         "_FEWEST_ROWS": 0,
         "_SLOW": 0,
         "_STANDS_OUT": 0,
+        "_LONGEST_WHOLE": 9,
         "_HIGHEST_COST": 1,
     }.items():
         monkeypatch.setattr(block, name, value)

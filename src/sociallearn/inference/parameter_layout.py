@@ -42,6 +42,11 @@ class ParameterLayout(Struct):
         """How many entries are linked sums."""
         return int(self.sums["end"].max(initial=0))
 
+    @property
+    def terms(self) -> int:
+        """How many products those add up."""
+        return int((self.sums["end"] - self.sums["start"]) @ self.sums["terms"])
+
     def restricted(self, cells: Ints) -> "ParameterLayout":
         """The same table, of which only `cells` and what they are made from are worked out."""
         cells = np.unique(cells)

@@ -20,7 +20,7 @@ from sociallearn.compiler.loops import Gradient
 from sociallearn.inference.density import Density
 from sociallearn.inference.likelihood import Likelihood, Workspace, run
 from sociallearn.inference.packing import pack
-from sociallearn.inference.parameter_layout import distinct
+from sociallearn.inference.parameter_layout import ParameterLayout, distinct
 from sociallearn.models.trial import Trial
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import Address, address_of, routine
@@ -93,15 +93,23 @@ class PartialLikelihood:
         packing, informed = likelihood.packing, list(likelihood.informed().values())
         rows = np.flatnonzero(np.any([informed[place] for place in places], axis=0))
         rows = np.union1d(rows, [0])  # a packing cannot be empty
-        # Trials that share their parameters stay in one lane, which keeps the table small.
+        # A lane keeps to trials that share their parameters, or else to one individual's, whichever
+        # leaves fewer sums to work out.
         entries = likelihood.buffers.cells[packing.step[rows]][:, places] * LANES
-        sequence = distinct(entries.T + packing.lane[rows], len(rows))[0]
+        shared = distinct(entries.T + packing.lane[rows], len(rows))[0]
+        parts = (self._arranged(rows, x) for x in (shared, likelihood.choices.individual[rows]))
+        self._part = min(parts, key=lambda part: self._layout(part).terms)
+        self._part_buffers = self._part.fast_buffers(precision)
+
+    def _arranged(self, rows: Ints, sequence: Ints) -> Likelihood:
         order = np.argsort(sequence, kind="stable")
         first = np.flatnonzero(np.diff(sequence[order], prepend=-1))
-        short = pack(first, first, rows[order], len(packing.step))
+        short = pack(first, first, rows[order], len(self._whole.choices))
         stretches = np.append(np.arange(0, len(short.row), _STEPS_AT_ONCE), len(short.row))
-        self._part = likelihood.rearranged(replace(short, stretches=stretches))
-        self._part_buffers = self._part.fast_buffers(precision)
+        return self._whole.rearranged(replace(short, stretches=stretches))
+
+    def _layout(self, part: Likelihood) -> ParameterLayout:
+        return part.layout.restricted(part.buffers.cells[:, self.places])
 
     def for_thread(self, density: Density) -> PartialDensity:
         """Good while this object lives. Where it overflows, it falls back on `density`'s logs."""
@@ -111,9 +119,8 @@ class PartialLikelihood:
         written, read = (each.results.view(np.uint32) for each in (whole, part))
         places = np.arange(written.size, dtype=np.uint32).reshape(*whole.results.shape, -1)
         source = self._whole.packing.unpack(places)[self._part.packing.row].swapaxes(1, 2)
-        layout = part.layout.restricted(self._part_buffers.cells[:, self.places])
         untyped = density.fast.results  # one compiled type; kernels go by address
-        fast = replace(part, layout=layout, results=untyped)
+        fast = replace(part, layout=self._layout(self._part), results=untyped)
         partial = PartialDensity(
             replace(density, fast=fast, fast_kernel=kernel),
             replace(whole, results=untyped),

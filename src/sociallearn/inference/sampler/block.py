@@ -26,6 +26,7 @@ _FEWEST_ROWS = 4000  # with fewer, compiling takes longer than it saves
 _HIGHEST_COST = 0.45  # as a share of the whole gradient's
 _SLOW, _STANDS_OUT = 8.0, 2.0  # an information ratio, and how many times any held one's
 _MOST_REPEATS = 4
+_LONGEST_WHOLE = 6.0  # a duration. If the others need more, their trajectory serves the block too
 _MARGIN = 3  # on the held coordinates' ratio, which understates how slow those with two modes are
 
 
@@ -48,10 +49,11 @@ def learn(
         moves = movable(posterior, places, position)
         free = moves[: len(ratios)]
         slowest, rest = ratios[free].max(initial=1), ratios[~free].max(initial=1)
-        if slowest > _STANDS_OUT * rest:
+        duration = hmc.duration(_MARGIN * rest)
+        if slowest > _STANDS_OUT * rest and duration < _LONGEST_WHOLE:
             repeats = int(np.clip(round(0.55 * (slowest / rest) ** 0.5), 1, _MOST_REPEATS))
             block = Block(np.array(places), restricted(whole, moves), repeats)
-            return block, replace(whole, duration=hmc.duration(_MARGIN * rest))
+            return block, replace(whole, duration=duration)
     return unused(whole), whole
 
 
