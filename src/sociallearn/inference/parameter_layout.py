@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sociallearn.compiler.lanes import LANES
+from sociallearn.data.grouping import codes_of
 from sociallearn.inference.packing import EMPTY, Packing
 from sociallearn.regression.bound_model import BoundModel, Loading
 from sociallearn.support.arrays import Floats, Ints, Records, record_type, records
@@ -72,11 +73,8 @@ def _spans(numbers: Ints) -> Records:
 
 def distinct(columns: Iterable[np.ndarray], length: int) -> tuple[Ints, Ints]:
     """A code for each distinct row of `columns`, and the first row with each code."""
-    code = np.zeros(length, np.int64)
-    for column in columns:
-        if np.ndim(column) and (column != column[0]).any():
-            level, levels = pd.factorize(column)
-            code = pd.factorize(code * len(levels) + level)[0]
+    varying = [each for each in columns if np.ndim(each) and (each != each[0]).any()]
+    code = codes_of(*varying) if varying else np.zeros(length, np.int64)
     return code, np.flatnonzero(np.diff(np.maximum.accumulate(code), prepend=-1))
 
 

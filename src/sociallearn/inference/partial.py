@@ -17,10 +17,11 @@ from sociallearn.compiler.graph import CONDITIONS, Value, as_value, in_order, ma
 from sociallearn.compiler.kernel import Kernel, forward_kernel, gradient_kernel
 from sociallearn.compiler.lanes import LANES, Precision
 from sociallearn.compiler.loops import Gradient
+from sociallearn.data.grouping import changes, codes_of
 from sociallearn.inference.density import Density
 from sociallearn.inference.likelihood import Likelihood, Workspace, run
 from sociallearn.inference.packing import pack
-from sociallearn.inference.parameter_layout import ParameterLayout, distinct
+from sociallearn.inference.parameter_layout import ParameterLayout
 from sociallearn.models.trial import Trial
 from sociallearn.support.arrays import Floats, Ints
 from sociallearn.support.jit import Address, address_of, routine
@@ -96,14 +97,14 @@ class PartialLikelihood:
         # A lane keeps to trials that share their parameters, or else to one individual's, whichever
         # leaves fewer sums to work out.
         entries = likelihood.buffers.cells[packing.step[rows]][:, places] * LANES
-        shared = distinct(entries.T + packing.lane[rows], len(rows))[0]
+        shared = codes_of(*(entries.T + packing.lane[rows]))
         parts = (self._arranged(rows, x) for x in (shared, likelihood.choices.individual[rows]))
         self._part = min(parts, key=lambda part: self._layout(part).terms)
         self._part_buffers = self._part.fast_buffers(precision)
 
     def _arranged(self, rows: Ints, sequence: Ints) -> Likelihood:
         order = np.argsort(sequence, kind="stable")
-        first = np.flatnonzero(np.diff(sequence[order], prepend=-1))
+        first = np.flatnonzero(changes(sequence[order]))
         short = pack(first, first, rows[order], len(self._whole.choices))
         stretches = np.append(np.arange(0, len(short.row), _STEPS_AT_ONCE), len(short.row))
         return self._whole.rearranged(replace(short, stretches=stretches))
